@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "agent/exchange/head.h"
+
+// What the proxy, which knows HTTP, asks of the pipeline, which knows LLM requests.
+// Bodies here are always plain: the proxy undoes transfer and content codings.
+namespace secateur::agent {
+
+// The body to send, as a gather list that lasts until the exchange's next call.
+// No pieces at all means the client's own bytes and headers.
+using Outgoing = std::span<const std::string_view>;
+
+enum class Ending {
+  kComplete,
+  kClientLeft,
+  // No answer, or one that broke off.
+  kUpstreamFailed,
+};
+
+// One request and its answer. Calls never overlap, never block on I/O and never throw, and come in
+// the order below. OnEnd always comes, and last.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+
+  // `body` lasts until OnResponseHead or OnEnd. Takes time in proportion to its size, and may be
+  // called on another thread than the rest.
+  virtual Outgoing OnRequest(std::string_view body) = 0;
+  // In place of OnRequest, for a body that passes unread. `reason` is a short constant such as
+  // "too_large".
+  virtual void OnRequestUnread(std::string_view reason) = 0;
+
+  // Whether an answer with this status should be held back and shown to OnRejection.
+  virtual bool MayResend(int status) const = 0;
+  // What to send in the rejected request's place, or nullopt to relay the rejection.
+  virtual std::optional<Outgoing> OnRejection(int status, std::string_view answer) = 0;
+
+  // The answer that the client gets. Returns whether OnResponseData is wanted.
+  virtual bool OnResponseHead(const ResponseHead& head) = 0;
+  // Cut at any byte. The client has been sent these bytes already.
+  virtual void OnResponseData(std::string_view data) = 0;
+
+  virtual void OnEnd(Ending ending) = 0;
+};
+
+// Thread-safe.
+class Interceptor {
+ public:
+  virtual ~Interceptor() = default;
+
+  // Null for a request that is only passed through. What `head` points to lasts until the
+  // exchange's OnResponseHead or OnEnd.
+  virtual std::unique_ptr<Exchange> Begin(const RequestHead& head) = 0;
+
+  // Whether a WebSocket upgrade here gets 426, because what it carried could not be pruned.
+  virtual bool RefusesUpgrade(const RequestHead& head) const = 0;
+
+  // A JSON body for an error of the agent's own, in the shape that the client expects.
+  virtual std::string ErrorBody(const RequestHead& head, int status,
+                                std::string_view message) const = 0;
+};
+
+}  // namespace secateur::agent

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/time/time.h>
+
+#include "common/pricing/usage.h"
+
+// What the request path hands to the accounts. Definitions and samples are for counting tokens in
+// memory: they are never stored, logged or reported.
+namespace secateur::agent {
+
+struct OfferedTool {
+  // `namespace__name` for a tool in a namespace.
+  std::string name;
+  // The JSON that the client sent.
+  std::string definition;
+  // Outside the prompt, so it costs nothing.
+  bool deferred = false;
+};
+
+// The tools of a request. Requests that offer the same tools share one.
+struct Manifest {
+  uint64_t hash = 0;
+  std::vector<OfferedTool> tools;
+};
+
+struct CutTool {
+  // Into Manifest::tools.
+  size_t index = 0;
+  // The list that gets the saving.
+  std::string list;
+  int64_t revision = 0;
+  // What is sent in the definition's place if it is compacted; empty if it is removed.
+  std::string compacted;
+};
+
+// What an edit takes out of one manifest. Requests with the same manifest and edit share one.
+struct Cut {
+  // Tells apart the tool lists that the provider sees. Never 0.
+  uint64_t hash = 0;
+  std::vector<CutTool> tools;
+};
+
+struct ListRevision {
+  std::string list;
+  int64_t revision = 0;
+  bool observed = false;
+};
+
+// How a request came by its edit.
+enum class Standing {
+  // No assistant turn yet.
+  kOpening,
+  // A known conversation, on the tools that it had.
+  kPinned,
+  // A known conversation, whose tools we have just changed.
+  kMoved,
+  // History that this agent has not seen. Its earlier turns may have had other tools.
+  kAdopted,
+};
+
+enum class Outcome {
+  kAnswered,
+  // The client left; `usage` is what was seen by then.
+  kAbandoned,
+  // An error status, an error inside the stream, or no answer.
+  kFailed,
+};
+
+// A time that the agent sent a request again.
+struct Resend {
+  // What the provider had answered.
+  int status = 0;
+  // "original": the edit was rejected. "earlier_edit": thinking was bound to other tools.
+  std::string reason;
+};
+
+// One finished inference request. Token counting requests make none.
+struct RequestRecord {
+  absl::Time start;
+  absl::Time end;
+
+  // Opaque, and the same for every turn. Empty if the body could not be read.
+  std::string conversation;
+  Standing standing = Standing::kOpening;
+  // Such as "claude-code"; "other" if User-Agent tells nothing.
+  std::string client;
+  // "anthropic", "chat", "responses", "gemini" or "converse".
+  std::string dialect;
+  std::string upstream;
+  std::string host;
+  // The answer's, else the request's; and the request's, which alone may name a cloud's region.
+  std::string model;
+  std::string requested_model;
+  // A flat-fee login.
+  bool subscription = false;
+
+  // Null if the request offers no tools or could not be read.
+  std::shared_ptr<const Manifest> manifest;
+  // What the body that was answered lacked; null if it was the client's own.
+  std::shared_ptr<const Cut> applied;
+  // What observed lists would have taken out besides; null if nothing.
+  std::shared_ptr<const Cut> projected;
+  // With kMoved, the edit of the turn before; null if that had none.
+  std::shared_ptr<const Cut> moved_from;
+  // The lists that this conversation runs under; never null.
+  std::shared_ptr<const std::vector<ListRevision>> lists;
+
+  int64_t received_bytes = 0;
+  int64_t sent_bytes = 0;
+  // The request asks for caching in so many words (a breakpoint), and its first breakpoint asks
+  // for the long lifetime. OpenAI and Gemini cache unasked.
+  bool asks_caching = false;
+  bool asks_long_lifetime = false;
+  // If a sample was wanted, and the prompt is all text and all in this request: the prompt's
+  // text apart from the tools.
+  std::optional<std::string> prompt_sample;
+
+  // Why the original was forwarded although a list applied, such as "malformed_json"; or empty.
+  std::string fail_open;
+  std::vector<Resend> resends;
+  // The edit was rejected and the original passed.
+  bool fallback = false;
+  // The client got the provider's "bound to a different conversation".
+  bool binding_rejected = false;
+
+  // 0 if no answer came.
+  int status = 0;
+  Outcome outcome = Outcome::kAnswered;
+  std::optional<pricing::Usage> usage;
+  // The tools that the answer calls, once for each call, named as in the manifest.
+  std::vector<std::string> calls;
+};
+
+// Thread-safe. Called on the request path, so neither call blocks or throws.
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+
+  // Asked for opening requests: whether to fill in `prompt_sample`, which costs a copy.
+  virtual bool WantsSample(const std::string& requested_model) = 0;
+  virtual void Book(RequestRecord record) = 0;
+};
+
+}  // namespace secateur::agent

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Shared by ./dev and the scripts that it starts. They all run from the project's root.
+
+fail() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+# Installs those of the named Debian packages that are missing.
+need() {
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  command -v apt-get >/dev/null || fail "install the equivalents of: ${missing[*]}"
+  ((EUID == 0)) || sudo=(sudo)
+  echo "dev: installing ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+need_node() {
+  command -v npm >/dev/null || need nodejs npm
+}
+
+need_toolchain() {
+  need ca-certificates ccache cmake g++ git mold ninja-build pkg-config protobuf-compiler \
+    protobuf-compiler-grpc libabsl-dev libboost1.81-dev libboost-container1.81-dev \
+    libboost-json1.81-dev libboost-url1.81-dev libbrotli-dev libc-ares-dev libcli11-dev \
+    libcurl4-openssl-dev libgmock-dev libgrpc++-dev libgtest-dev libpcre2-dev libprotobuf-dev \
+    librapidcheck-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev \
+    libxxhash-dev libyaml-cpp-dev libzstd-dev prometheus-cpp-dev zlib1g-dev
+  need_node
+}
+
+# configure DIR [CMAKE OPTION...]
+configure() {
+  local dir=$1
+  shift
+  need_toolchain
+  [[ -f $dir/build.ninja ]] ||
+    cmake -S . -B "$dir" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+      -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold --log-level=WARNING "$@" >&2
+}
+
+# build [TARGET...]
+build() {
+  configure build
+  CCACHE_BASEDIR=$PWD ninja -C build -j "$(nproc)" "$@" >&2
+}

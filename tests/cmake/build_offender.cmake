@@ -1,0 +1,17 @@
+# Builds a project whose agent/x is declared with RULE and includes INCLUDE.
+file(REMOVE_RECURSE ${SCRATCH})
+file(WRITE ${SCRATCH}/CMakeLists.txt "
+  cmake_minimum_required(VERSION 3.25)
+  project(offender CXX)
+  add_library(lib::sqlite INTERFACE IMPORTED GLOBAL)
+  include(${ROOT}/cmake/targets.cmake)
+  include(${ROOT}/cmake/layers.cmake)
+  add_subdirectory(agent/x)
+  add_subdirectory(server/y)
+  secateur_enforce_layers()")
+file(WRITE ${SCRATCH}/server/y/CMakeLists.txt "secateur_library()")
+file(WRITE ${SCRATCH}/server/y/y.h "")
+file(WRITE ${SCRATCH}/agent/x/CMakeLists.txt "secateur_library(${RULE})")
+file(WRITE ${SCRATCH}/agent/x/x.cc "#include \"${INCLUDE}\"\n")
+execute_process(COMMAND ${CMAKE_COMMAND} -S ${SCRATCH} -B ${SCRATCH}/build -G Ninja)
+execute_process(COMMAND ${CMAKE_COMMAND} --build ${SCRATCH}/build)
