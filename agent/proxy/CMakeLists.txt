@@ -1,0 +1,1 @@
+secateur_library(DEPS agent_exchange common_base common_codec common_http_address common_http_wire)

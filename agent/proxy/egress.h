@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "common/http/address/url.h"
+
+namespace secateur::agent {
+
+// A company's rules for reaching the outside. By default: directly, trusting the system's roots.
+struct Egress {
+  std::optional<http::Url> https_proxy;
+  std::optional<http::Url> http_proxy;
+  // Domains, addresses and CIDR ranges, each with an optional port, or `*`.
+  std::vector<std::string> no_proxy;
+  // PEM text, trusted beside the system's roots.
+  std::string extra_roots;
+
+  // Null for a direct connection, which loopback always gets.
+  const http::Url* ProxyFor(const http::Url& upstream) const;
+};
+
+// Reads HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY (lower case first), and the roots in the
+// files that SECATEUR_CA_FILE and NODE_EXTRA_CA_CERTS name. Commands pass std::getenv.
+absl::StatusOr<Egress> EgressFromEnvironment(const std::function<const char*(const char*)>& getenv);
+
+}  // namespace secateur::agent
