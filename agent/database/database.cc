@@ -1,0 +1,19 @@
+#include "agent/database/database.h"
+
+#include "common/base/files.h"
+#include "common/base/status.h"
+#include "common/sql/migrate.h"
+#include "common/sql/sqlite/sqlite.h"
+
+namespace secateur::agent {
+
+std::span<const EmbeddedFile> Migrations();
+
+absl::StatusOr<std::unique_ptr<sql::Database>> OpenAgentDatabase(const std::string& data_folder) {
+  RETURN_IF_ERROR(MakePrivateFolder(data_folder));
+  std::unique_ptr<sql::Database> database = sql::OpenSqlite(data_folder + "/agent.db");
+  RETURN_IF_ERROR(sql::Migrate(*database, Migrations()));
+  return database;
+}
+
+}  // namespace secateur::agent

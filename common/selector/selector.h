@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+namespace secateur {
+
+using Labels = std::map<std::string, std::string>;
+
+inline constexpr size_t kMaxLabels = 64;
+inline constexpr size_t kMaxLabelBytes = 253;
+
+// Keys and values are letters, digits, any non-ASCII text and `-_./@:+`, and a value may have
+// spaces inside. That leaves out all that a selector would read as syntax.
+absl::Status ValidateLabels(const Labels& labels);
+
+// From `key=value` words, each of which may hold several with commas between.
+absl::StatusOr<Labels> ParseLabels(std::span<const std::string> words);
+
+// As `a=1,b=2`, which ParseLabels reads back.
+std::string FormatLabels(const Labels& labels);
+
+// A Kubernetes-style label selector: `env=dev,team!=research,ring in (a,b),os notin (mac),gpu,!ci`.
+// Every term must hold. As in Kubernetes, `!=` and `notin` also match a host without that label.
+class Selector {
+ public:
+  // Matches every host, as the empty text does.
+  Selector() = default;
+
+  static absl::StatusOr<Selector> Parse(std::string_view text);
+
+  bool Matches(const Labels& labels) const { return FailingTerm(labels).empty(); }
+
+  // The first term that does not hold, as it was written; empty if all do.
+  std::string_view FailingTerm(const Labels& labels) const;
+
+  // Whether some term is about the label `key`.
+  bool Mentions(std::string_view key) const;
+
+ private:
+  struct Term {
+    std::string text;
+    std::string key;
+    // Empty stands for any value.
+    std::vector<std::string> values;
+    bool negated = false;
+  };
+
+  static absl::StatusOr<Term> ParseTerm(std::string_view text);
+
+  std::vector<Term> terms_;
+};
+
+}  // namespace secateur

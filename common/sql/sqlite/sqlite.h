@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/sql/database.h"
+
+namespace secateur::sql {
+
+// The SQLite file at `path`, in WAL mode with every commit synced. The first transaction opens it,
+// and makes it, for its owner alone, if it is missing. Failures name the path.
+std::unique_ptr<Database> OpenSqlite(const std::string& path);
+
+}  // namespace secateur::sql
