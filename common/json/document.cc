@@ -1,0 +1,123 @@
+#include "common/json/document.h"
+
+#include <algorithm>
+
+#include <simdjson.h>
+
+#include "common/json/escapes.h"
+
+namespace secateur::json {
+namespace {
+
+constexpr size_t kSmallestCapacity = 4096;
+
+bool IsNumber(std::string_view text) {
+  size_t at = 0;
+  const auto take = [&](char a, char b) {
+    const bool found = at < text.size() && (text[at] == a || text[at] == b);
+    at += found ? 1 : 0;
+    return found;
+  };
+  const auto take_digits = [&] {
+    const size_t from = at;
+    while (at < text.size() && text[at] >= '0' && text[at] <= '9') ++at;
+    return at > from;
+  };
+  take('-', '-');
+  if (!take('0', '0') && !take_digits()) return false;
+  if (take('.', '.') && !take_digits()) return false;
+  if (take('e', 'E')) {
+    take('+', '-');
+    if (!take_digits()) return false;
+  }
+  return at == text.size();
+}
+
+bool IsAtom(std::string_view text) {
+  return text == "true" || text == "false" || text == "null" || IsNumber(text);
+}
+
+}  // namespace
+
+// simdjson's first stage: it checks UTF-8 and control characters, and finds the tokens. Its second
+// stage is of no use here, since it rejects "\ud83d" and 1e400, which providers accept, and copies
+// every string while keeping no spans.
+struct Document::Indexer {
+  std::unique_ptr<simdjson::internal::dom_parser_implementation> stage;
+};
+
+Document::Document() : indexer_(std::make_unique<Indexer>()) {}
+
+Document::~Document() = default;
+
+bool Document::Reserve(size_t size) {
+  if (size <= capacity_) return true;
+  // Pages that no token reaches are never touched, so room to spare costs no memory.
+  const size_t capacity = std::max(size + size / 2, kSmallestCapacity);
+  capacity_ = 0;
+  if (capacity > simdjson::SIMDJSON_MAXSIZE_BYTES ||
+      simdjson::get_active_implementation()->create_dom_parser_implementation(
+          capacity, 1, indexer_->stage) != simdjson::SUCCESS) {
+    return false;
+  }
+  closers_ = std::make_unique_for_overwrite<uint32_t[]>(capacity);
+  capacity_ = capacity;
+  return true;
+}
+
+Value Document::Parse(std::string_view text) {
+  if (text.empty() || !Reserve(text.size())) return {};
+  auto& stage = *indexer_->stage;
+  if (stage.stage1(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+                   simdjson::stage1_mode::regular) != simdjson::SUCCESS) {
+    return {};
+  }
+  text_ = text;
+  starts_ = stage.structural_indexes.get();
+  const Escapes escapes = CheckEscapes(text);
+  escapes_ascii_ = escapes == Escapes::kValidWithAscii;
+  if (escapes == Escapes::kInvalid || !CheckGrammar(stage.n_structural_indexes)) return {};
+  return {this, 0};
+}
+
+// While a bracket is open, its slot in `closers_` holds the bracket around it, so the nesting needs
+// no stack of its own.
+bool Document::CheckGrammar(uint32_t count) {
+  constexpr uint32_t kOutside = UINT32_MAX;
+  const char* const text = text_.data();
+  const uint32_t* const starts = starts_;
+  uint32_t* const closers = closers_.get();
+  const auto lead = [&](uint32_t token) { return token < count ? text[starts[token]] : '\0'; };
+
+  uint32_t token = 0;
+  uint32_t open = kOutside;
+  char closer = '\0';
+  while (true) {
+    if (closer == '}') {
+      if (lead(token) != '"' || lead(token + 1) != ':') return false;
+      token += 2;
+    }
+    const char first = lead(token);
+    if (first == '{' || first == '[') {
+      closers[token] = open;
+      open = token++;
+      closer = static_cast<char>(first + 2);
+      if (lead(token) != closer) continue;
+    } else if (first == '"' || (first != '\0' && IsAtom(Scalar(token)))) {
+      ++token;
+    } else {
+      return false;
+    }
+
+    for (; open != kOutside && lead(token) == closer; ++token) {
+      const uint32_t outer = closers[open];
+      closers[open] = token;
+      open = outer;
+      closer = static_cast<char>(lead(open) + 2);
+    }
+    if (open == kOutside) return token == count;
+    if (lead(token++) != ',') return false;
+  }
+}
+
+}  // namespace secateur::json
