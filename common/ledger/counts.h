@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "secateur/v1/ledger.pb.h"
+
+namespace secateur::ledger {
+
+// One stored field of Counts. Stores build their SQL from these, so that none is left out.
+struct Column {
+  // As in the proto, such as "cost_micros".
+  std::string_view name;
+  int64_t (v1::Counts::*get)() const;
+  void (v1::Counts::*set)(int64_t);
+};
+
+// Every number of Counts but `net_micros`, which is derived.
+std::span<const Column> Columns();
+
+// Stops at the ends of the range ($9 trillion in micros) where a plain sum would wrap around.
+int64_t SaturatingAdd(int64_t a, int64_t b);
+
+// Adds each column, and derives `net_micros`.
+void Add(const v1::Counts& more, v1::Counts& sum);
+
+// Merges the figures of two rows of one tool, and leaves the key of `sum` alone.
+void Add(const v1::ToolRow& more, v1::ToolRow& sum);
+
+}  // namespace secateur::ledger

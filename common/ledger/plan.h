@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include "secateur/v1/ledger.pb.h"
+
+// Turns a UsageQuery into what a store must read. Times are Unix seconds.
+namespace secateur::ledger {
+
+// The length of a stored row, in seconds. Rows start at multiples of it, so days are UTC days.
+enum class Grain : int64_t { kMinute = 60, kHour = 3600, kDay = 86400 };
+
+// The start of the row that holds `time`.
+constexpr int64_t RowStart(int64_t time, Grain grain) {
+  return time - time % static_cast<int64_t>(grain);
+}
+
+// The rows of one grain whose start is in [from, to). Each of them lies within one bucket.
+struct Read {
+  Grain grain;
+  int64_t from;
+  int64_t to;
+
+  bool operator==(const Read&) const = default;
+};
+
+enum class GroupBy { kNone, kHost, kLabel, kModel, kEndpoint, kClient, kBilling, kList, kRevision };
+
+// How far back a store still has its finer rows. Days are kept for as long as anything is.
+struct Retention {
+  int64_t minutes_since = 0;
+  int64_t hours_since = 0;
+};
+
+struct UsagePlan {
+  absl::TimeZone zone;
+  std::string resolution;
+  // Bucket i is [edges[i], edges[i + 1]). With two edges a store need not group by time at all.
+  std::vector<int64_t> edges;
+  // They cover the window once, in the coarsest rows that will do.
+  std::vector<Read> reads;
+
+  GroupBy group_by = GroupBy::kNone;
+  // With kLabel, the label's key.
+  std::string label;
+  // The query's `group`, in its plain spelling.
+  std::string group;
+  // Whether to go by the labels that hosts have now, and not those that they had at the time.
+  bool labels_now = false;
+
+  std::vector<std::string> notes;
+};
+
+inline constexpr size_t kMaxTimeBuckets = 50'000;
+
+// INVALID_ARGUMENT names the field at fault. `query.hosts` is left to the store.
+absl::StatusOr<UsagePlan> PlanUsage(const v1::UsageQuery& query, absl::Time now,
+                                    const Retention& retention);
+
+}  // namespace secateur::ledger
