@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "common/base/clock.h"
+#include "common/selector/selector.h"
+#include "common/sql/database.h"
+
+namespace secateur::v1 {
+class Config;
+class Report;
+}  // namespace secateur::v1
+
+namespace secateur::agent {
+
+// How an agent joins a fleet.
+struct JoinOptions {
+  // HOST:PORT.
+  std::string server;
+  // Needed until the agent has enrolled. Another fleet's token enrols it there.
+  std::string token;
+  // Empty for the machine's name.
+  std::string name;
+  // What the host claims; a token's and an operator's labels outrank these.
+  Labels labels;
+  // A throwaway agent: it leaves the host list when it stops.
+  bool ephemeral = false;
+  // How often committed figures go to the server.
+  absl::Duration report_interval = absl::Seconds(5);
+};
+
+// What a heartbeat says that only the rest of the agent knows.
+struct HostFacts {
+  int64_t bound_conversations = 0;
+  // Anything that the operator should see in `agents`, such as a bad host file.
+  std::string trouble;
+};
+
+// Called one at a time: inside Uplink::Start, and then on the uplink's thread.
+struct UplinkHooks {
+  // Puts a config in force, or says why not: that goes to the server, and the last one stays.
+  std::function<absl::Status(const v1::Config&)> apply;
+  std::function<HostFacts()> facts;
+};
+
+struct LinkState {
+  bool connected = false;
+  // Why it is not connected, and what to do about it.
+  std::string error;
+  // As the server lists it; empty before the first connection.
+  std::string host_name;
+  // Empty if there is none yet.
+  std::string config_version;
+  // Batches of figures that the server lacks.
+  int64_t backlog = 0;
+  absl::Time last_contact = absl::InfinitePast();
+};
+
+// An agent's tie to its server: enrolment, renewal, config down and figures up, on a thread of its
+// own that reconnects for as long as it lives. Thread-safe.
+class Uplink {
+ public:
+  // Applies the last good config from `data_folder`, if any, and returns without waiting for the
+  // server. Fails on bad options, or with neither an identity nor a token. `database` is borrowed.
+  static absl::StatusOr<std::unique_ptr<Uplink>> Start(JoinOptions options,
+                                                       const std::string& data_folder,
+                                                       sql::Database& database, UplinkHooks hooks,
+                                                       Clock clock);
+
+  // Destroy this after the last Report. It sends nothing more: Flush first.
+  virtual ~Uplink() = default;
+
+  // Queues figures inside the caller's transaction on the database: they count if it commits.
+  virtual absl::Status Report(sql::Connection& connection, const v1::Report& report) = 0;
+
+  // Waits until a config from the server is in force. PERMISSION_DENIED, at once, if the server
+  // refuses the token or the host; otherwise DEADLINE_EXCEEDED with the reason.
+  virtual absl::Status WaitForConfig(absl::Duration timeout) = 0;
+
+  // Sends all committed figures now and waits for the server to have them. It gives up early if
+  // the server is away. After a failure they wait on disk for the next start.
+  virtual absl::Status Flush(absl::Duration timeout) = 0;
+
+  virtual LinkState state() const = 0;
+};
+
+// Whether an agent has enrolled from this folder, so that it needs no token.
+bool IsEnrolled(const std::string& data_folder);
+
+}  // namespace secateur::agent

@@ -1,0 +1,1 @@
+secateur_library(DEPS cli_framework common_rpc_context)

@@ -1,0 +1,66 @@
+#include "cli/context/context.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "common/base/status.h"
+#include "common/rpc/context/context_file.h"
+
+namespace secateur::cli {
+namespace {
+
+constexpr const char* kTokenVariable = "SECATEUR_OPERATOR_TOKEN";
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string DefaultContextFile() { return DefaultDataFolder() + "/admin.yaml"; }
+
+}  // namespace
+
+std::string DefaultDataFolder() {
+  // The XDG specification has a relative path ignored.
+  const std::string data = Environment("XDG_DATA_HOME");
+  if (data.starts_with('/')) return data + "/secateur";
+  const std::string home = Environment("HOME");
+  return (home.empty() ? "." : home) + "/.local/share/secateur";
+}
+
+std::string DefaultAgentFolder() { return DefaultDataFolder() + "/agent"; }
+
+Context& Context::Of(Command command) {
+  Context& context = command.State<Context>();
+  context.Declare(command);
+  return context;
+}
+
+void Context::Declare(Command command) {
+  command.Flag("--context", file_, "The server's admin.yaml; not needed beside `secateur up`")
+      .ValueName("FILE")
+      .FromEnvironment("SECATEUR_CONTEXT");
+}
+
+bool Context::Exists() const {
+  std::error_code unreadable;
+  return !file_.empty() || std::filesystem::exists(DefaultContextFile(), unreadable);
+}
+
+absl::StatusOr<rpc::Client> Context::Connect() const {
+  if (!Exists()) {
+    return absl::FailedPreconditionError(
+        "no server is known: start one with `secateur up`, or name a server's admin.yaml with "
+        "--context or SECATEUR_CONTEXT");
+  }
+  ASSIGN_OR_RETURN(rpc::Endpoint endpoint,
+                   rpc::ReadContextFile(file_.empty() ? DefaultContextFile() : file_));
+  if (const std::string typed = Environment(kTokenVariable); !typed.empty()) {
+    const absl::StatusOr<std::string> token = rpc::ParseOperatorToken(typed);
+    RETURN_IF_ERROR(Within(kTokenVariable, token.status()));
+    endpoint.token = *token;
+  }
+  return rpc::Client(std::move(endpoint));
+}
+
+}  // namespace secateur::cli

@@ -1,0 +1,1 @@
+secateur_library(DEPS agent_uplink cli_framework server_runtime)

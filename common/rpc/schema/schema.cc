@@ -1,0 +1,41 @@
+#include "common/rpc/schema/schema.h"
+
+#include <cstdlib>
+
+#include "common/base/log.h"
+
+namespace secateur::rpc {
+
+namespace pb = google::protobuf;
+
+const pb::MethodDescriptor& MethodTaking(const pb::Descriptor& request) {
+  for (int i = 0; i < request.file()->service_count(); ++i) {
+    const pb::ServiceDescriptor& service = *request.file()->service(i);
+    for (int j = 0; j < service.method_count(); ++j) {
+      if (service.method(j)->input_type() == &request) return *service.method(j);
+    }
+  }
+  log::Error("no RPC in {} takes a {}", request.file()->name(), request.name());
+  std::abort();
+}
+
+std::string PathOf(const pb::MethodDescriptor& method) {
+  return "/" + method.service()->full_name() + "/" + method.name();
+}
+
+absl::Status Parse(std::string_view bytes, pb::Message& message) {
+  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return absl::OkStatus();
+  return absl::DataLossError("unreadable " + message.GetDescriptor()->name());
+}
+
+pb::Timestamp ToTimestamp(absl::Time time) {
+  pb::Timestamp timestamp;
+  timestamp.set_seconds(absl::ToUnixSeconds(time));
+  return timestamp;
+}
+
+absl::Time ToTime(const pb::Timestamp& timestamp) {
+  return absl::FromUnixSeconds(timestamp.seconds());
+}
+
+}  // namespace secateur::rpc

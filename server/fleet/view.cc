@@ -1,0 +1,201 @@
+#include "server/fleet/view.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/base/status.h"
+#include "common/base/text.h"
+#include "common/rules/lists.h"
+#include "secateur/v1/admin_hosts.pb.h"
+#include "secateur/v1/config.pb.h"
+#include "server/store/lists.h"
+#include "server/store/settings.h"
+
+namespace secateur::server {
+namespace {
+
+constexpr absl::Duration kEarlierSpan = absl::Hours(30 * 24);
+// An agent tries at most four of them, and every host is sent them with each change.
+constexpr int kMaxEarlierSets = 6;
+constexpr size_t kMaxEarlierBytes = 64 << 10;
+
+// Equal for sets that make the same edits.
+std::string EditsOf(const v1::ListSet& set) {
+  std::string edits;
+  for (v1::ToolList list : set.lists()) {
+    if (rules::IsObserved(list)) continue;
+    list.clear_revision();
+    list.clear_hosts();
+    edits += list.SerializeAsString();
+  }
+  return edits;
+}
+
+}  // namespace
+
+absl::StatusOr<FleetView> FleetView::Load(sql::Connection& db, const LoadStaged& staged,
+                                          absl::Time now) {
+  FleetView view;
+  ASSIGN_OR_RETURN(const Settings settings, GetSettings(db));
+  view.halt_ = settings.halt;
+  view.move_generation_ = settings.move_generation;
+  view.pricing_version_ = settings.pricing_version;
+
+  ASSIGN_OR_RETURN(std::vector<v1::ListRevision> in_force, ListsInForce(db));
+  for (v1::ListRevision& revision : in_force) {
+    ASSIGN_OR_RETURN(view.in_force_.emplace_back(), view.MakeEntry(std::move(revision)));
+  }
+  ASSIGN_OR_RETURN(std::vector<v1::ListRevision> history, RevisionsSince(db, now - kEarlierSpan));
+  for (v1::ListRevision& revision : history) {
+    ASSIGN_OR_RETURN(view.history_.emplace_back(), view.MakeEntry(std::move(revision)));
+  }
+  if (!staged) return view;
+  ASSIGN_OR_RETURN(std::vector<StagedRevision> coming, staged(db));
+  for (StagedRevision& next : coming) {
+    ASSIGN_OR_RETURN(view.staged_.emplace_back(), view.MakeEntry(std::move(next.revision)));
+    view.exposures_.push_back(std::move(next.exposure));
+  }
+  return view;
+}
+
+absl::StatusOr<FleetView::Entry> FleetView::MakeEntry(v1::ListRevision revision) {
+  const auto [index, added] =
+      selector_indexes_.try_emplace(revision.list().hosts(), selectors_.size());
+  if (added) {
+    ASSIGN_OR_RETURN(selectors_.emplace_back(), Selector::Parse(index->first));
+  }
+  return Entry{.revision = std::move(revision), .selector = index->second};
+}
+
+FleetView::Situation FleetView::SituationOf(const Host& host) const {
+  Situation situation;
+  for (const Selector& selector : selectors_) {
+    situation.matches.push_back(selector.Matches(host.labels));
+  }
+  for (const auto& exposure : exposures_) situation.exposures.push_back(exposure(host));
+  return situation;
+}
+
+bool FleetView::IsDisplaced(const Entry& in_force, const Situation& situation) const {
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    if (staged_[i].revision.list().name() == in_force.revision.list().name()) {
+      return situation.exposures[i] == Exposure::kApplied;
+    }
+  }
+  return false;
+}
+
+std::shared_ptr<const v1::Config> FleetView::ConfigFor(const Host& host) {
+  const auto [cached, added] = configs_.try_emplace(SituationOf(host));
+  if (added) {
+    auto config = std::make_shared<v1::Config>();
+    config->mutable_policy()->set_halt(halt_);
+    config->mutable_policy()->set_move_generation(move_generation_);
+    config->set_pricing_version(pricing_version_);
+    AddCurrent(cached->first, *config);
+    config->set_version(VersionOf(config->SerializeAsString()));
+    AddEarlier(cached->first, *config);
+    cached->second = std::move(config);
+  }
+  return cached->second;
+}
+
+void FleetView::AddCurrent(const Situation& situation, v1::Config& config) const {
+  std::multimap<std::string_view, std::pair<const v1::ListRevision*, bool>> chosen;
+  const auto choose = [&](const Entry& entry, bool observed) {
+    if (!situation.matches[entry.selector] || entry.revision.deleted()) return;
+    chosen.emplace(entry.revision.list().name(), std::pair(&entry.revision, observed));
+  };
+  for (const Entry& entry : in_force_) {
+    if (!IsDisplaced(entry, situation)) choose(entry, false);
+  }
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    const Exposure exposure = situation.exposures[i];
+    if (exposure != Exposure::kNone) choose(staged_[i], exposure == Exposure::kObserved);
+  }
+  for (const auto& [name, choice] : chosen) {
+    const auto [revision, observed] = choice;
+    v1::ToolList& list = *config.mutable_policy()->mutable_current()->add_lists();
+    list = revision->list();
+    if (observed) list.set_mode(v1::MODE_OBSERVE);
+    v1::ListOrigin& origin = *config.add_origins();
+    origin.set_name(list.name());
+    origin.set_revision(list.revision());
+    origin.set_author(revision->author());
+    *origin.mutable_create_time() = revision->create_time();
+  }
+}
+
+// Replays the history against the host's present labels, which spares a history for each host.
+void FleetView::AddEarlier(const Situation& situation, v1::Config& config) const {
+  using State = std::map<std::string_view, const v1::ToolList*>;
+  std::vector<State> states;
+  State state;
+  for (const Entry& entry : history_) {
+    const v1::ToolList& list = entry.revision.list();
+    if (situation.matches[entry.selector] && !entry.revision.deleted() &&
+        !rules::IsObserved(list)) {
+      state[list.name()] = &list;
+    } else if (state.erase(list.name()) == 0) {
+      continue;
+    }
+    states.push_back(state);
+  }
+
+  v1::Policy& policy = *config.mutable_policy();
+  std::set<std::string> seen = {EditsOf(policy.current())};
+  size_t bytes = 0;
+  for (auto newest = states.rbegin(); newest != states.rend(); ++newest) {
+    v1::ListSet set;
+    for (const auto& [name, list] : *newest) *set.add_lists() = *list;
+    if (!seen.insert(EditsOf(set)).second) continue;
+    bytes += set.ByteSizeLong();
+    if (policy.earlier_size() == kMaxEarlierSets ||
+        (bytes > kMaxEarlierBytes && policy.earlier_size() > 0)) {
+      return;
+    }
+    *policy.add_earlier() = std::move(set);
+  }
+}
+
+std::vector<v1::ListVerdict> FleetView::Explain(const Host& host) const {
+  const Situation situation = SituationOf(host);
+  std::vector<v1::ListVerdict> verdicts;
+  const auto judge = [&](const Entry& entry) -> v1::ListVerdict& {
+    const v1::ToolList& list = entry.revision.list();
+    v1::ListVerdict& verdict = verdicts.emplace_back();
+    verdict.set_name(list.name());
+    verdict.set_revision(list.revision());
+    verdict.set_applies(situation.matches[entry.selector]);
+    verdict.set_observed(rules::IsObserved(list) || halt_ != v1::HALT_UNSPECIFIED);
+    if (!verdict.applies()) {
+      verdict.set_reason(
+          fmt::format("`{}` does not hold", selectors_[entry.selector].FailingTerm(host.labels)));
+      return verdict;
+    }
+    std::string reason =
+        list.hosts().empty() ? "it is for every host" : fmt::format("`{}` holds", list.hosts());
+    if (!list.clients().empty()) {
+      reason += "; only for " + Join(std::vector(list.clients().begin(), list.clients().end()));
+    }
+    verdict.set_reason(halt_ == v1::HALT_UNSPECIFIED ? reason : reason + "; the fleet is halted");
+    return verdict;
+  };
+  for (const Entry& entry : in_force_) {
+    v1::ListVerdict& verdict = judge(entry);
+    if (!IsDisplaced(entry, situation)) continue;
+    verdict.set_applies(false);
+    verdict.set_reason("a rollout has replaced it on this host");
+  }
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    v1::ListVerdict& verdict = judge(staged_[i]);
+    if (situation.exposures[i] == Exposure::kObserved) verdict.set_observed(true);
+    if (situation.exposures[i] != Exposure::kNone || !verdict.applies()) continue;
+    verdict.set_applies(false);
+    verdict.set_reason("its rollout has not reached this host");
+  }
+  std::ranges::stable_sort(verdicts, {}, &v1::ListVerdict::name);
+  return verdicts;
+}
+
+}  // namespace secateur::server

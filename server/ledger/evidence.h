@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <absl/time/time.h>
+
+#include "common/sql/connection.h"
+#include "secateur/v1/ledger.pb.h"
+
+// What agents reported besides money: the tools that they saw, and how each list revision fared.
+// `host` is a Host::number. A row is valid during its visit.
+namespace secateur::server {
+
+inline constexpr absl::Duration kKeepEvidence = absl::Hours(92 * 24);
+
+// Each host's rows, one for each day, client and tool, from the UTC day that holds `since`. Hosts
+// that `wanted` refuses cost almost nothing.
+absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
+                           absl::FunctionRef<bool(int64_t host)> wanted,
+                           absl::FunctionRef<void(int64_t host, const v1::ToolRow&)> visit);
+
+// Each host's rows for `list`, one for each minute, revision and `observed`, from the minute that
+// holds `since`.
+absl::Status VisitRevisionRows(sql::Connection& db, std::string_view list, absl::Time since,
+                               absl::FunctionRef<void(int64_t host, const v1::RevisionRow&)> visit);
+
+}  // namespace secateur::server

@@ -1,0 +1,2 @@
+secateur_library(DEPS common_rpc_context server_admin)
+target_compile_options(server_runtime PRIVATE -O1)

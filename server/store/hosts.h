@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/time/time.h>
+
+#include "common/selector/selector.h"
+#include "common/sql/connection.h"
+
+namespace secateur::server {
+
+// Selectors also see a host's name, as this label.
+inline constexpr std::string_view kNameLabel = "host";
+
+// Three heartbeats, and a little more.
+inline constexpr absl::Duration kLongestSilence = absl::Seconds(100);
+
+struct Host {
+  // Stands for the host in the ledger.
+  int64_t number = 0;
+  // A digest of its key: random, and for good.
+  std::string id;
+  // Unique.
+  std::string name;
+  // What selectors match: the labels in force, and kNameLabel.
+  Labels labels;
+  // The labels in force, in the `label_sets` table.
+  int64_t label_set = 0;
+
+  // What the machine calls itself.
+  std::string hostname;
+  std::string token_id;
+  std::string cloned_from;
+  bool ephemeral = false;
+  bool revoked = false;
+  absl::Time enroll_time;
+
+  // The process that last connected; 0 before the first.
+  int64_t epoch = 0;
+  bool streaming = false;
+  absl::Time last_seen;
+  // The server has all that the host committed before this.
+  absl::Time reported_through;
+  // A serialised v1::Hello, with the latest heartbeat and without the holdings.
+  std::string hello;
+  // What the server has against it, such as a wrong clock.
+  std::string complaint;
+
+  // Its server may have died without saying that the stream ended, so it must also have been heard.
+  bool IsConnected(absl::Time now) const;
+  // Whether it is still expected to report.
+  bool IsPresent(absl::Time now, absl::Duration forget_after) const;
+};
+
+// From the lowest rank to the highest.
+struct LabelSources {
+  Labels claimed;
+  Labels token;
+  Labels assigned;
+};
+
+// From `since` on, the host's labels were `label_set`.
+struct LabelPeriod {
+  int64_t since = 0;
+  int64_t label_set = 0;
+};
+
+// By name or id.
+absl::StatusOr<std::optional<Host>> FindHost(sql::Connection& db, std::string_view name_or_id);
+// By name; those last seen before `since` are left out.
+absl::StatusOr<std::vector<Host>> HostsSeenSince(sql::Connection& db, absl::Time since);
+// Those relabelled or revoked after that Settings::change.
+absl::StatusOr<std::vector<Host>> HostsChangedSince(sql::Connection& db, int64_t change);
+
+// Stores the id, hostname, token, origin and `ephemeral` of `host`, and gives it a number and a
+// name.
+absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelSources& labels,
+                             absl::Time now);
+
+// Stores the hostname and the fields from `epoch` on. False, with nothing stored, if another
+// process has connected since `previous_epoch`.
+absl::StatusOr<bool> SaveStatus(sql::Connection& db, const Host& host, int64_t previous_epoch);
+// For a server that starts: streams of its last run are over, and any others will say that they
+// live.
+absl::Status ForgetStreams(sql::Connection& db);
+
+absl::Status MarkRevoked(sql::Connection& db, const Host& host);
+// Whether a host of that hostname joined with that token and was revoked.
+absl::StatusOr<bool> IsBarred(sql::Connection& db, std::string_view token_id,
+                              std::string_view hostname);
+absl::StatusOr<std::vector<std::string>> ClonesOf(sql::Connection& db, const Host& host);
+
+absl::StatusOr<LabelSources> GetLabelSources(sql::Connection& db, const Host& host);
+// Also updates `host`. The caller follows it with MarkHostChanged if a stream may need to know.
+absl::Status SetLabels(sql::Connection& db, Host& host, const LabelSources& labels, absl::Time now);
+absl::Status MarkHostChanged(sql::Connection& db, const Host& host);
+// Oldest first, and never empty.
+absl::StatusOr<std::vector<LabelPeriod>> LabelHistory(sql::Connection& db, const Host& host);
+absl::StatusOr<bool> AnyRelabelledSince(sql::Connection& db, int64_t time);
+absl::StatusOr<Labels> GetLabelSet(sql::Connection& db, int64_t label_set);
+
+}  // namespace secateur::server
