@@ -3,9 +3,8 @@
 #include <xxhash.h>
 
 #if defined(__x86_64__) && defined(__linux__)
-// Debian's library has the AVX2 dispatcher, but not its header.
-extern "C" XXH64_hash_t XXH3_64bits_dispatch(const void* input, size_t size);
-#define XXH3_64bits XXH3_64bits_dispatch
+// Picks AVX2 at run time.
+#include <xxh_x86dispatch.h>
 #endif
 
 namespace secateur {

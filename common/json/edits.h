@@ -16,7 +16,8 @@ namespace secateur::json {
 class Edits {
  public:
   // `text` is borrowed, and is the text of every value and span that is passed in.
-  explicit Edits(std::string_view text = {}) : text_(text) {}
+  explicit Edits(std::string_view text) : text_(text) {}
+  Edits() = default;
 
   void Replace(std::string_view span, std::string replacement);
 

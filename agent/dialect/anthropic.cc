@@ -1,0 +1,244 @@
+// Anthropic Messages, also as Vertex and Bedrock's InvokeModel carry it.
+#include <algorithm>
+#include <charconv>
+
+#include "agent/dialect/dialect.h"
+
+namespace secateur::agent {
+namespace {
+
+using json::Value;
+
+constexpr size_t kMaxPasses = 1000;
+
+bool TypeStartsWith(Value type, std::string_view prefix) {
+  return type.IsString() && type.Raw().substr(1).starts_with(prefix);
+}
+
+void ReadTools(Value root, Request& request) {
+  const size_t shelf = request.AddToolArray(root, "tools", Request::kRoot);
+  const Value tools = request.shelves[shelf].container;
+  if (tools) request.tool_arrays.push_back(tools);
+  bool called_from_code = false;
+  for (const Value entry : tools.Elements()) {
+    const Value type = entry["type"];
+    const Value name = entry.Only("name");
+    request.tools.push_back({
+        .entry = entry,
+        .shelf = shelf,
+        .name = {name ? name : type},
+        .built_in = type.IsSet() && !type.Is("custom"),
+        .deferred = entry["defer_loading"].IsTrue(),
+        .fixed = !name.IsString() || name.Is("ToolSearch") || name.Is("DeferredToolPlaceholder") ||
+                 TypeStartsWith(type, "tool_search_tool"),
+        .schema = entry.Only("input_schema"),
+        .constrained = entry["strict"].IsTrue(),
+    });
+    // The provider refuses a request whose tools are all deferred.
+    request.needs_a_tool |= request.tools.back().deferred;
+    called_from_code |= entry["allowed_callers"].IsArray();
+    request.NoteBreakpoint(entry["cache_control"]);
+  }
+  if (!called_from_code) return;
+  for (Tool& tool : request.tools) {
+    tool.fixed |= TypeStartsWith(tool.entry["type"], "code_execution");
+  }
+}
+
+void ReadChoice(Value root, Request& request) {
+  const Value choice = request.Field(root, "tool_choice");
+  request.AddDependent(choice);
+  const Value type = choice["type"];
+  if (type.Is("tool") && choice["name"].IsString()) {
+    request.required.push_back({choice["name"]});
+  } else if (choice.IsSet() && !type.Is("auto") && !type.Is("any") && !type.Is("none")) {
+    request.unknown_choice = true;
+  }
+}
+
+void ReadReferences(Value blocks, Request& request) {
+  for (const Value block : blocks.Elements()) {
+    if (block["type"].Is("tool_reference")) request.referenced.push_back({block["tool_name"]});
+  }
+}
+
+void ReadBlock(Value block, Request& request) {
+  History& history = request.history;
+  const Value type = block["type"];
+  request.NoteBreakpoint(block["cache_control"]);
+  if (type.Is("text")) return;
+  if (type.Is("tool_result")) {
+    ReadReferences(block["content"], request);
+  } else if (type.Is("tool_use") || type.Is("server_tool_use")) {
+    history.calls.push_back({block["name"]});
+    history.AddMark(block["id"]);
+  } else if (type.Is("thinking")) {
+    history.AddSignature(block["signature"]);
+  } else if (type.Is("redacted_thinking")) {
+    history.AddSignature(block["data"]);
+  } else if (type.Is("tool_search_tool_result")) {
+    ReadReferences(block["content"]["tool_references"], request);
+  } else if (block["tool"]["type"].Is("tool_reference")) {
+    request.referenced.push_back({block["tool"]["name"]});
+  }
+}
+
+void ReadRequest(Value root, Request& request) {
+  request.model = root["model"];
+  ReadTools(root, request);
+  ReadChoice(root, request);
+
+  // Claude Code 2.0 names its session nowhere else.
+  const Value user = root["metadata"]["user_id"];
+  if (user.Raw().find("_session_") != std::string_view::npos) request.session = user;
+
+  const Value system = root["system"];
+  const Value messages = request.Field(root, "messages");
+  request.prompt = {system, messages};
+  for (const Value block : system.Elements()) request.NoteBreakpoint(block["cache_control"]);
+  History& history = request.history;
+  for (const Value message : messages.Elements()) {
+    const Value role = message["role"];
+    const Value content = message["content"];
+    if (role.Is("assistant")) history.AddAnswer();
+    if (role.Is("user")) history.AddUser(content);
+    for (const Value block : content.Elements()) ReadBlock(block, request);
+  }
+  request.NoteBreakpoint(root["cache_control"]);
+
+  const Value thread = root["thread"];
+  request.may_be_continued = thread.IsSet();
+  if (const Value previous = thread["previous_message_id"]; previous.IsString()) {
+    history.AddSignature(previous);
+    history.continues = true;
+  }
+  // These tokens are honoured only with the body that the first request had.
+  history.continues |= root["fallback_credit_token"].IsSet() || root["resumption"]["token"].IsSet();
+}
+
+// A stream's counts are cumulative, and a later event may leave some out.
+void Overwrite(Value usage, pricing::Tokens& tokens) {
+  tokens.input = Count(usage["input_tokens"], tokens.input);
+  tokens.cache_read = Count(usage["cache_read_input_tokens"], tokens.cache_read);
+  tokens.output = Count(usage["output_tokens"], tokens.output);
+  const Value split = usage["cache_creation"];
+  const int64_t long_write = Count(split["ephemeral_1h_input_tokens"], tokens.long_write);
+  const int64_t short_write = Count(split["ephemeral_5m_input_tokens"], tokens.short_write);
+  const int64_t written = Count(usage["cache_creation_input_tokens"], short_write + long_write);
+  tokens.long_write = std::min(long_write, written);
+  tokens.short_write = written - tokens.long_write;
+}
+
+std::vector<pricing::Pass> ReadIterations(Value iterations) {
+  std::vector<pricing::Pass> passes;
+  for (const Value iteration : iterations.Elements()) {
+    if (passes.size() == kMaxPasses) break;
+    const Value type = iteration["type"];
+    // An attempt that declined before any output is free.
+    if (type.Is("fallback_message") && !passes.empty() && passes.back().carries_tools &&
+        passes.back().tokens.output == 0) {
+      passes.pop_back();
+    }
+    pricing::Pass& pass = passes.emplace_back();
+    pass.carries_tools = type.Is("message") || type.Is("fallback_message");
+    SetLabel(pass.model, iteration["model"]);
+    Overwrite(iteration, pass.tokens);
+  }
+  return passes;
+}
+
+void ReadUsage(Value source, Answer& answer) {
+  if (!source.IsObject()) return;
+  pricing::Usage& usage = answer.Usage();
+  if (const Value iterations = source["iterations"]; !iterations.Elements().empty()) {
+    const int64_t long_write = usage.passes.front().tokens.long_write;
+    usage.passes = ReadIterations(iterations);
+    // Only the stream's first event may have said how the first pass's write was split.
+    if (pricing::Tokens& first = usage.passes.front().tokens; first.long_write == 0) {
+      first.long_write = std::min(long_write, first.short_write);
+      first.short_write -= first.long_write;
+    }
+  } else if (usage.passes.size() == 1) {
+    Overwrite(source, usage.passes.front().tokens);
+  }
+  SetLabel(usage.service_tier, source["service_tier"]);
+  SetLabel(usage.speed, source["speed"]);
+  SetLabel(usage.region, source["inference_geo"]);
+  usage.web_searches = Count(source["server_tool_use"]["web_search_requests"], usage.web_searches);
+}
+
+void ReadAnswerBlock(Value block, Answer& answer) {
+  const Value type = block["type"];
+  if (type.Is("tool_use")) {
+    answer.AddCall(block["name"].String(), block["id"]);
+  } else if (type.Is("server_tool_use")) {
+    const std::string name = block["name"].String();
+    answer.AddCall(name.ends_with("_code_execution") ? "code_execution" : name, block["id"]);
+  } else {
+    SetMark(answer.signature, block[type.Is("redacted_thinking") ? "data" : "signature"]);
+  }
+}
+
+void ReadAnswer(Value part, Answer& answer) {
+  const Value type = part["type"];
+  if (type.Is("content_block_start")) {
+    ReadAnswerBlock(part["content_block"], answer);
+  } else if (type.Is("content_block_delta")) {
+    SetMark(answer.signature, part["delta"]["signature"]);
+  } else if (type.Is("message_delta")) {
+    ReadUsage(part["usage"], answer);
+    answer.finished = part["delta"]["stop_reason"].IsSet();
+  } else if (type.Is("error")) {
+    answer.failed = true;
+  } else {
+    const Value message = type.Is("message_start") ? part["message"] : part;
+    answer.SetModel(message["model"]);
+    SetMark(answer.id, message["id"]);
+    ReadUsage(message["usage"], answer);
+    for (const Value block : message["content"].Elements()) ReadAnswerBlock(block, answer);
+  }
+}
+
+constexpr std::string_view kTelling[] = {"_tokens\"", "tool_use\"", "signature\"",
+                                         "redacted_thinking\"", "\"error\""};
+
+}  // namespace
+
+const Dialect kAnthropic = {
+    .name = "anthropic",
+    .read_request = ReadRequest,
+    .read_answer = ReadAnswer,
+    .telling = kTelling,
+    .error_shape = R"({{"type":"error","error":{{"type":"{kind}","message":{message}}}}})",
+    .client_error = "invalid_request_error",
+    .server_error = "api_error",
+};
+
+const Dialect kBedrockAnthropic = {
+    .name = "anthropic",
+    .read_request = ReadRequest,
+    .read_answer = ReadAnswer,
+    .telling = kTelling,
+    .error_shape = kBedrockErrorShape,
+};
+
+// Binding came with version 5.1. A version is "4-5" or "4.5"; a date after it has eight digits.
+bool BindsThinking(std::string_view model) {
+  const size_t claude = model.find("claude-");
+  const size_t digit = model.find_first_of("0123456789", claude);
+  if (digit == std::string_view::npos) return true;
+  int major = 0;
+  int minor = 0;
+  const char* rest = std::from_chars(model.begin() + digit, model.end(), major).ptr;
+  if (rest != model.end() && (*rest == '-' || *rest == '.')) {
+    std::from_chars(rest + 1, model.end(), minor);
+  }
+  return major > 5 || (major == 5 && minor > 0 && minor < 100);
+}
+
+bool IsBindingRejection(std::string_view error_body) {
+  return error_body.find("The block is bound to a different conversation") !=
+         std::string_view::npos;
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "agent/exchange/head.h"
+
+namespace secateur::agent {
+
+// What a request's headers say of who sent it.
+struct Caller {
+  std::string_view user_agent;
+  // A hash of the client's conversation and subagent ids; 0 if it sent none.
+  uint64_t session = 0;
+  // The credential is a Claude or ChatGPT login, which pays nothing by the token.
+  bool subscription = false;
+  // An AWS signature covers the body.
+  bool signs_body = false;
+};
+
+Caller ReadCaller(std::span<const Header> headers);
+
+}  // namespace secateur::agent

@@ -1,0 +1,153 @@
+// OpenAI Chat Completions, as OpenAI, Azure and most gateways speak it.
+#include <algorithm>
+
+#include "agent/dialect/dialect.h"
+#include "common/base/hash.h"
+
+namespace secateur::agent {
+namespace {
+
+using json::Value;
+
+// The inner object of a tool, a tool choice or a call.
+Value Declaration(Value entry) {
+  return entry.Only(entry["type"].Is("custom") ? "custom" : "function");
+}
+
+void ReadTools(Value root, std::string_view key, Family family, Request& request) {
+  const size_t shelf = request.AddToolArray(root, key, Request::kRoot);
+  const Value tools = request.shelves[shelf].container;
+  if (tools) request.tool_arrays.push_back(tools);
+  for (const Value entry : tools.Elements()) {
+    const Value declaration = family == Family::kMain ? Declaration(entry) : entry;
+    const Value name = declaration.Only("name");
+    request.tools.push_back({
+        .entry = entry,
+        .shelf = shelf,
+        .name = {name ? name : entry["type"]},
+        .family = family,
+        .built_in = !declaration,
+        .deferred = entry["defer_loading"].IsTrue(),
+        .fixed = !name.IsString(),
+        .schema = declaration.Only("parameters"),
+        .constrained = declaration["strict"].IsTrue(),
+    });
+    request.NoteBreakpoint(entry["cache_control"]);
+  }
+}
+
+void Require(Value name, Request& request) {
+  request.unknown_choice |= !name.IsString();
+  request.required.push_back({name});
+}
+
+void ReadChoice(Value root, Request& request) {
+  const Value choice = request.Field(root, "tool_choice");
+  request.AddDependent(choice);
+  request.AddDependent(request.Field(root, "parallel_tool_calls"));
+  if (const Value allowed = choice["allowed_tools"]["tools"]; allowed.IsArray()) {
+    for (const Value tool : allowed.Elements()) Require(Declaration(tool)["name"], request);
+  } else if (choice.IsSet() && !choice.Is("auto") && !choice.Is("none") && !choice.Is("required")) {
+    Require(Declaration(choice)["name"], request);
+  }
+
+  const Value legacy = request.Field(root, "function_call");
+  request.AddDependent(legacy, Request::kRoot, Family::kOther);
+  if (legacy.IsSet() && !legacy.Is("auto") && !legacy.Is("none")) Require(legacy["name"], request);
+}
+
+// Gateways carry Claude's thinking in these.
+constexpr std::string_view kThinkingKeys[] = {"thinking_blocks", "reasoning_details"};
+
+void ReadOwnMessage(Value message, History& history) {
+  history.AddAnswer();
+  for (const std::string_view key : kThinkingKeys) {
+    for (const Value block : message[key].Elements()) history.AddSignature(block["signature"]);
+  }
+  for (const Value call : message["tool_calls"].Elements()) {
+    history.calls.push_back({Declaration(call)["name"]});
+    history.AddMark(call["id"]);
+  }
+  if (const Value name = message["function_call"]["name"]) history.calls.push_back({name});
+}
+
+void ReadRequest(Value root, Request& request) {
+  request.model = root["model"];
+  ReadTools(root, "tools", Family::kMain, request);
+  ReadTools(root, "functions", Family::kOther, request);
+  ReadChoice(root, request);
+
+  const Value messages = request.Field(root, "messages");
+  request.prompt = {messages};
+  for (const Value message : messages.Elements()) {
+    const Value role = message["role"];
+    const Value content = message["content"];
+    if (role.Is("assistant")) {
+      ReadOwnMessage(message, request.history);
+    } else if (!role.Is("system") && !role.Is("developer")) {
+      request.history.AddUser(content);
+    }
+    for (const Value part : content.Elements()) request.NoteBreakpoint(part["cache_control"]);
+  }
+}
+
+// A stream names a call once, but some servers repeat the name, and some give every call index 0.
+void ReadCall(Value call, Value name, uint64_t choice, Answer& answer) {
+  if (!name.IsString() || name.Is("")) return;
+  const Value id = call["id"];
+  const bool new_place = answer.FirstSight(Mix(choice, call["index"].Int().value_or(-1)));
+  const bool new_id = id.IsString() && !id.Is("") && answer.FirstSight(Hash(id.Raw()));
+  if (new_place || new_id) answer.AddCall(name.String(), id);
+}
+
+void ReadAnswer(Value part, Answer& answer) {
+  answer.failed |= part["error"].IsSet();
+  answer.SetModel(part["model"]);
+  for (const Value choice : part["choices"].Elements()) {
+    const Value message = choice["delta"] ? choice["delta"] : choice["message"];
+    const uint64_t index = choice["index"].Int().value_or(0);
+    for (const Value call : message["tool_calls"].Elements()) {
+      ReadCall(call, Declaration(call)["name"], index, answer);
+    }
+    ReadCall({}, message["function_call"]["name"], index, answer);
+  }
+  const Value usage = part["usage"];
+  if (!usage["prompt_tokens"].IsSet()) return;
+  ReadOpenAiUsage(usage["prompt_tokens"], usage["prompt_tokens_details"],
+                  usage["completion_tokens"], answer);
+  SetLabel(answer.Usage().service_tier, part["service_tier"]);
+  answer.finished = true;
+}
+
+constexpr std::string_view kTelling[] = {"prompt_tokens\"", "\"name\"", "\"error\""};
+
+}  // namespace
+
+const Dialect kChat = {
+    .name = "chat",
+    .read_request = ReadRequest,
+    .read_answer = ReadAnswer,
+    .telling = kTelling,
+    .error_shape = kOpenAiErrorShape,
+    .client_error = "invalid_request_error",
+    .server_error = "server_error",
+};
+
+void ReadOpenAiUsage(Value prompt_tokens, Value details, Value output_tokens, Answer& answer) {
+  const int64_t prompt = Count(prompt_tokens);
+  const int64_t read = std::min(prompt, Count(details["cached_tokens"]));
+  // The second name is LiteLLM's.
+  const int64_t written = std::min(
+      prompt - read, Count(details["cache_write_tokens"], Count(details["cache_creation_tokens"])));
+  const int64_t long_write =
+      std::min(written, Count(details["cache_write_tokens_details"]["ttl_12h_tokens"]));
+  answer.Usage().passes.front().tokens = {
+      .input = prompt - read - written,
+      .cache_read = read,
+      .short_write = written - long_write,
+      .long_write = long_write,
+      .output = Count(output_tokens),
+  };
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,142 @@
+// Gemini's generateContent, at Google AI and on Vertex.
+#include <algorithm>
+
+#include "agent/dialect/dialect.h"
+
+namespace secateur::agent {
+namespace {
+
+using json::Value;
+
+// The API takes either spelling of a key.
+Value Either(Value object, std::string_view camel, std::string_view snake) {
+  const Value value = object[camel];
+  return value ? value : object[snake];
+}
+
+Value EitherField(Value object, std::string_view camel, std::string_view snake, Request& request) {
+  request.duplicate_keys |= request.Field(object, camel) && request.Field(object, snake);
+  return Either(object, camel, snake);
+}
+
+void ReadDeclarations(Value declarations, size_t parent, Request& request) {
+  request.unreadable_tools |= declarations.IsSet() && !declarations.IsArray();
+  const size_t shelf = request.AddShelf(declarations, declarations, parent);
+  for (const Value entry : declarations.Elements()) {
+    const Value name = entry.Only("name");
+    const Value schema = Either(entry, "parametersJsonSchema", "parameters_json_schema");
+    request.tools.push_back({
+        .entry = entry,
+        .shelf = shelf,
+        .name = {name},
+        .fixed = !name.IsString(),
+        .schema = schema ? schema : entry.Only("parameters"),
+        // Any later turn may ask for a mode that decodes by the schema.
+        .constrained = true,
+    });
+  }
+}
+
+void ReadTools(Value root, Request& request) {
+  const size_t outer = request.AddToolArray(root, "tools", Request::kRoot);
+  const Value tools = request.shelves[outer].container;
+  if (tools) request.tool_arrays.push_back(tools);
+  for (const Value element : tools.Elements()) {
+    const size_t shelf = request.AddShelf(element, element, outer);
+    const Value declarations =
+        EitherField(element, "functionDeclarations", "function_declarations", request);
+    for (const Value member : element.Members()) {
+      if (member == declarations) {
+        ReadDeclarations(member, shelf, request);
+      } else if (member.IsSet()) {
+        request.tools.push_back({.entry = member,
+                                 .shelf = shelf,
+                                 .name = {member.Key()},
+                                 .family = Family::kOther,
+                                 .built_in = true});
+      }
+    }
+  }
+}
+
+void ReadChoice(Value root, Request& request) {
+  const Value config = EitherField(root, "toolConfig", "tool_config", request);
+  const Value calling =
+      EitherField(config, "functionCallingConfig", "function_calling_config", request);
+  request.AddDependent(calling, request.AddShelf(config, config, Request::kRoot));
+  const Value allowed = Either(calling, "allowedFunctionNames", "allowed_function_names");
+  request.unknown_choice |= allowed.IsSet() && !allowed.IsArray();
+  for (const Value name : allowed.Elements()) request.required.push_back({name});
+}
+
+void ReadRequest(Value root, Request& request) {
+  ReadTools(root, request);
+  ReadChoice(root, request);
+
+  History& history = request.history;
+  const Value contents = request.Field(root, "contents");
+  request.prompt = {Either(root, "systemInstruction", "system_instruction"), contents};
+  history.continues = Either(root, "cachedContent", "cached_content").IsSet();
+  for (const Value content : contents.Elements()) {
+    const Value parts = content["parts"];
+    if (!content["role"].Is("model")) {
+      history.AddUser(parts);
+      continue;
+    }
+    history.AddAnswer();
+    for (const Value part : parts.Elements()) {
+      // Nothing suggests that these signatures cover the tools.
+      history.AddMark(Either(part, "thoughtSignature", "thought_signature"));
+      if (const Value call = Either(part, "functionCall", "function_call")) {
+        history.calls.push_back({call["name"]});
+        history.AddMark(call["id"]);
+      }
+    }
+  }
+}
+
+void ReadChunk(Value chunk, Answer& answer) {
+  answer.failed |= chunk["error"].IsSet();
+  answer.SetModel(chunk["modelVersion"]);
+  for (const Value candidate : chunk["candidates"].Elements()) {
+    answer.finished |= candidate["finishReason"].IsSet();
+    for (const Value part : candidate["content"]["parts"].Elements()) {
+      SetMark(answer.signature, part["thoughtSignature"]);
+      if (const Value call = part["functionCall"])
+        answer.AddCall(call["name"].String(), call["id"]);
+    }
+  }
+  const Value usage = chunk["usageMetadata"];
+  if (!usage["promptTokenCount"].IsSet()) return;
+  const int64_t prompt = Count(usage["promptTokenCount"]);
+  const int64_t read = std::min(prompt, Count(usage["cachedContentTokenCount"]));
+  answer.Usage().passes.front().tokens = {
+      .input = prompt - read + Count(usage["toolUsePromptTokenCount"]),
+      .cache_read = read,
+      .output = Count(usage["candidatesTokenCount"]) + Count(usage["thoughtsTokenCount"]),
+  };
+  SetLabel(answer.Usage().service_tier, usage["trafficType"]);
+}
+
+// Without ?alt=sse, a stream is one array of chunks.
+void ReadAnswer(Value part, Answer& answer) {
+  if (part.IsObject()) ReadChunk(part, answer);
+  for (const Value chunk : part.Elements()) ReadChunk(chunk, answer);
+}
+
+constexpr std::string_view kTelling[] = {"promptTokenCount\"", "functionCall\"",
+                                         "thoughtSignature\"", "finishReason\"", "\"error\""};
+
+}  // namespace
+
+const Dialect kGemini = {
+    .name = "gemini",
+    .read_request = ReadRequest,
+    .read_answer = ReadAnswer,
+    .telling = kTelling,
+    .error_shape = R"({{"error":{{"code":{status},"message":{message},"status":"{kind}"}}}})",
+    .client_error = "INVALID_ARGUMENT",
+    .server_error = "UNAVAILABLE",
+};
+
+}  // namespace secateur::agent

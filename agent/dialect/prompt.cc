@@ -1,0 +1,55 @@
+#include "agent/dialect/prompt.h"
+
+#include <algorithm>
+
+#include "common/base/hash.h"
+
+namespace secateur::agent {
+namespace {
+
+// Messages, a message, its content, a block, its text.
+constexpr int kDeepestText = 4;
+
+bool AppendText(json::Value value, int depth, std::string& text) {
+  if (!value.IsSet()) return true;
+  if (depth > kDeepestText) return false;
+  if (value.IsString()) {
+    std::string scratch;
+    text.append(value.String(scratch)).push_back('\n');
+    return true;
+  }
+  if (value.IsArray()) {
+    for (const json::Value element : value.Elements()) {
+      if (!AppendText(element, depth + 1, text)) return false;
+    }
+    return true;
+  }
+  for (const std::string_view key : {"text", "parts", "content"}) {
+    if (const json::Value inner = value[key]) return AppendText(inner, depth + 1, text);
+  }
+  return value["cachePoint"] || value["type"].Is("additional_tools");
+}
+
+}  // namespace
+
+std::optional<std::string> PromptText(const Request& request) {
+  if (request.history.continues || std::ranges::any_of(request.tools, &Tool::built_in)) {
+    return std::nullopt;
+  }
+  std::string text;
+  for (const json::Value part : request.prompt) {
+    if (!AppendText(part, 0, text)) return std::nullopt;
+  }
+  return text;
+}
+
+uint64_t HashText(json::Value content) {
+  if (content.IsString()) return Mix(0, Hash(content.Raw()));
+  uint64_t hash = 0;
+  for (const json::Value block : content.Elements()) {
+    if (const json::Value text = block["text"]) hash = Mix(hash, Hash(text.Raw()));
+  }
+  return hash;
+}
+
+}  // namespace secateur::agent

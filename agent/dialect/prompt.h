@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/dialect/request.h"
+
+namespace secateur::agent {
+
+// The text of the prompt apart from its tools. Nullopt if the provider bills for more than text
+// that is in the request: an image, a file, a built-in tool, or turns that it keeps itself.
+std::optional<std::string> PromptText(const Request& request);
+
+// A hash of the text in a message's content. It ignores cache breakpoints, and a string equals one
+// text block, since clients change both between turns.
+uint64_t HashText(json::Value content);
+
+}  // namespace secateur::agent

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/json/document.h"
+
+// A request in terms that every dialect shares. It points into the parsed body.
+namespace secateur::agent {
+
+// A tool's name as a request spells it.
+struct Name {
+  json::Value own;
+  // Missing for a tool in no namespace.
+  json::Value space;
+
+  // `namespace__name`, or the name alone.
+  std::string Full() const;
+};
+
+// An array or object that holds tools or other shelves.
+struct Shelf {
+  json::Value container;
+  // The item of the shelf `parent` that goes once this one is empty. Missing if none does.
+  json::Value holder;
+  size_t parent = 0;
+};
+
+// Tools that some keys of a request cannot stand without.
+enum class Family : uint8_t { kMain, kOther };
+
+struct Tool {
+  // The item that goes if the tool does.
+  json::Value entry;
+  size_t shelf = 0;
+  Name name;
+  Family family = Family::kMain;
+  // Run or defined by the provider, so its size in the prompt is not that of its entry.
+  bool built_in = false;
+  bool deferred = false;
+  // Never removed: it has no name, or other parts of the request lean on it.
+  bool fixed = false;
+  // The schema of its arguments, and whether the provider does or might decode by it.
+  json::Value schema;
+  bool constrained = false;
+};
+
+// A key that the provider rejects once no tool of the family is left.
+struct Dependent {
+  json::Value item;
+  size_t shelf = 0;
+  Family family = Family::kMain;
+};
+
+// A cache breakpoint that is an element of the tool array.
+struct CachePoint {
+  json::Value entry;
+  size_t shelf = 0;
+  size_t tools_before = 0;
+};
+
+// Something that an answer left in the history and that no other conversation has.
+struct Mark {
+  json::Value id;
+  bool is_signature = false;
+};
+
+struct UserTurn {
+  json::Value content;
+  // How many answers come before it.
+  int answers = 0;
+};
+
+struct History {
+  int answers = 0;
+  // Earlier turns are on the provider's side, or this repeats an earlier request.
+  bool continues = false;
+  // It holds, or may hide, thinking whose signature can cover the tools.
+  bool signed_thinking = false;
+  std::vector<UserTurn> user_turns;
+  // Oldest first.
+  std::vector<Mark> marks;
+  std::vector<Name> calls;
+  bool in_answer = false;
+
+  void AddUser(json::Value content);
+  // Consecutive items of the model's count as one answer.
+  void AddAnswer();
+  void AddMark(json::Value id);
+  void AddSignature(json::Value signature);
+};
+
+struct Request {
+  // The shelf that is the body itself.
+  static constexpr size_t kRoot = 0;
+
+  json::Value model;
+  // The client's own name for the conversation, where the body has one.
+  json::Value session;
+  // A later request may name this one's answer in place of repeating the history.
+  bool may_be_continued = false;
+
+  std::vector<Shelf> shelves;
+  std::vector<Tool> tools;
+  // The arrays that hold all of the tools.
+  std::vector<json::Value> tool_arrays;
+  std::vector<Dependent> dependents;
+  std::vector<CachePoint> cache_points;
+
+  // Tools that must stay as they are declared: forced, allow-listed or named by the history.
+  std::vector<Name> required;
+  // Tools that must be declared, but may be deferred.
+  std::vector<Name> referenced;
+  // At least one tool that is not deferred must stay.
+  bool needs_a_tool = false;
+
+  // Each forbids an edit.
+  bool duplicate_keys = false;
+  bool unreadable_tools = false;
+  bool unknown_choice = false;
+
+  History history;
+  // All that the prompt is made of, but for the tools.
+  std::vector<json::Value> prompt;
+  // The first cache breakpoint in the order of the prompt.
+  json::Value breakpoint;
+
+  // Empties it for the body `root`, keeping its buffers.
+  void Reset(json::Value root);
+
+  // A member that matters to the edit; notes if it stands twice.
+  json::Value Field(json::Value object, std::string_view key);
+  size_t AddShelf(json::Value container, json::Value holder, size_t parent);
+  // The shelf for the array `object[key]`, whose `holder` goes when it is empty (by default, the
+  // member itself). Its container is missing if there is no such array.
+  size_t AddToolArray(json::Value object, std::string_view key, size_t parent,
+                      json::Value holder = {});
+  void AddDependent(json::Value item, size_t shelf = kRoot, Family family = Family::kMain);
+  void NoteBreakpoint(json::Value marker);
+};
+
+}  // namespace secateur::agent

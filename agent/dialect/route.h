@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "agent/dialect/dialect.h"
+
+namespace secateur::agent {
+
+struct Route {
+  // Null for a path that is no dialect's.
+  const Dialect* dialect = nullptr;
+  // The request is for a token count: it is neither spend nor saving.
+  bool counts_tokens = false;
+  // Where the path names the model; not percent-decoded.
+  std::string_view model;
+};
+
+// `path` may have any base path, and has no query.
+Route RouteOf(std::string_view path);
+
+// The dialect that a body is most like, for when no path tells.
+const Dialect& GuessDialect(json::Value root);
+
+// The usual path of a dialect's requests.
+std::string_view UsualPath(const Dialect& dialect);
+
+}  // namespace secateur::agent

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "agent/dialect/dialect.h"
+#include "agent/edit/plan.h"
+#include "common/json/edits.h"
+#include "common/json/scratch.h"
+
+namespace secateur::agent {
+
+// A body, validated and read. It borrows the text and this thread's buffers, so it lives within
+// one call.
+class Body {
+ public:
+  // With no dialect, the body's shape tells which it is.
+  Body(std::string_view text, const Dialect* dialect);
+  Body(const Body&) = delete;
+  Body& operator=(const Body&) = delete;
+  ~Body();
+
+  std::string_view text() const { return text_; }
+  const Dialect& dialect() const { return *dialect_; }
+  const Request& request() const { return request_; }
+
+  // Why it cannot be edited whatever the plan: "malformed_json", "duplicate_keys" or
+  // "unreadable_tools". Empty if it can.
+  std::string_view Flaw() const;
+
+ private:
+  std::string_view text_;
+  json::Scratch document_;
+  json::Value root_;
+  const Dialect* dialect_;
+  Request request_;
+};
+
+// A `tool_choice` of a form that we do not know may name any tool.
+inline constexpr std::string_view kUnknownChoice = "unknown_tool_choice";
+
+// An edited body, as pieces of the original and of `edits`.
+struct Edited {
+  json::Edits edits;
+  // Empty if the original is to be sent.
+  std::vector<std::string_view> pieces;
+  size_t size = 0;
+  // "did_not_shrink" or "did_not_verify", if that is why there are no pieces.
+  std::string_view failure;
+};
+
+// Carries out a plan, and checks the result by reading it again. `proven` says that this plan has
+// passed that check on these same tools, so that only edits outside them need it.
+Edited Edit(const Body& body, const Plan& plan, bool proven = false);
+
+}  // namespace secateur::agent
