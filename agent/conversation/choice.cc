@@ -1,0 +1,26 @@
+#include "agent/conversation/choice.h"
+
+namespace secateur::agent {
+
+Choice Choose(const Situation& situation, const Terms& terms) {
+  if (situation.answers == 0 && !situation.continues) return {terms.current, Standing::kOpening};
+
+  const Pin* pin = situation.pin;
+  // A job that opens with example answers is back where it began: it has started again.
+  const bool restarted = pin != nullptr && !situation.bound && !situation.continues &&
+                         pin->adopted_at == situation.answers;
+  if (pin == nullptr || restarted) {
+    // Bound thinking that we have not seen was most likely made without us, or in a pool, by a
+    // peer.
+    return {situation.bound && !terms.pool ? NoEdition() : terms.current, Standing::kAdopted};
+  }
+
+  const bool asked_to_move =
+      terms.halt != v1::HALT_UNSPECIFIED || pin->generation < terms.move_generation;
+  if (terms.halt == v1::HALT_STRICT || (asked_to_move && !situation.bound)) {
+    return {terms.current, Standing::kMoved};
+  }
+  return {pin->edition, Standing::kPinned};
+}
+
+}  // namespace secateur::agent

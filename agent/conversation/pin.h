@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "agent/edit/edition.h"
+
+namespace secateur::agent {
+
+// The edit that a conversation keeps. It never changes: a conversation that moves gets a new pin,
+// and its forks keep the old one.
+struct Pin {
+  uint64_t conversation = 0;
+  EditionPtr edition;
+  std::vector<std::string> spared;
+  // See pins.proto.
+  int64_t generation = 0;
+  int adopted_at = 0;
+  bool cuts = false;
+};
+
+}  // namespace secateur::agent

@@ -1,0 +1,198 @@
+#include "agent/conversation/pin_book.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/dialect/answer.h"
+#include "secateur/v1/pins.pb.h"
+
+namespace secateur::agent {
+namespace {
+
+// The first marks are in every fork's history; the latest outlast a client's trimming of it.
+constexpr size_t kFirstMarks = 4;
+constexpr size_t kMostMarks = 12;
+// The first name is the opening's.
+constexpr size_t kFirstNames = 1;
+constexpr size_t kMostNames = 12;
+
+}  // namespace
+
+std::optional<PinBook::Found> PinBook::Find(const Clues& clues, absl::Time now) const {
+  const History& history = clues.history();
+  bool passed_signature = false;
+  for (auto mark = history.marks.rbegin(); mark != history.marks.rend(); ++mark) {
+    if (std::optional<Found> found = Lookup(MarkKey(mark->id), now)) {
+      found->by_mark = true;
+      found->certain = !passed_signature;
+      return found;
+    }
+    passed_signature |= mark->is_signature;
+  }
+
+  const Clues::Names sought = clues.Sought();
+  for (size_t i = 0; i < sought.names.size(); ++i) {
+    std::optional<Found> found = Lookup(sought.names[i], now);
+    // Both have signatures and share none: they only opened alike.
+    if (found && i >= sought.sure && found->bound && history.signed_thinking) continue;
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<PinBook::Found> PinBook::Lookup(uint64_t key, absl::Time now) const {
+  const std::lock_guard lock(mutex_);
+  const auto id = by_key_.find(key);
+  if (id == by_key_.end()) return std::nullopt;
+  const Entry& entry = entries_.at(id->second);
+  if (entry.used + kLifetime <= now) return std::nullopt;
+  return Found{.id = id->second, .pin = entry.pin, .bound = entry.bound};
+}
+
+int64_t PinBook::Add(Pin pin, const Sighting& sighting) {
+  const std::lock_guard lock(mutex_);
+  if (entries_.size() >= max_pins_) {
+    std::vector<absl::Time> times;
+    times.reserve(entries_.size());
+    for (const auto& [id, entry] : entries_) times.push_back(entry.used);
+    const auto tenth = times.begin() + std::ssize(times) / 10;
+    std::ranges::nth_element(times, tenth);
+    DropIdle(*tenth);
+  }
+  Entry& entry = entries_[++last_id_];
+  entry.pin = std::make_shared<const Pin>(std::move(pin));
+  Record(last_id_, entry, sighting);
+  return last_id_;
+}
+
+void PinBook::Note(int64_t id, const Sighting& sighting) {
+  const std::lock_guard lock(mutex_);
+  if (const auto entry = entries_.find(id); entry != entries_.end()) {
+    Record(id, entry->second, sighting);
+  }
+}
+
+void PinBook::Record(int64_t id, Entry& entry, const Sighting& sighting) {
+  entry.used = sighting.time;
+  entry.bound = sighting.bound;
+  for (const uint64_t key : sighting.marks) Claim(key, id, entry.marks, kFirstMarks, kMostMarks);
+  for (const uint64_t key : sighting.names) Claim(key, id, entry.names, kFirstNames, kMostNames);
+  MarkChanged(id);
+}
+
+void PinBook::Claim(uint64_t key, int64_t id, std::vector<uint64_t>& keys, size_t kept_first,
+                    size_t most) {
+  if (key == 0) return;
+  const int64_t owner = std::exchange(by_key_[key], id);
+  if (owner == id) {
+    // Seen again, so it is the last to be pushed out.
+    const auto at = std::ranges::find(keys, key);
+    if (at != keys.end() &&
+        at >= keys.begin() + static_cast<int>(std::min(kept_first, keys.size()))) {
+      std::rotate(at, at + 1, keys.end());
+    }
+    return;
+  }
+  if (owner != 0) {
+    Entry& former = entries_.at(owner);
+    std::erase(former.marks, key);
+    std::erase(former.names, key);
+    MarkChanged(owner);
+  }
+  if (keys.size() == most) {
+    by_key_.erase(keys[kept_first]);
+    keys.erase(keys.begin() + static_cast<int>(kept_first));
+  }
+  keys.push_back(key);
+}
+
+void PinBook::Expire(absl::Time now) {
+  const std::lock_guard lock(mutex_);
+  DropIdle(now - kLifetime);
+}
+
+void PinBook::DropIdle(absl::Time up_to) {
+  absl::erase_if(entries_, [&](const auto& item) {
+    const auto& [id, entry] = item;
+    if (entry.used > up_to) return false;
+    for (const uint64_t key : entry.marks) by_key_.erase(key);
+    for (const uint64_t key : entry.names) by_key_.erase(key);
+    MarkChanged(id);
+    return true;
+  });
+}
+
+int64_t PinBook::CountBound(absl::Time since) const {
+  absl::flat_hash_set<uint64_t> conversations;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, entry] : entries_) {
+    if (entry.bound && entry.pin->cuts && entry.used >= since) {
+      conversations.insert(entry.pin->conversation);
+    }
+  }
+  return std::ssize(conversations);
+}
+
+void PinBook::OnChange(std::function<void()> wake) {
+  const std::lock_guard lock(mutex_);
+  wake_ = std::move(wake);
+}
+
+void PinBook::MarkChanged(int64_t id) {
+  if (!wake_) return;
+  if (changed_.empty()) wake_();
+  changed_.insert(id);
+}
+
+std::vector<PinBook::Change> PinBook::TakeChanges() {
+  std::vector<Change> changes;
+  v1::Pin stored;
+  const std::lock_guard lock(mutex_);
+  for (const int64_t id : std::exchange(changed_, {})) {
+    const auto found = entries_.find(id);
+    if (found == entries_.end()) {
+      changes.push_back({id});
+      continue;
+    }
+    const Entry& entry = found->second;
+    const Pin& pin = *entry.pin;
+    stored.set_conversation(pin.conversation);
+    stored.set_edition(pin.edition->hash);
+    stored.mutable_spared()->Assign(pin.spared.begin(), pin.spared.end());
+    stored.set_generation(pin.generation);
+    stored.set_adopted_at(pin.adopted_at);
+    stored.set_bound(entry.bound);
+    stored.set_cuts(pin.cuts);
+    stored.set_used_unix_seconds(absl::ToUnixSeconds(entry.used));
+    stored.mutable_marks()->Assign(entry.marks.begin(), entry.marks.end());
+    stored.mutable_names()->Assign(entry.names.begin(), entry.names.end());
+    changes.push_back({id, stored.SerializeAsString(), pin.edition});
+  }
+  return changes;
+}
+
+void PinBook::PutBack(std::span<const Change> changes) {
+  const std::lock_guard lock(mutex_);
+  for (const Change& change : changes) MarkChanged(change.id);
+}
+
+void PinBook::Restore(int64_t id, const v1::Pin& stored, EditionPtr edition) {
+  const std::lock_guard lock(mutex_);
+  last_id_ = std::max(last_id_, id);
+  Entry& entry = entries_[id];
+  entry.pin = std::make_shared<const Pin>(Pin{
+      .conversation = stored.conversation(),
+      .edition = std::move(edition),
+      .spared = {stored.spared().begin(), stored.spared().end()},
+      .generation = stored.generation(),
+      .adopted_at = stored.adopted_at(),
+      .cuts = stored.cuts(),
+  });
+  Record(id, entry,
+         {.time = absl::FromUnixSeconds(stored.used_unix_seconds()),
+          .bound = stored.bound(),
+          .marks = {stored.marks().begin(), stored.marks().end()},
+          .names = {stored.names().begin(), stored.names().end()}});
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include <absl/status/statusor.h>
+
+#include "agent/conversation/pin_book.h"
+#include "common/base/clock.h"
+#include "common/sql/database.h"
+
+namespace secateur::agent {
+
+// Keeps a PinBook in a SQLite file, from a thread of its own. A change is on disk within a quarter
+// of a second. While writes fail they are tried again, and the book goes on working.
+class PinStore {
+ public:
+  // Fills `book`, which is empty and must outlive the store. DATA_LOSS if the file is corrupt.
+  static absl::StatusOr<std::unique_ptr<PinStore>> Open(const std::string& path, PinBook& book,
+                                                        Clock clock);
+  // Writes what is left.
+  ~PinStore();
+
+  // Writes the book's changes now.
+  absl::Status Flush();
+
+ private:
+  PinStore(std::unique_ptr<sql::Database> database, PinBook& book, Clock clock);
+  void Run();
+
+  const std::unique_ptr<sql::Database> database_;
+  PinBook& book_;
+  const Clock clock_;
+
+  std::mutex flush_mutex_;
+  absl::flat_hash_set<uint64_t> stored_editions_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool changed_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace secateur::agent

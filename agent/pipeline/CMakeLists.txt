@@ -1,0 +1,1 @@
+secateur_library(PURE DEPS agent_conversation agent_meter common_http_address)

@@ -1,0 +1,80 @@
+#include "agent/pipeline/census.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/rules/lists.h"
+
+namespace secateur::agent {
+namespace {
+
+constexpr size_t kMostManifests = 8;
+constexpr size_t kLargestManifest = 2 << 20;
+constexpr size_t kMostNames = 5000;
+constexpr size_t kMostStale = 100;
+
+// The part after the last "__" may be the name of a tool in a namespace.
+bool MayStandFor(const std::string& entry, std::string_view name) {
+  const size_t split = name.rfind("__");
+  return rules::Matches(entry,
+                        {name, split == std::string_view::npos ? name : name.substr(split + 2)});
+}
+
+}  // namespace
+
+void Census::Count(std::string_view client, std::string_view dialect,
+                   const std::shared_ptr<const Offer>& offer) {
+  const std::lock_guard lock(mutex_);
+  ++requests_[client];
+  if (offer == nullptr || offer->bytes > kLargestManifest) return;
+  if (const auto seen = std::ranges::find(recent_, offer, &Seen::offer); seen != recent_.end()) {
+    std::rotate(recent_.begin(), seen, seen + 1);
+    return;
+  }
+  recent_.push_front({client, dialect, offer});
+  if (recent_.size() > kMostManifests) recent_.pop_back();
+  if (!counted_.insert(offer->manifest.hash).second) return;
+  if (counted_.size() > kMostNames) counted_.clear();
+  for (const OfferedTool& tool : offer->manifest.tools) {
+    if (names_.size() < kMostNames && tool.name.size() <= rules::kMaxEntryBytes) {
+      names_.insert(tool.name);
+    }
+  }
+}
+
+size_t Census::NameCount() const {
+  const std::lock_guard lock(mutex_);
+  return names_.size();
+}
+
+std::map<std::string_view, int64_t> Census::RequestsByClient() const {
+  const std::lock_guard lock(mutex_);
+  return requests_;
+}
+
+std::vector<Census::Seen> Census::Manifests() const {
+  const std::lock_guard lock(mutex_);
+  return {recent_.begin(), recent_.end()};
+}
+
+std::vector<Census::StaleName> Census::Stale(const v1::ListSet& lists) const {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::string> names(names_.begin(), names_.end());
+  lock.unlock();
+
+  std::vector<StaleName> stale;
+  // Past the limit, a name that is not here may well have been offered.
+  if (names.empty() || names.size() == kMostNames) return stale;
+  for (const v1::ToolList& list : lists.lists()) {
+    for (const std::string& entry : list.remove()) {
+      if (stale.size() == kMostStale || std::ranges::binary_search(names, entry) ||
+          std::ranges::any_of(names, [&](const auto& name) { return MayStandFor(entry, name); })) {
+        continue;
+      }
+      stale.push_back({list.name(), entry, Nearest(entry, names).value_or("")});
+    }
+  }
+  return stale;
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,47 @@
+#include "agent/pipeline/pipeline.h"
+
+#include "agent/dialect/route.h"
+#include "agent/pipeline/turn.h"
+
+namespace secateur::agent {
+
+Pipeline::Pipeline(PinBook& pins, RecordSink& sink, Clock clock)
+    : shared_{pins, sink, std::move(clock)} {
+  Configure({});
+}
+
+void Pipeline::Configure(Settings settings) {
+  auto rulebook = std::make_shared<const Rulebook>(std::move(settings));
+  const std::lock_guard lock(mutex_);
+  rulebook_.swap(rulebook);
+}
+
+std::shared_ptr<const Rulebook> Pipeline::rulebook() const {
+  const std::lock_guard lock(mutex_);
+  return rulebook_;
+}
+
+std::unique_ptr<Exchange> Pipeline::Begin(const RequestHead& head) {
+  if (head.method != "POST") return nullptr;
+  const Route route = RouteOf(head.path);
+  std::shared_ptr<const Rulebook> rules = rulebook();
+  if (route.dialect == nullptr && !rules->NamesPath(head.path)) return nullptr;
+  return std::make_unique<Turn>(shared_, std::move(rules), head, route);
+}
+
+bool Pipeline::RefusesUpgrade(const RequestHead& head) const {
+  return RouteOf(head.path).dialect == &kResponses;
+}
+
+std::string Pipeline::ErrorBody(const RequestHead& head, int status,
+                                std::string_view message) const {
+  const Dialect* dialect = RouteOf(head.path).dialect;
+  if (dialect == nullptr) {
+    dialect = head.upstream == "anthropic" ? &kAnthropic
+              : head.upstream == "gemini"  ? &kGemini
+                                           : &kChat;
+  }
+  return agent::ErrorBody(*dialect, status, message);
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "agent/conversation/pin_book.h"
+#include "agent/exchange/exchange.h"
+#include "agent/pipeline/census.h"
+#include "agent/pipeline/planner.h"
+#include "agent/pipeline/rulebook.h"
+#include "common/base/clock.h"
+
+namespace secateur::agent {
+
+// What the turns of one agent share.
+struct Shared {
+  PinBook& pins;
+  RecordSink& sink;
+  Clock clock;
+  Planner planner;
+  Census census;
+  // Counts the conversations that have no id of their own.
+  std::atomic<uint64_t> unnamed = 0;
+};
+
+// Prunes and meters the requests that a proxy shows it. It does no I/O. Thread-safe.
+class Pipeline : public Interceptor {
+ public:
+  // `pins` and `sink` are borrowed. It edits nothing until it is configured.
+  Pipeline(PinBook& pins, RecordSink& sink, Clock clock);
+
+  // For the requests that begin from now on.
+  void Configure(Settings settings);
+  std::shared_ptr<const Rulebook> rulebook() const;
+  const Census& census() const { return shared_.census; }
+
+  std::unique_ptr<Exchange> Begin(const RequestHead& head) override;
+  bool RefusesUpgrade(const RequestHead& head) const override;
+  std::string ErrorBody(const RequestHead& head, int status,
+                        std::string_view message) const override;
+
+ private:
+  Shared shared_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Rulebook> rulebook_;
+};
+
+}  // namespace secateur::agent

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "agent/dialect/caller.h"
+#include "agent/dialect/route.h"
+#include "agent/meter/meter.h"
+#include "agent/pipeline/pipeline.h"
+
+namespace secateur::agent {
+
+// One request of a conversation, from its body to its record. The conversation's pin follows what
+// the provider accepted, never what was only tried.
+class Turn : public Exchange {
+ public:
+  static constexpr size_t kMostResends = 4;
+
+  Turn(Shared& shared, std::shared_ptr<const Rulebook> rulebook, const RequestHead& head,
+       const Route& route);
+
+  Outgoing OnRequest(std::string_view text) override;
+  void OnRequestUnread(std::string_view reason) override;
+  bool MayResend(int status) const override;
+  std::optional<Outgoing> OnRejection(int status, std::string_view answer) override;
+  bool OnResponseHead(const ResponseHead& head) override;
+  void OnResponseData(std::string_view data) override;
+  void OnEnd(Ending ending) override;
+
+ private:
+  // Reading the request.
+  void Read(const Body& body);
+  void Recognise(const Body& body, const Clues& clues);
+  void Choose(const Body& body);
+
+  // Sending it, once or more.
+  std::shared_ptr<const Planned> PlanFor(const Body& body, const Edition& edition,
+                                         const Demands& demands) const;
+  void Prepare(const Body& body, EditionPtr edition, const Demands& demands);
+  void FailOpen(const Body& body, std::string_view reason);
+  bool PrepareEarlierEdit(const Body& body);
+  bool KeepsPin() const;
+
+  // Taking the answer.
+  void CommitPin();
+  void NoteMarks();
+
+  Shared& shared_;
+  const std::shared_ptr<const Rulebook> rulebook_;
+  const Dialect* dialect_;
+  const bool counts_tokens_;
+  const Caller caller_;
+  const std::string_view client_;
+  // These two last until the answer's head.
+  const std::string_view path_;
+  std::string_view text_;
+  const std::shared_ptr<const Rules> rules_;
+  RequestRecord record_;
+
+  std::shared_ptr<const Offer> offer_;
+  std::optional<PinBook::Found> found_;
+  // What the found pin would have sent.
+  std::shared_ptr<const Planned> pinned_;
+  bool signed_thinking_ = false;
+  bool may_be_continued_ = false;
+  int answers_ = 0;
+  uint64_t conversation_ = 0;
+  PinBook::Sighting sighting_;
+
+  // The attempt under way. No edition means that the request says nothing of a pin.
+  EditionPtr edition_;
+  std::shared_ptr<const Planned> planned_;
+  Edited edited_;
+  // The effects of edits that the thinking is not bound to.
+  std::vector<uint64_t> ruled_out_;
+  bool sent_original_ = false;
+
+  int64_t pin_id_ = 0;
+  std::optional<Meter> meter_;
+};
+
+}  // namespace secateur::agent
