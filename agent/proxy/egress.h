@@ -24,7 +24,7 @@ struct Egress {
   const http::Url* ProxyFor(const http::Url& upstream) const;
 };
 
-// Reads HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY (lower case first), and the roots in the
+// Reads HTTPS_PROXY, HTTP_PROXY and NO_PROXY (lower case first), and the roots in the
 // files that SECATEUR_CA_FILE and NODE_EXTRA_CA_CERTS name. Commands pass std::getenv.
 absl::StatusOr<Egress> EgressFromEnvironment(const std::function<const char*(const char*)>& getenv);
 

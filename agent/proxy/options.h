@@ -12,13 +12,13 @@ namespace secateur::agent {
 
 // docs/proxy.md explains each limit.
 struct ProxyLimits {
-  size_t head_bytes = 64 << 10;
   size_t edit_bytes = 128 << 20;
   // Shared by all request bodies that are held in memory.
   size_t body_budget_bytes = 512 << 20;
   size_t decoded_response_bytes = 256 << 20;
 
   std::chrono::milliseconds connect = std::chrono::seconds(30);
+  std::chrono::milliseconds budget_wait = std::chrono::seconds(30);
   // While a client sends a request, or does not take its answer.
   std::chrono::milliseconds client_silence = std::chrono::minutes(5);
   std::chrono::milliseconds client_idle = std::chrono::minutes(15);

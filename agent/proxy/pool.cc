@@ -1,0 +1,56 @@
+#include "agent/proxy/pool.h"
+
+#include <algorithm>
+
+namespace secateur::agent {
+namespace {
+
+constexpr size_t kMaxIdle = 128;
+
+}  // namespace
+
+Pool::Pool(Loop& loop, std::chrono::milliseconds lifetime) : lifetime_(lifetime), waker_(loop) {}
+
+std::unique_ptr<Peer> Pool::Take(const http::Url& upstream) {
+  for (auto idle = idle_.end(); idle != idle_.begin();) {
+    --idle;
+    if (idle->tls != upstream.tls || idle->address != upstream.address) continue;
+    std::unique_ptr<Peer> peer = Usable(*idle) ? std::move(idle->peer) : nullptr;
+    idle = idle_.erase(idle);
+    if (peer) return peer;
+  }
+  return nullptr;
+}
+
+void Pool::Put(const http::Url& upstream, std::unique_ptr<Peer> peer) {
+  peer->ReportTo(waker_);
+  Idle idle{upstream.tls, upstream.address, std::chrono::system_clock::now(), std::move(peer)};
+  if (!Usable(idle)) return;
+  if (idle_.size() == kMaxIdle) idle_.erase(idle_.begin());
+  idle_.push_back(std::move(idle));
+}
+
+// Anything that an idle connection has to say means that it is closing.
+bool Pool::Usable(Idle& idle) const {
+  if (std::chrono::abs(std::chrono::system_clock::now() - idle.since) >= lifetime_ ||
+      idle.peer->Fill() != http::Flow::kBlocked || !idle.peer->unread().empty()) {
+    return false;
+  }
+  idle.peer->Arm();
+  return true;
+}
+
+Detached Pool::Tend() {
+  while (!closed_) {
+    std::erase_if(idle_, [this](Idle& idle) { return !Usable(idle); });
+    co_await waker_.SleepUntil(After(lifetime_));
+  }
+  idle_.clear();
+}
+
+void Pool::Close() {
+  closed_ = true;
+  waker_.Wake();
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <vector>
+
+#include "agent/proxy/loop/task.h"
+#include "agent/proxy/peer.h"
+#include "common/http/address/url.h"
+
+namespace secateur::agent {
+
+// One loop's idle upstream connections.
+class Pool {
+ public:
+  Pool(Loop& loop, std::chrono::milliseconds lifetime);
+
+  // The one that was used last, or null.
+  std::unique_ptr<Peer> Take(const http::Url& upstream);
+  // `peer` has read a whole answer.
+  void Put(const http::Url& upstream, std::unique_ptr<Peer> peer);
+
+  // Drops connections as they expire or are closed, until Close.
+  Detached Tend();
+  void Close();
+
+ private:
+  struct Idle {
+    bool tls;
+    http::Address address;
+    // By the wall clock, which goes on while a laptop sleeps.
+    std::chrono::system_clock::time_point since;
+    std::unique_ptr<Peer> peer;
+  };
+
+  bool Usable(Idle& idle) const;
+
+  const std::chrono::milliseconds lifetime_;
+  Waker waker_;
+  std::vector<Idle> idle_;
+  bool closed_ = false;
+};
+
+}  // namespace secateur::agent
