@@ -1,0 +1,19 @@
+#pragma once
+
+#include "common/json/document.h"
+
+namespace secateur::schema {
+
+// The parts of a tool definition, in any dialect or as MCP lists it. Each may be missing.
+struct Definition {
+  explicit Definition(json::Value tool);
+
+  json::Value name;
+  json::Value description;
+  json::Value parameters;
+  bool strict = false;
+  // It may be Gemini's subset of OpenAPI, whose `enum` takes only strings.
+  bool maybe_openapi = false;
+};
+
+}  // namespace secateur::schema
