@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "common/yaml/yaml.h"
+#include "secateur/v1/lists.pb.h"
+#include "secateur/v1/pricing.pb.h"
+
+namespace secateur::agent {
+
+struct HostUpstream {
+  std::string name;
+  // Valid. Empty where the entry only sets the billing of a built-in upstream.
+  std::string url;
+  // Whether its traffic is on a flat fee; unset leaves that to the kind of credential.
+  std::optional<bool> subscription;
+
+  bool operator==(const HostUpstream&) const = default;
+};
+
+// What a host's YAML file says. An empty file says nothing.
+struct HostFile {
+  // Named `local`, and valid. Its mode is unspecified.
+  v1::ToolList list;
+  // `on_error: observe`, which turns every list of the host into an observed one.
+  bool observe = false;
+  v1::PricingOverrides pricing;
+  std::vector<HostUpstream> upstreams;
+};
+
+// A failure names `file`, the line and the cause.
+absl::StatusOr<HostFile> ParseHostFile(std::string_view text, std::string_view file);
+
+// The `tool-prune` entry of a file's pipeline, if it has one. Checks the order of the plugins.
+absl::StatusOr<std::optional<yaml::Node>> FindPrunePlugin(const yaml::Node& root);
+
+}  // namespace secateur::agent
