@@ -167,7 +167,9 @@ class Relay {
     const bool upgraded = upstream_->head().status == 101;
     keep_alive_ = MayKeepAlive() && download.delimited() && !upgraded;
     answering_ = true;
-    CO_RETURN_IF_ERROR(Blame(co_await download.Relay(keep_alive_)));
+    const absl::Status relayed = co_await download.Relay(keep_alive_);
+    if (!relayed.ok() && !download.delimited()) client_.peer.socket().ResetOnClose();
+    CO_RETURN_IF_ERROR(Blame(relayed));
     if (upgraded) co_return co_await Tunnel(client_, *upstream_);
     PoolUpstream();
     co_return absl::OkStatus();

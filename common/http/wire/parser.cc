@@ -122,8 +122,8 @@ class BeastParser final : public Parser {
     const size_t used = message_->put(boost::asio::buffer(input.data(), input.size()), error);
     const bool needs_more = error == beast::http::error::need_more;
     if (in_head) head_bytes_ += used;
-    if (error == beast::http::error::header_limit || head_bytes_ > kMaxHeadBytes ||
-        (needs_more && input.size() - used >= kMaxHeadBytes)) {
+    const size_t pending = (in_head ? head_bytes_ : 0) + (needs_more ? input.size() - used : 0);
+    if (error == beast::http::error::header_limit || pending > kMaxHeadBytes) {
       return absl::OutOfRangeError(
           fmt::format("the headers are larger than {} KiB", kMaxHeadBytes >> 10));
     }

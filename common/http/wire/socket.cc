@@ -95,6 +95,11 @@ Socket::~Socket() {
 Address Socket::LocalAddress() const { return AddressOf(descriptor_, getsockname); }
 Address Socket::PeerAddress() const { return AddressOf(descriptor_, getpeername); }
 
+void Socket::ResetOnClose() const {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  setsockopt(descriptor_, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+}
+
 absl::StatusOr<std::vector<Endpoint>> Resolve(const Address& address) { return Lookup(address, 0); }
 
 std::optional<std::vector<Endpoint>> ResolveNumeric(const Address& address) {

@@ -27,6 +27,8 @@ class Socket {
   int descriptor() const { return descriptor_; }
   Address LocalAddress() const;
   Address PeerAddress() const;
+  // Makes closing tell the peer that something went wrong.
+  void ResetOnClose() const;
 
  private:
   int descriptor_;

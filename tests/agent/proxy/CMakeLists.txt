@@ -1,0 +1,1 @@
+secateur_test(DEPS agent_proxy tests_support_wire)
