@@ -31,7 +31,6 @@ void ReadTools(Value root, Request& request) {
         .deferred = entry["defer_loading"].IsTrue(),
         .fixed = !name.IsString() || name.Is("ToolSearch") || name.Is("DeferredToolPlaceholder") ||
                  TypeStartsWith(type, "tool_search_tool"),
-        .schema = entry.Only("input_schema"),
         .constrained = entry["strict"].IsTrue(),
     });
     // The provider refuses a request whose tools are all deferred.

@@ -29,7 +29,6 @@ void ReadTools(Value root, std::string_view key, Family family, Request& request
         .built_in = !declaration,
         .deferred = entry["defer_loading"].IsTrue(),
         .fixed = !name.IsString(),
-        .schema = declaration.Only("parameters"),
         .constrained = declaration["strict"].IsTrue(),
     });
     request.NoteBreakpoint(entry["cache_control"]);

@@ -27,7 +27,6 @@ void ReadTools(Value config, Request& request) {
         .name = {name},
         .built_in = !spec,
         .fixed = !name.IsString(),
-        .schema = spec["inputSchema"].Only("json"),
         .constrained = spec["strict"].IsTrue(),
     });
   }

@@ -24,13 +24,11 @@ void ReadDeclarations(Value declarations, size_t parent, Request& request) {
   const size_t shelf = request.AddShelf(declarations, declarations, parent);
   for (const Value entry : declarations.Elements()) {
     const Value name = entry.Only("name");
-    const Value schema = Either(entry, "parametersJsonSchema", "parameters_json_schema");
     request.tools.push_back({
         .entry = entry,
         .shelf = shelf,
         .name = {name},
         .fixed = !name.IsString(),
-        .schema = schema ? schema : entry.Only("parameters"),
         // Any later turn may ask for a mode that decodes by the schema.
         .constrained = true,
     });

@@ -41,8 +41,7 @@ struct Tool {
   bool deferred = false;
   // Never removed: it has no name, or other parts of the request lean on it.
   bool fixed = false;
-  // The schema of its arguments, and whether the provider does or might decode by it.
-  json::Value schema;
+  // The provider does or might hold the model's output to its schema.
   bool constrained = false;
 };
 

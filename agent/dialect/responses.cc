@@ -30,7 +30,6 @@ void AddTool(Value entry, size_t shelf, Value space, Request& request) {
       .deferred = entry["defer_loading"].IsTrue() || space["defer_loading"].IsTrue(),
       .fixed = !name.IsString() || type.Is("tool_search") || type.Is("namespace") ||
                type.Is("programmatic_tool_calling"),
-      .schema = entry.Only("parameters"),
       // Without `strict`, the provider tries it.
       .constrained = entry["strict"].Raw() != "false",
   });

@@ -1,7 +1,5 @@
 #include "agent/dialect/route.h"
 
-#include <algorithm>
-
 namespace secateur::agent {
 namespace {
 
@@ -13,7 +11,7 @@ struct Pattern {
   bool counts_tokens = false;
 };
 
-// The first that fits counts, and a dialect's first is its usual path.
+// The first that fits counts.
 constexpr Pattern kPatterns[] = {
     {"/v1/messages", &kAnthropic},
     {"/v1/messages/count_tokens", &kAnthropic, "", true},
@@ -24,11 +22,9 @@ constexpr Pattern kPatterns[] = {
     {"/invoke-with-response-stream", &kBedrockAnthropic, "/model/"},
     {"/converse", &kConverse, "/model/"},
     {"/converse-stream", &kConverse, "/model/"},
-    {"/v1/chat/completions", &kChat},
     {"/chat/completions", &kChat, "/deployments/"},
     {"/chat/completions", &kChat},
     {"/v1/completions", &kChat},
-    {"/v1/responses", &kResponses},
     {"/responses", &kResponses},
     {"/responses/compact", &kResponses},
     {"/responses/input_tokens", &kResponses, "", true},
@@ -60,10 +56,6 @@ const Dialect& GuessDialect(json::Value root) {
     if (tool["input_schema"]) return kAnthropic;
   }
   return root["input"] || root["previous_response_id"] ? kResponses : kAnthropic;
-}
-
-std::string_view UsualPath(const Dialect& dialect) {
-  return std::ranges::find(kPatterns, &dialect, &Pattern::dialect)->suffix;
 }
 
 }  // namespace secateur::agent

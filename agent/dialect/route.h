@@ -21,7 +21,4 @@ Route RouteOf(std::string_view path);
 // The dialect that a body is most like, for when no path tells.
 const Dialect& GuessDialect(json::Value root);
 
-// The usual path of a dialect's requests.
-std::string_view UsualPath(const Dialect& dialect);
-
 }  // namespace secateur::agent

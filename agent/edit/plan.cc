@@ -4,6 +4,7 @@
 
 #include "common/base/hash.h"
 #include "common/rules/lists.h"
+#include "common/schema/compact.h"
 
 namespace secateur::agent {
 namespace {
@@ -18,6 +19,16 @@ void AddNames(std::span<const Name> names, std::vector<std::string>& sorted) {
 bool Has(const std::vector<std::string>& sorted, rules::ToolName name) {
   return std::binary_search(sorted.begin(), sorted.end(), name.full) ||
          std::binary_search(sorted.begin(), sorted.end(), name.bare);
+}
+
+// Empty if the rewrites find nothing to do.
+std::string Compacted(const Tool& tool, const rules::Verdict& verdict, const Edition& edition) {
+  if (tool.built_in) return "";
+  return schema::Compact(tool.entry.Raw(), {.enums = verdict.compact_enums,
+                                            .patterns = verdict.compact_patterns,
+                                            .constrained = tool.constrained,
+                                            .version = edition.rewrite_version})
+      .value_or("");
 }
 
 // Brings the first tool back if the plan would leave none in the prompt.
@@ -98,7 +109,10 @@ Plan Decide(const Request& request, const Edition& edition, const Demands& deman
 
     CutTool taken{.index = i, .list = verdict.list->name(), .revision = verdict.list->revision()};
     if (!verdict.remove) {
-      continue;
+      taken.compacted = Compacted(tool, verdict, edition);
+      if (taken.compacted.empty()) continue;
+      plan.actions[i] = Action::kCompact;
+      cut.tools.push_back(std::move(taken));
     } else if (Has(demands.spared, name)) {
       plan.spared.push_back(full);
     } else if (Has(demands.referenced, name)) {

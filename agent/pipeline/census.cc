@@ -13,13 +13,6 @@ constexpr size_t kLargestManifest = 2 << 20;
 constexpr size_t kMostNames = 5000;
 constexpr size_t kMostStale = 100;
 
-// The part after the last "__" may be the name of a tool in a namespace.
-bool MayStandFor(const std::string& entry, std::string_view name) {
-  const size_t split = name.rfind("__");
-  return rules::Matches(entry,
-                        {name, split == std::string_view::npos ? name : name.substr(split + 2)});
-}
-
 }  // namespace
 
 void Census::Count(std::string_view client, std::string_view dialect,
@@ -68,7 +61,7 @@ std::vector<Census::StaleName> Census::Stale(const v1::ListSet& lists) const {
   for (const v1::ToolList& list : lists.lists()) {
     for (const std::string& entry : list.remove()) {
       if (stale.size() == kMostStale || std::ranges::binary_search(names, entry) ||
-          std::ranges::any_of(names, [&](const auto& name) { return MayStandFor(entry, name); })) {
+          rules::MatchesAny(entry, names)) {
         continue;
       }
       stale.push_back({list.name(), entry, Nearest(entry, names).value_or("")});

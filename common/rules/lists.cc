@@ -141,6 +141,13 @@ bool Matches(std::string_view entry, ToolName tool) {
          (tool.bare.size() != tool.full.size() && GlobMatches(entry, tool.bare));
 }
 
+bool MatchesAny(std::string_view entry, std::span<const std::string> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    const size_t split = name.rfind("__");
+    return Matches(entry, {name, split == std::string_view::npos ? name : name.substr(split + 2)});
+  });
+}
+
 Verdict Judge(const v1::ListSet& lists, ToolName tool) {
   const auto first = [](const v1::ToolList* best, const v1::ToolList& list) {
     return best == nullptr || list.name() < best->name() ? &list : best;

@@ -40,6 +40,9 @@ struct ToolName {
 // Whether a list's entry, a name or a glob, stands for the tool.
 bool Matches(std::string_view entry, ToolName tool);
 
+// Whether it stands for any of these full names, each of which may be namespace__name.
+bool MatchesAny(std::string_view entry, std::span<const std::string> names);
+
 struct Verdict {
   bool remove = false;
   bool compact_enums = false;

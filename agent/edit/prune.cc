@@ -1,0 +1,36 @@
+#include "agent/edit/prune.h"
+
+#include "agent/edit/edit.h"
+#include "common/rules/lists.h"
+
+namespace secateur::agent {
+
+Pruned Prune(std::string_view text, const Dialect* dialect, const v1::ListSet& lists) {
+  const Body body(text, dialect);
+  const Request& request = body.request();
+  Pruned pruned{
+      .body = std::string(text), .dialect = body.dialect().name, .fail_open = body.Flaw()};
+  if (pruned.fail_open.empty() && request.unknown_choice) pruned.fail_open = kUnknownChoice;
+  if (!pruned.fail_open.empty()) return pruned;
+
+  const Plan plan = Decide(request, *MakeEdition(lists), DemandsOf(request));
+  Edited edited = Edit(body, plan);
+  pruned.fail_open = edited.failure;
+  if (!pruned.fail_open.empty()) return pruned;
+  if (!edited.pieces.empty()) pruned.body = edited.edits.Apply();
+
+  for (size_t i = 0; i < request.tools.size(); ++i) {
+    const Name& name = request.tools[i].name;
+    const std::string& full = pruned.offered.emplace_back(name.Full());
+    if (plan.actions[i] == Action::kRemove) {
+      pruned.removed.push_back(full);
+    } else if (plan.actions[i] == Action::kCompact) {
+      pruned.compacted.push_back(full);
+    } else if (rules::Judge(lists, {full, name.own.String()}).remove) {
+      pruned.stayed.push_back(full);
+    }
+  }
+  return pruned;
+}
+
+}  // namespace secateur::agent
