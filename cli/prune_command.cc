@@ -81,9 +81,7 @@ absl::Status Run(const Flags& flags) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(flags.file == "-" ? "/dev/stdin" : flags.file));
   const std::string_view path = std::string_view(flags.path).substr(0, flags.path.find('?'));
   const agent::Dialect* dialect = agent::RouteOf(path).dialect;
-  // An editor may have saved the file with a byte order mark, which no client sends.
-  const size_t mark = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  const std::string_view body = std::string_view(text).substr(mark);
+  const std::string_view body = WithoutByteOrderMark(text);
   const agent::Pruned pruned =
       dialect == nullptr && !path.empty()
           ? agent::Pruned{.body = std::string(body), .fail_open = "not_an_inference_path"}

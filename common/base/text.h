@@ -19,6 +19,9 @@ std::string Lowercase(std::string_view text);
 
 std::string_view Trim(std::string_view text);
 
+// Some editors put one at the start of a file.
+std::string_view WithoutByteOrderMark(std::string_view text);
+
 // The pieces between separators, trimmed, without the empty ones.
 std::vector<std::string> SplitList(std::string_view text, char separator = ',');
 std::string Join(std::span<const std::string> pieces, std::string_view separator = ", ");
