@@ -1,0 +1,2 @@
+secateur_library(PURE DEPS common_ledger common_rpc_schema common_rules common_selector common_yaml)
+target_compile_options(server_rollout_plan PRIVATE -O1)

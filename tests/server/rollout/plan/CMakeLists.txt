@@ -1,0 +1,1 @@
+secateur_test(DEPS server_rollout_plan)
