@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/bench/proxy/stage.h"
+
+// Each part prints a Markdown table, and throws if the agent did not prune and meter.
+namespace secateur::bench {
+
+struct Settings {
+  std::vector<const Api*> apis;
+  std::vector<size_t> body_bytes = {50'000, 200'000, 500'000, 2'000'000};
+  int rounds = 5;
+  int soak_seconds = 1800;
+  std::string portkey_script;
+};
+
+void CompareRequests(const Settings& settings, Tls tls);
+void ComparePortkey(const Settings& settings);
+void CompareStreams(const Settings& settings);
+void MeasureHugeRequest();
+void Soak(const Settings& settings);
+
+}  // namespace secateur::bench

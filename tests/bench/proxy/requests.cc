@@ -1,0 +1,133 @@
+#include "tests/bench/proxy/parts.h"
+#include "tests/bench/proxy/samples.h"
+
+namespace secateur::bench {
+namespace {
+
+// One proxy's share of a comparison: the same requests as the others get, a round at a time.
+class Runner {
+ public:
+  // Without a process, the requests go straight to the sink.
+  Runner(Stage& stage, const Target& target, const Child* process, const Api& api, size_t size)
+      : stage_(stage), caller_(target), process_(process), workload_(api, size, /*seed=*/size) {}
+
+  void Round(size_t requests) {
+    Samples round;
+    const uint64_t received_before = stage_.received_bytes();
+    for (size_t i = 0; i < requests; ++i) {
+      const Call call = workload_.Next();
+      const uint64_t received = stage_.received_bytes();
+      round.push_back(caller_.RoundTrip(call));
+      sent_bytes += call.body_bytes;
+      shortened += stage_.received_bytes() - received < call.body_bytes ? 1 : 0;
+    }
+    received_bytes += stage_.received_bytes() - received_before;
+    sent += static_cast<int64_t>(requests);
+    if (warm_) {
+      latencies.insert(latencies.end(), round.begin(), round.end());
+      medians.push_back(Median(round));
+    }
+    last_round_ = requests;
+  }
+
+  // Once all have had their round, so that work left for later is charged too. The first round
+  // only warms up.
+  void Settle() {
+    const double used = process_ != nullptr ? process_->CpuMicros() : 0;
+    if (warm_) cpu.push_back((used - used_) / static_cast<double>(last_round_));
+    used_ = used;
+    warm_ = true;
+  }
+
+  // By round.
+  Samples cpu;
+  Samples medians;
+  Samples latencies;
+  int64_t sent = 0;
+  int64_t shortened = 0;
+  uint64_t sent_bytes = 0;
+  uint64_t received_bytes = 0;
+
+ private:
+  Stage& stage_;
+  Caller caller_;
+  const Child* process_;
+  Workload workload_;
+  bool warm_ = false;
+  size_t last_round_ = 0;
+  double used_ = 0;
+};
+
+void Race(const std::vector<Runner*>& runners, int rounds, size_t requests) {
+  for (int round = 0; round <= rounds; ++round) {
+    for (size_t i = 0; i < runners.size(); ++i)
+      runners[(round + i) % runners.size()]->Round(requests);
+    for (Runner* runner : runners) runner->Settle();
+  }
+}
+
+void VerifyPruned(const Runner& agent) {
+  if (agent.shortened != agent.sent) {
+    throw std::runtime_error(
+        fmt::format("the agent pruned only {} of {} requests", agent.shortened, agent.sent));
+  }
+}
+
+Samples Added(const Runner& proxy, const Runner& direct) {
+  Samples added = proxy.medians;
+  for (size_t i = 0; i < added.size(); ++i) added[i] -= direct.medians[i];
+  return added;
+}
+
+}  // namespace
+
+void CompareRequests(const Settings& settings, Tls tls) {
+  fmt::print(
+      "\nRequests, {} upstream (microseconds)\n\n"
+      "| API | Body | Cut | CPU | nginx | Ratio | Added latency | nginx | Ratio | Added p99 |\n"
+      "|---|---|---|---|---|---|---|---|---|---|\n",
+      tls == Tls::kNone ? "plain-text" : "TLS");
+  Stage stage(tls);
+  const Contender agent = stage.StartAgent();
+  const Contender nginx = stage.StartNginx();
+  int64_t sent = 0;
+  for (const Api* api : settings.apis) {
+    for (const size_t size : settings.body_bytes) {
+      Runner ours(stage, agent.target, agent.process.get(), *api, size);
+      Runner theirs(stage, nginx.target, nginx.process.get(), *api, size);
+      Runner direct(stage, stage.Direct(), nullptr, *api, size);
+      Race({&ours, &theirs, &direct}, settings.rounds, 30 + 25'000'000 / size);
+      VerifyPruned(ours);
+      sent += ours.sent;
+      fmt::print("| {} | {} KB | {}% | {:.0f} | {:.0f} | {} | {:.0f} | {:.0f} | {} | {:.0f} |\n",
+                 api->name, ours.sent_bytes / ours.sent / 1000,
+                 100 - 100 * ours.received_bytes / ours.sent_bytes, Mean(ours.cpu),
+                 Mean(theirs.cpu), Ratio(ours.cpu, theirs.cpu), Mean(Added(ours, direct)),
+                 Mean(Added(theirs, direct)), Ratio(Added(ours, direct), Added(theirs, direct)),
+                 Quantile(ours.latencies, 0.99) - Median(direct.latencies));
+    }
+  }
+  VerifyLedger(agent, sent);
+}
+
+void ComparePortkey(const Settings& settings) {
+  fmt::print(
+      "\nCPU a request beside Portkey's gateway (Messages, plain text, microseconds)\n\n"
+      "| Body | Agent | Portkey | Times less |\n|---|---|---|---|\n");
+  Stage stage(Tls::kNone);
+  const Contender agent = stage.StartAgent();
+  const Contender portkey = stage.StartPortkey(settings.portkey_script);
+  int64_t sent = 0;
+  for (const size_t size : settings.body_bytes) {
+    Runner ours(stage, agent.target, agent.process.get(), Apis()[0], size);
+    Runner theirs(stage, portkey.target, portkey.process.get(), Apis()[0], size);
+    Race({&ours, &theirs}, settings.rounds, 16 + 8'000'000 / size);
+    VerifyPruned(ours);
+    sent += ours.sent;
+    fmt::print("| {} KB | {:.0f} | {:.0f} | {} |\n", ours.sent_bytes / ours.sent / 1000,
+               Mean(ours.cpu), Mean(theirs.cpu), Ratio(theirs.cpu, ours.cpu));
+  }
+  VerifyLedger(agent, sent);
+}
+
+}  // namespace secateur::bench

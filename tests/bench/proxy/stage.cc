@@ -1,0 +1,151 @@
+#include "tests/bench/proxy/stage.h"
+
+#include <boost/json/parse.hpp>
+#include <fmt/core.h>
+
+#include "common/http/client/client.h"
+#include "tests/support/wire/identity.h"
+
+namespace secateur::bench {
+namespace {
+
+constexpr std::string_view kNginxConfig = R"(
+daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
+events {{ worker_connections 8192; }}
+http {{
+  access_log off;
+  client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+  uwsgi_temp_path {folder}; scgi_temp_path {folder};
+  client_max_body_size 0; client_body_buffer_size 128k; keepalive_requests 100000000;
+  upstream sink {{ server {sink}; keepalive 128; keepalive_requests 100000000; }}
+  server {{
+    listen {listen};
+    ssl_certificate {certificate}; ssl_certificate_key {key}; ssl_protocols TLSv1.3;
+    location /up/ {{
+      proxy_pass {scheme}://sink/;
+      proxy_http_version 1.1; proxy_set_header Connection "";
+      proxy_request_buffering off; proxy_buffering off;
+      proxy_ssl_protocols TLSv1.3; proxy_ssl_verify on; proxy_ssl_name localhost;
+      proxy_ssl_trusted_certificate {certificate};
+    }}
+  }}
+}})";
+
+http::Address FreeAddress() { return http::Listen({.host = "127.0.0.1"})->LocalAddress(); }
+
+bool Eventually(const std::function<bool()>& condition) {
+  for (int tries = 0; tries < 1000; ++tries) {
+    if (condition()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return false;
+}
+
+bool Answers(const Target& target) {
+  try {
+    const Caller caller(target);
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Stage::Stage(Tls tls)
+    : tls_(tls),
+      identity_(testing::SelfSigned("DNS:localhost,IP:127.0.0.1")),
+      certificate_(folder_.Write("certificate.pem", identity_.certificate_chain)),
+      key_(folder_.Write("key.pem", identity_.private_key)),
+      client_tls_(http::ClientTlsContext(identity_.certificate_chain).value()),
+      sink_(tls == Tls::kNone ? std::nullopt : std::optional(identity_)) {}
+
+Target Stage::Direct() {
+  return {&sink_, sink_.address(), tls_ == Tls::kNone ? nullptr : client_tls_};
+}
+
+Contender Stage::StartAgent(Cores cores) {
+  const Target target = NewTarget("/up");
+  const http::Address api = FreeAddress();
+  const std::string config = folder_.Write("agent.yaml", fmt::format(R"(pipeline:
+  outbound:
+    plugins:
+      - inference-parser
+      - name: tool-prune
+        config:
+          remove: {}
+)",
+                                                                     kRemoveList));
+  std::vector<std::string> command = {testing::BuildPath("secateur"),
+                                      "agent",
+                                      "--data=" + folder_.Path("data"),
+                                      "--config=" + config,
+                                      "--listen=" + target.address.ToString(),
+                                      "--api-listen=" + api.ToString(),
+                                      "--upstream=up=" + SinkUrl()};
+  if (target.tls) command.insert(command.end(), {"--tls-cert", certificate_, "--tls-key", key_});
+  Contender agent = Start("agent", std::move(command), target, cores);
+  agent.api = api;
+  return agent;
+}
+
+Contender Stage::StartNginx() {
+  const Target target = NewTarget("/up");
+  const std::string config = folder_.Write(
+      "nginx.conf",
+      fmt::format(kNginxConfig, fmt::arg("folder", folder_.Path("nginx")),
+                  fmt::arg("sink", sink_.address().ToString()),
+                  fmt::arg("listen", target.address.ToString() + (target.tls ? " ssl" : "")),
+                  fmt::arg("certificate", certificate_), fmt::arg("key", key_),
+                  fmt::arg("scheme", tls_ == Tls::kNone ? "http" : "https")));
+  folder_.Write("nginx/nginx.pid", "");
+  return Start("nginx", {"/usr/sbin/nginx", "-e", "stderr", "-c", config}, target, Cores::kLast);
+}
+
+Contender Stage::StartPortkey(const std::string& script) {
+  Target target = NewTarget("");
+  target.headers =
+      fmt::format("x-portkey-provider: anthropic\r\nx-portkey-custom-host: {}/v1\r\n", SinkUrl());
+  return Start("portkey",
+               {"node", script, "--headless", fmt::format("--port={}", target.address.port)},
+               target, Cores::kLast);
+}
+
+Contender Stage::Start(const std::string& name, std::vector<std::string> command, Target target,
+                       Cores cores) {
+  const std::string log = folder_.Path(name + ".log");
+  auto process = std::make_unique<Child>(
+      std::move(command), std::vector{"HOME=" + folder_.path(), "SECATEUR_CA_FILE=" + certificate_},
+      log, cores);
+  if (!Eventually([&] { return Answers(target); })) {
+    throw std::runtime_error(name + " did not start: " + testing::Contents(log));
+  }
+  return {std::move(process), std::move(target)};
+}
+
+Target Stage::NewTarget(std::string path_prefix) {
+  return {&sink_, FreeAddress(), tls_ == Tls::kBothSides ? client_tls_ : nullptr,
+          std::move(path_prefix)};
+}
+
+std::string Stage::SinkUrl() const {
+  return fmt::format("{}://{}", tls_ == Tls::kNone ? "http" : "https", sink_.address().ToString());
+}
+
+void VerifyLedger(const Contender& agent, int64_t requests) {
+  std::string usage;
+  if (!Eventually([&] {
+        const auto answer = http::Fetch({.url = "http://" + agent.api.ToString() + "/v1/usage"});
+        Check(answer.status());
+        usage = answer->body;
+        const boost::json::value totals = boost::json::parse(usage).at("totals");
+        return totals.at("requests") == requests &&
+               totals.at("outputTokens") == requests * kOutputTokens &&
+               totals.at("avoidedMicros").as_int64() > 0;
+      })) {
+    throw std::runtime_error(
+        fmt::format("the agent did not meter {} requests: {}", requests, usage.substr(0, 1000)));
+  }
+}
+
+}  // namespace secateur::bench

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tests/bench/proxy/caller.h"
+#include "tests/bench/proxy/child.h"
+#include "tests/support/paths.h"
+
+namespace secateur::bench {
+
+// A running proxy.
+struct Contender {
+  std::unique_ptr<Child> process;
+  Target target;
+  // The agent's alone.
+  http::Address api;
+};
+
+enum class Tls { kNone, kUpstream, kBothSides };
+
+// A sink, and the proxies that are started in front of it. They must end before it does.
+class Stage {
+ public:
+  explicit Stage(Tls tls);
+
+  Target Direct();
+  // The real `secateur agent`, with kRemoveList in its file.
+  Contender StartAgent(Cores cores = Cores::kLast);
+  Contender StartNginx();
+  // `script` is the gateway's start-server.js.
+  Contender StartPortkey(const std::string& script);
+
+  uint64_t received_bytes() const { return sink_.received_bytes(); }
+
+ private:
+  Contender Start(const std::string& name, std::vector<std::string> command, Target target,
+                  Cores cores);
+  Target NewTarget(std::string path_prefix);
+  std::string SinkUrl() const;
+
+  const Tls tls_;
+  const http::TlsIdentity identity_;
+  const testing::TempFolder folder_;
+  const std::string certificate_;
+  const std::string key_;
+  const http::TlsContext client_tls_;
+  Sink sink_;
+};
+
+// Throws unless the agent's ledger holds exactly `requests`, each with its usage, and a saving.
+void VerifyLedger(const Contender& agent, int64_t requests);
+
+}  // namespace secateur::bench
