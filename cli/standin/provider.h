@@ -37,7 +37,7 @@ struct Receipt {
   // Replayed thinking blocks that failed their check, whether or not the request was refused.
   int stale_thinking_blocks = 0;
   Tokens tokens;
-  // Billionths of a dollar; unset if nothing is charged or the model has no rates (see rates.cc).
+  // Billionths of a dollar; unset if nothing is charged or the model has no rates (see models.cc).
   std::optional<int64_t> nanos;
 };
 

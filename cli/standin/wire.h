@@ -1,19 +1,17 @@
 #pragma once
 
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include <absl/time/time.h>
 
+#include "common/http/message/message.h"
+
 // HTTP messages as plain values, so that the stand-in also runs without sockets.
 namespace secateur::standin {
 
-using Headers = std::vector<std::pair<std::string, std::string>>;
-
-// The first header of that name, in any letter case; empty if there is none.
-std::string_view HeaderValue(const Headers& headers, std::string_view name);
+using http::FindHeader;
+using http::Headers;
 
 struct Request {
   // The path and the query.
@@ -39,7 +37,11 @@ struct Response {
   // The connection closes after the last chunk, with the message unfinished.
   bool breaks_off = false;
 
-  std::string Body() const;
+  std::string Body() const {
+    std::string body;
+    for (const Chunk& chunk : chunks) body += chunk.bytes;
+    return body;
+  }
 };
 
 }  // namespace secateur::standin

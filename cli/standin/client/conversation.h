@@ -64,6 +64,10 @@ struct Opening {
 
 using Transport = std::function<Response(const Request&)>;
 
+// Sends to `base_url` followed by the request's target. With no complete answer, the status is 0
+// and the body is the cause.
+Transport OverHttp(std::string base_url);
+
 // The client's side of a tool-using conversation. A copy is a fork.
 class Conversation {
  public:
@@ -87,7 +91,8 @@ class Conversation {
 
   // What tools return from now on.
   void SetToolResult(std::string text);
-  // Each adds to the newest user turn. A reference, which loads a deferred tool, is for Messages.
+  // Each adds to the newest user turn. A reference, which loads a deferred tool, is for Messages,
+  // after an answer with a call.
   void Say(std::string_view text);
   void ShowImage(size_t base64_bytes);
   void ReferToTool(std::string_view name);

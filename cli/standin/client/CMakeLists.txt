@@ -1,0 +1,2 @@
+secateur_library(DEPS cli_standin common_http_client)
+target_compile_options(cli_standin_client PRIVATE -O1)
