@@ -18,4 +18,4 @@ gateway=build/portkey/node_modules/@portkey-ai/gateway/build/start-server.js
 isolate=(unshare --net)
 ((EUID == 0)) || isolate+=(--map-root-user)
 exec "${isolate[@]}" bash -c 'ip link set lo up && exec "$@"' bash \
-  build/tests_bench_proxy "--portkey-script=$PWD/$gateway" "$@"
+  build/tests_bench_proxy "--node=$(command -v node)" "--portkey-script=$PWD/$gateway" "$@"

@@ -1,1 +1,1 @@
-secateur_test(DEPS agent_proxy tests_support_wire)
+secateur_test(DEPS agent_proxy tests_harness tests_support_wire)

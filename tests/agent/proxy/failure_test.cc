@@ -104,8 +104,8 @@ TEST_F(ProxyTest, DropsClientsThatAreIdleOrStall) {
   }
   Wire dripping = Connect();
   dripping.Send("POST /up/messages HTTP/1.1\r\nContent-Length: 100000\r\n\r\n");
-  EXPECT_TRUE(Eventually([&] { return !dripping.TrySend("x"); }));
-  EXPECT_TRUE(Eventually([&] { return proxy_->counters().held_body_bytes == 0; }));
+  EXPECT_TRUE(testing::WaitUntil([&] { return !dripping.TrySend("x"); }));
+  EXPECT_TRUE(testing::WaitUntil([&] { return proxy_->counters().held_body_bytes == 0; }));
   EXPECT_FALSE(upstream_.HasCaller());
 }
 
@@ -185,7 +185,7 @@ TEST_F(ProxyTest, MakesBodiesWaitForTheBudgetAndFreesItOnceAnswered) {
     server.Send(kChunkedAnswer);
     EXPECT_EQ(upstream_.Accept().Read().body, body.substr(3));
     EXPECT_EQ(second.Read().status, 502);
-    EXPECT_TRUE(Eventually([&] { return proxy_->counters().held_body_bytes == 0; }));
+    EXPECT_TRUE(testing::WaitUntil([&] { return proxy_->counters().held_body_bytes == 0; }));
   }
 }
 

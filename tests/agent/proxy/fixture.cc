@@ -1,7 +1,6 @@
 #include "tests/agent/proxy/fixture.h"
 
 #include <future>
-#include <thread>
 
 namespace secateur::agent {
 
@@ -61,7 +60,7 @@ std::string FakeInterceptor::ErrorBody(const RequestHead& head, int status,
 
 Transcript FakeInterceptor::Next() {
   Transcript next;
-  EXPECT_TRUE(Eventually([&] {
+  EXPECT_TRUE(testing::WaitUntil([&] {
     const std::lock_guard lock(mutex_);
     if (ended_.empty()) return false;
     next = std::move(ended_.front());
@@ -69,15 +68,6 @@ Transcript FakeInterceptor::Next() {
     return true;
   }));
   return next;
-}
-
-bool Eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  return true;
 }
 
 std::string Post(std::string_view body, std::string_view headers, std::string_view path) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/proxy/proxy.h"
+#include "tests/harness/process.h"
 #include "tests/support/status.h"
 #include "tests/support/wire/wire.h"
 
@@ -43,9 +44,6 @@ class FakeInterceptor final : public Interceptor {
   std::mutex mutex_;
   std::vector<Transcript> ended_;
 };
-
-// Waits up to a minute.
-bool Eventually(const std::function<bool()>& condition);
 
 std::string Post(std::string_view body, std::string_view headers = "",
                  std::string_view path = "/up/messages");

@@ -96,6 +96,13 @@ TEST_F(ProxyTest, SpeaksTlsOnBothSides) {
   EXPECT_FALSE(client.ReadRest().ok());
 }
 
+TEST_F(ProxyTest, NamesTheUpstreamInItsHello) {
+  options_.upstreams["up"] = {.tls = true, .address = {"localhost", upstream_.address().port}};
+  Wire client = Connect();
+  client.Send(Post("{}"));
+  EXPECT_THAT(upstream_.Accept().ReadRaw(200), HasSubstr("localhost"));
+}
+
 TEST_F(ProxyTest, SendsNothingToAnUpstreamThatCannotProveItsName) {
   const http::TlsIdentity misnamed = SelfSigned("DNS:other.test");
   options_.egress.extra_roots = misnamed.certificate_chain;

@@ -33,6 +33,8 @@ void Apply(Settings& settings, const std::string& flag) {
     settings.rounds = std::max(1, std::stoi(value));
   } else if (name == "--soak-seconds") {
     settings.soak_seconds = std::stoi(value);
+  } else if (name == "--node") {
+    settings.node = value;
   } else if (name == "--portkey-script") {
     settings.portkey_script = value;
   } else {

@@ -19,7 +19,7 @@ void MeasureHuge(size_t size) {
   Caller small_caller(agent.target);
   Caller huge_caller(agent.target);
   small_caller.RoundTrip(small.Next());
-  const double idle_kb = agent.process->ResidentKb();
+  const double idle_kb = ResidentKb(*agent.process);
 
   Samples beside;
   Samples times;
@@ -36,7 +36,7 @@ void MeasureHuge(size_t size) {
   VerifyLedger(agent, sent + std::ssize(beside));
   fmt::print("| {} MB | {:.0f} ms ({:.0f}-{:.0f}) | {:.2f}x | {} | {:.2f} ms | {:.2f} ms |\n",
              size / 1'000'000, Median(times), Quantile(times, 0), Quantile(times, 1),
-             (agent.process->PeakResidentKb() - idle_kb) * 1024 / static_cast<double>(size),
+             (PeakResidentKb(*agent.process) - idle_kb) * 1024 / static_cast<double>(size),
              beside.size(), Quantile(beside, 0.99) / 1000, Quantile(beside, 1) / 1000);
 }
 
@@ -47,9 +47,7 @@ void MeasureHugeRequest() {
       "\nOne huge request, with 50 KB requests beside it\n\n"
       "| Body | Time | Peak memory | Requests beside it | Their p99 | Their worst |\n"
       "|---|---|---|---|---|---|\n");
-  RunOn(Cores::kAll);
   for (const size_t size : {25'000'000, 50'000'000, 100'000'000}) MeasureHuge(size);
-  RunOn(Cores::kFirst);
 }
 
 void Soak(const Settings& settings) {
@@ -73,8 +71,7 @@ void Soak(const Settings& settings) {
         std::this_thread::sleep_for(kSoakPause);
       }
     }
-    fmt::print("| {} | {} | {:.1f} MB |\n", until.count(), sent,
-               agent.process->ResidentKb() / 1024);
+    fmt::print("| {} | {} | {:.1f} MB |\n", until.count(), sent, ResidentKb(*agent.process) / 1024);
   }
   VerifyLedger(agent, sent);
 }

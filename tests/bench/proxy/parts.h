@@ -13,6 +13,7 @@ struct Settings {
   std::vector<size_t> body_bytes = {50'000, 200'000, 500'000, 2'000'000};
   int rounds = 5;
   int soak_seconds = 1800;
+  std::string node;
   std::string portkey_script;
 };
 

@@ -8,7 +8,8 @@ namespace {
 class Runner {
  public:
   // Without a process, the requests go straight to the sink.
-  Runner(Stage& stage, const Target& target, const Child* process, const Api& api, size_t size)
+  Runner(Stage& stage, const Target& target, const testing::Process* process, const Api& api,
+         size_t size)
       : stage_(stage), caller_(target), process_(process), workload_(api, size, /*seed=*/size) {}
 
   void Round(size_t requests) {
@@ -33,7 +34,7 @@ class Runner {
   // Once all have had their round, so that work left for later is charged too. The first round
   // only warms up.
   void Settle() {
-    const double used = process_ != nullptr ? process_->CpuMicros() : 0;
+    const double used = process_ != nullptr ? CpuMicros(*process_) : 0;
     if (warm_) cpu.push_back((used - used_) / static_cast<double>(last_round_));
     used_ = used;
     warm_ = true;
@@ -51,7 +52,7 @@ class Runner {
  private:
   Stage& stage_;
   Caller caller_;
-  const Child* process_;
+  const testing::Process* process_;
   Workload workload_;
   bool warm_ = false;
   size_t last_round_ = 0;
@@ -116,7 +117,7 @@ void ComparePortkey(const Settings& settings) {
       "| Body | Agent | Portkey | Times less |\n|---|---|---|---|\n");
   Stage stage(Tls::kNone);
   const Contender agent = stage.StartAgent();
-  const Contender portkey = stage.StartPortkey(settings.portkey_script);
+  const Contender portkey = stage.StartPortkey(settings.node, settings.portkey_script);
   int64_t sent = 0;
   for (const size_t size : settings.body_bytes) {
     Runner ours(stage, agent.target, agent.process.get(), Apis()[0], size);

@@ -31,16 +31,6 @@ http {{
   }}
 }})";
 
-http::Address FreeAddress() { return http::Listen({.host = "127.0.0.1"})->LocalAddress(); }
-
-bool Eventually(const std::function<bool()>& condition) {
-  for (int tries = 0; tries < 1000; ++tries) {
-    if (condition()) return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  return false;
-}
-
 bool Answers(const Target& target) {
   try {
     const Caller caller(target);
@@ -66,7 +56,7 @@ Target Stage::Direct() {
 
 Contender Stage::StartAgent(Cores cores) {
   const Target target = NewTarget("/up");
-  const http::Address api = FreeAddress();
+  const http::Address api = NewAddress();
   const std::string config = folder_.Write("agent.yaml", fmt::format(R"(pipeline:
   outbound:
     plugins:
@@ -84,7 +74,7 @@ Contender Stage::StartAgent(Cores cores) {
                                       "--api-listen=" + api.ToString(),
                                       "--upstream=up=" + SinkUrl()};
   if (target.tls) command.insert(command.end(), {"--tls-cert", certificate_, "--tls-key", key_});
-  Contender agent = Start("agent", std::move(command), target, cores);
+  Contender agent = Start("agent", command, target, cores);
   agent.api = api;
   return agent;
 }
@@ -102,29 +92,33 @@ Contender Stage::StartNginx() {
   return Start("nginx", {"/usr/sbin/nginx", "-e", "stderr", "-c", config}, target, Cores::kLast);
 }
 
-Contender Stage::StartPortkey(const std::string& script) {
+Contender Stage::StartPortkey(const std::string& node, const std::string& script) {
   Target target = NewTarget("");
   target.headers =
       fmt::format("x-portkey-provider: anthropic\r\nx-portkey-custom-host: {}/v1\r\n", SinkUrl());
   return Start("portkey",
-               {"node", script, "--headless", fmt::format("--port={}", target.address.port)},
-               target, Cores::kLast);
+               {node, script, "--headless", fmt::format("--port={}", target.address.port)}, target,
+               Cores::kLast);
 }
 
-Contender Stage::Start(const std::string& name, std::vector<std::string> command, Target target,
+Contender Stage::Start(const std::string& name, const testing::Arguments& command, Target target,
                        Cores cores) {
-  const std::string log = folder_.Path(name + ".log");
-  auto process = std::make_unique<Child>(
-      std::move(command), std::vector{"HOME=" + folder_.path(), "SECATEUR_CA_FILE=" + certificate_},
-      log, cores);
-  if (!Eventually([&] { return Answers(target); })) {
-    throw std::runtime_error(name + " did not start: " + testing::Contents(log));
+  RunOn(cores);
+  auto process = std::make_unique<testing::Process>(
+      command, testing::Environment{{"HOME", folder_.path()}, {"SECATEUR_CA_FILE", certificate_}},
+      folder_.path());
+  RunOn(Cores::kFirst);
+  if (!testing::WaitUntil([&] { return !process->Running() || Answers(target); }) ||
+      !process->Running()) {
+    throw std::runtime_error(name + " did not start: " + process->Err());
   }
   return {std::move(process), std::move(target)};
 }
 
+http::Address Stage::NewAddress() { return {"127.0.0.1", ports_.emplace_back().number()}; }
+
 Target Stage::NewTarget(std::string path_prefix) {
-  return {&sink_, FreeAddress(), tls_ == Tls::kBothSides ? client_tls_ : nullptr,
+  return {&sink_, NewAddress(), tls_ == Tls::kBothSides ? client_tls_ : nullptr,
           std::move(path_prefix)};
 }
 
@@ -134,7 +128,7 @@ std::string Stage::SinkUrl() const {
 
 void VerifyLedger(const Contender& agent, int64_t requests) {
   std::string usage;
-  if (!Eventually([&] {
+  if (!testing::WaitUntil([&] {
         const auto answer = http::Fetch({.url = "http://" + agent.api.ToString() + "/v1/usage"});
         Check(answer.status());
         usage = answer->body;

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <string>
 
 #include "tests/bench/proxy/caller.h"
-#include "tests/bench/proxy/child.h"
+#include "tests/bench/proxy/gauges.h"
 #include "tests/support/paths.h"
 
 namespace secateur::bench {
 
 // A running proxy.
 struct Contender {
-  std::unique_ptr<Child> process;
+  std::unique_ptr<testing::Process> process;
   Target target;
   // The agent's alone.
   http::Address api;
@@ -29,13 +30,14 @@ class Stage {
   Contender StartAgent(Cores cores = Cores::kLast);
   Contender StartNginx();
   // `script` is the gateway's start-server.js.
-  Contender StartPortkey(const std::string& script);
+  Contender StartPortkey(const std::string& node, const std::string& script);
 
   uint64_t received_bytes() const { return sink_.received_bytes(); }
 
  private:
-  Contender Start(const std::string& name, std::vector<std::string> command, Target target,
+  Contender Start(const std::string& name, const testing::Arguments& command, Target target,
                   Cores cores);
+  http::Address NewAddress();
   Target NewTarget(std::string path_prefix);
   std::string SinkUrl() const;
 
@@ -45,6 +47,7 @@ class Stage {
   const std::string certificate_;
   const std::string key_;
   const http::TlsContext client_tls_;
+  std::list<testing::Port> ports_;
   Sink sink_;
 };
 

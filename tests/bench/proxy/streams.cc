@@ -12,7 +12,7 @@ constexpr int kEventsInARound = 20;
 class Streams {
  public:
   Streams(const Contender& proxy, const Api& api) : process_(*proxy.process) {
-    idle_kb = process_.ResidentKb();
+    idle_kb = ResidentKb(process_);
     Workload workload(api, 50'000, /*seed=*/1, kStreams);
     for (int i = 0; i < kStreams; ++i) {
       const Call call = workload.Next();
@@ -26,15 +26,15 @@ class Streams {
 
   // No stream's next event is sent before its last has arrived, so none are relayed together.
   void Round() {
-    const double before = process_.CpuMicros();
+    const double before = CpuMicros(process_);
     for (int i = 0; i < kEventsInARound; ++i) {
       for (Stream& stream : streams_) stream.Send(stream.event);
       for (Stream& stream : streams_) stream.client.ReadBytes(stream.event_bytes);
     }
-    cpu.push_back((process_.CpuMicros() - before) / (kStreams * kEventsInARound));
+    cpu.push_back((CpuMicros(process_) - before) / (kStreams * kEventsInARound));
   }
 
-  double KbEach() const { return (process_.ResidentKb() - idle_kb) / kStreams; }
+  double KbEach() const { return (ResidentKb(process_) - idle_kb) / kStreams; }
 
   void Finish() {
     for (Stream& stream : streams_) stream.Send(stream.end);
@@ -57,7 +57,7 @@ class Streams {
     std::string end;
   };
 
-  const Child& process_;
+  const testing::Process& process_;
   std::vector<Stream> streams_;
 };
 
