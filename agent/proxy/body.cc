@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 constexpr size_t kPaddingBytes = 64;
@@ -109,4 +109,4 @@ void Body::Release() {
   size_ = 0;
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

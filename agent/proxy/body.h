@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // Above this a body is large: it is edited off the loop, and leaves part of the budget to others.
 inline constexpr size_t kLargeBodyBytes = 4 << 20;
@@ -69,4 +69,4 @@ class Body {
   size_t reserved_ = 0;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

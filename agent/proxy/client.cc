@@ -1,6 +1,6 @@
 #include "agent/proxy/client.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using http::Flow;
@@ -75,4 +75,4 @@ bool Client::HasLeft() {
   return flow == Flow::kFailed;
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -13,7 +13,7 @@
 #include "agent/proxy/pool.h"
 #include "agent/proxy/shared.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // How long to wait on a peer.
 struct Patience {
@@ -62,4 +62,4 @@ class Client {
   uint64_t bytes_this_turn_ = 0;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -5,7 +5,7 @@
 #include "agent/proxy/rewrite.h"
 #include "common/base/status.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using Endpoints = absl::StatusOr<std::vector<http::Endpoint>>;
@@ -122,4 +122,4 @@ Task<absl::StatusOr<std::unique_ptr<Peer>>> Dial(Client& client, const http::Url
   co_return std::move(dialer.peer);
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

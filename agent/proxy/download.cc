@@ -4,7 +4,7 @@
 
 #include "agent/proxy/rewrite.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using http::Flow;
@@ -94,4 +94,4 @@ void Download::Meter(std::string_view content) {
   }
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

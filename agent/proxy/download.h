@@ -6,7 +6,7 @@
 #include "agent/proxy/client.h"
 #include "common/codec/decoder.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // An answer on its way to the client, which gets each byte as it came and as soon as it came. The
 // exchange then gets a decoded copy. Calls fail as Client::Drive does.
@@ -45,4 +45,4 @@ class Download {
   std::unique_ptr<codec::Decoder> decoder_;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

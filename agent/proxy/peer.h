@@ -3,7 +3,7 @@
 #include "agent/proxy/loop/loop.h"
 #include "common/http/wire/connection.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // A connection on a loop, to a client or to an upstream.
 class Peer : public http::Connection {
@@ -41,4 +41,4 @@ class Peer : public http::Connection {
   Watch watch_;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 constexpr size_t kMaxIdle = 128;
@@ -53,4 +53,4 @@ void Pool::Close() {
   waker_.Wake();
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

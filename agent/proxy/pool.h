@@ -8,7 +8,7 @@
 #include "agent/proxy/peer.h"
 #include "common/http/address/url.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // One loop's idle upstream connections.
 class Pool {
@@ -41,4 +41,4 @@ class Pool {
   bool closed_ = false;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -12,7 +12,7 @@
 #include "common/base/log.h"
 #include "common/base/status.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 constexpr std::chrono::milliseconds kAcceptRetry{50};
@@ -142,10 +142,13 @@ class ShardedProxy final : public Proxy {
 };
 
 }  // namespace
+}  // namespace secateur::agent::proxy
+
+namespace secateur::agent {
 
 absl::StatusOr<std::unique_ptr<Proxy>> Proxy::Start(ProxyOptions options,
                                                     Interceptor& interceptor) {
-  AllowAllDescriptors();
+  proxy::AllowAllDescriptors();
   ASSIGN_OR_RETURN(http::Socket socket, http::Listen(options.listen, options.inherited_socket));
   options.listen = socket.LocalAddress();
   if (!http::IsLoopback(options.listen.host) && !options.tls && !options.plaintext) {
@@ -160,8 +163,9 @@ absl::StatusOr<std::unique_ptr<Proxy>> Proxy::Start(ProxyOptions options,
   }
   ASSIGN_OR_RETURN(http::TlsContext upstream_tls,
                    http::ClientTlsContext(options.egress.extra_roots));
-  return std::make_unique<ShardedProxy>(std::move(options), interceptor, std::move(client_tls),
-                                        std::move(upstream_tls), std::move(socket));
+  return std::make_unique<proxy::ShardedProxy>(std::move(options), interceptor,
+                                               std::move(client_tls), std::move(upstream_tls),
+                                               std::move(socket));
 }
 
 }  // namespace secateur::agent

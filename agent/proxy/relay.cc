@@ -8,7 +8,7 @@
 #include "agent/proxy/upload.h"
 #include "common/base/status.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using absl::StatusCode;
@@ -236,4 +236,4 @@ Task<Afterwards> RelayRequest(Client& client) {
   co_return afterwards;
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

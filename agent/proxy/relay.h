@@ -2,7 +2,7 @@
 
 #include "agent/proxy/client.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // What becomes of a client's connection after a request.
 enum class Afterwards { kKeep, kClose, kAbort };
@@ -10,4 +10,4 @@ enum class Afterwards { kKeep, kClose, kAbort };
 // Reads one request, whose first byte has come, and answers it.
 Task<Afterwards> RelayRequest(Client& client);
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

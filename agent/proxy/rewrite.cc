@@ -8,7 +8,7 @@
 
 #include "common/base/text.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using http::AppendField;
@@ -132,4 +132,4 @@ std::string ErrorHead(int status, size_t length, bool keep_alive) {
   return head;
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

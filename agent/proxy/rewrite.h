@@ -10,7 +10,7 @@
 #include "common/http/wire/head.h"
 
 // The heads that the proxy sends. End-to-end headers keep their order, spelling and values.
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 struct BodyFraming {
   // With neither, there is no body.
@@ -36,4 +36,4 @@ std::string ClientHead(const http::Head& response, bool chunked, bool keep_alive
 // For a JSON answer of the proxy's own.
 std::string ErrorHead(int status, size_t length, bool keep_alive);
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

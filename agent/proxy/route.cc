@@ -6,7 +6,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 // Some servers take a backslash for a slash, and some drop what follows a semicolon.
@@ -50,4 +50,4 @@ absl::StatusOr<Route> FindRoute(std::string_view target, const Upstreams& upstre
   return route;
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

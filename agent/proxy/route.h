@@ -7,7 +7,7 @@
 
 #include "agent/proxy/upstreams.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // Where a request goes. It points into the arguments of FindRoute.
 struct Route {
@@ -22,4 +22,4 @@ struct Route {
 // or has a `..` segment in any spelling, which could lead out of the upstream's base path.
 absl::StatusOr<Route> FindRoute(std::string_view target, const Upstreams& upstreams);
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -4,7 +4,7 @@
 
 #include "agent/proxy/relay.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using http::Flow;
@@ -104,4 +104,4 @@ Detached Shard::Serve(http::Socket socket) {
   on_close_();
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -6,7 +6,7 @@
 
 #include "agent/proxy/client.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // One loop's share of the clients. Its methods may be called on any thread.
 class Shard {
@@ -34,4 +34,4 @@ class Shard {
   std::set<Client*> clients_;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

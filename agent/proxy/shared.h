@@ -9,7 +9,7 @@
 #include "agent/proxy/loop/loop.h"
 #include "agent/proxy/options.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // What all of a proxy's loops have in common. Thread-safe.
 class Shared {
@@ -60,4 +60,4 @@ class Shared {
   std::shared_ptr<const Upstreams> upstreams_;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

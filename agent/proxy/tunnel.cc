@@ -1,6 +1,6 @@
 #include "agent/proxy/tunnel.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using http::Flow;
@@ -50,4 +50,4 @@ Task<absl::Status> Tunnel(Client& client, Peer& upstream) {
                                   step);
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -6,7 +6,7 @@
 #include "common/codec/decoder.h"
 #include "common/codec/encoder.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 namespace {
 
 using codec::Coding;
@@ -221,4 +221,4 @@ void Upload::Release() {
   std::vector<std::string_view>().swap(edited_);
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -8,7 +8,7 @@
 #include "agent/proxy/rewrite.h"
 #include "common/codec/coding.h"
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // A request's body on its way from the client, past the exchange, to the upstream.
 class Upload {
@@ -55,4 +55,4 @@ class Upload {
   bool interrupted_ = false;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -11,7 +11,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 namespace asio = boost::asio;
 using boost::system::error_code;
@@ -131,4 +131,4 @@ void Workers::Detour::await_suspend(std::coroutine_handle<> waiter) const {
   });
 }
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

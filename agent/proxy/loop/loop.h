@@ -6,7 +6,7 @@
 #include <memory>
 
 // The little of Asio that the proxy needs, kept out of headers.
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 using Instant = std::chrono::steady_clock::time_point;
 
@@ -100,4 +100,4 @@ class Workers {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-namespace secateur::agent {
+namespace secateur::agent::proxy {
 
 // A coroutine that starts when it is awaited, and stays on one thread. asio::awaitable would do,
 // but would put Asio, and 10 s of compiling, into every file that waits for something.
@@ -60,7 +60,7 @@ struct Detached {
   };
 };
 
-}  // namespace secateur::agent
+}  // namespace secateur::agent::proxy
 
 // RETURN_IF_ERROR, for a Task.
 #define CO_RETURN_IF_ERROR(expression)    \

@@ -31,10 +31,11 @@ TEST(RouteTest, RefusesEverySpellingOfAParentSegment) {
   const Upstreams upstreams = {{"up", {.path = "/base"}}};
   for (const char* path : {"/up/..", "/up/a/../b", "/up/%2e%2E/b", "/up/..%2fb", "/up/a\\..\\b",
                            "/up/..;/b", "/up/%zz/.%2e/b", "/up/%/%2e./b"}) {
-    EXPECT_TRUE(absl::IsInvalidArgument(FindRoute(path, upstreams).status())) << path;
+    EXPECT_TRUE(absl::IsInvalidArgument(proxy::FindRoute(path, upstreams).status())) << path;
   }
-  EXPECT_EQ(FindRoute("/up/a..b/arn%3Aa%2Fb?x=/../", upstreams)->path, "/base/a..b/arn%3Aa%2Fb");
-  EXPECT_THAT(ErrorOf(FindRoute("/v1/messages", upstreams)), HasSubstr("one of /up"));
+  EXPECT_EQ(proxy::FindRoute("/up/a..b/arn%3Aa%2Fb?x=/../", upstreams)->path,
+            "/base/a..b/arn%3Aa%2Fb");
+  EXPECT_THAT(ErrorOf(proxy::FindRoute("/v1/messages", upstreams)), HasSubstr("one of /up"));
 }
 
 absl::StatusOr<Egress> EgressOf(const std::map<std::string, std::string>& environment) {
