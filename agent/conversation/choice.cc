@@ -6,10 +6,7 @@ Choice Choose(const Situation& situation, const Terms& terms) {
   if (situation.answers == 0 && !situation.continues) return {terms.current, Standing::kOpening};
 
   const Pin* pin = situation.pin;
-  // A job that opens with example answers is back where it began: it has started again.
-  const bool restarted = pin != nullptr && !situation.bound && !situation.continues &&
-                         pin->adopted_at == situation.answers;
-  if (pin == nullptr || restarted) {
+  if (pin == nullptr || (situation.restarted && !situation.bound && !situation.continues)) {
     // Bound thinking that we have not seen was most likely made without us, or in a pool, by a
     // peer.
     return {situation.bound && !terms.pool ? NoEdition() : terms.current, Standing::kAdopted};

@@ -23,6 +23,8 @@ struct Situation {
   bool bound = false;
   // Null for a conversation that is not known.
   const Pin* pin = nullptr;
+  // The history is back where it stood when the pin adopted it: a job has started again.
+  bool restarted = false;
 };
 
 struct Choice {

@@ -12,7 +12,9 @@ Clues::Clues(const Request& request, uint64_t session, uint64_t tool_names)
 
 uint64_t Clues::SessionAndTools() const { return session_ == 0 ? 0 : Mix(session_, tool_names_); }
 
-uint64_t Clues::Opening() const { return WordsBefore(0); }
+uint64_t Clues::Opening() const { return WordsUpTo(0); }
+
+uint64_t Clues::Examples() const { return WordsUpTo(history().answers - 1); }
 
 Clues::Names Clues::Sought() const {
   const uint64_t opening = Opening();
@@ -21,29 +23,28 @@ Clues::Names Clues::Sought() const {
   if (session_ != 0) sought = {{Mix(session_, opening), SessionAndTools()}, 2};
   // A token count may be for the turn that was sent last, as well as for the next.
   for (const int earlier : {answers - 1, answers, 0}) {
-    if (earlier >= 0) sought.names.push_back(Trail(opening, earlier));
+    if (earlier >= 0) sought.names.push_back(Trail(earlier));
   }
   return sought;
 }
 
 std::vector<uint64_t> Clues::Left() const {
   const uint64_t opening = Opening();
-  std::vector<uint64_t> names = {Trail(opening, history().answers)};
+  std::vector<uint64_t> names = {Trail(history().answers)};
   if (session_ != 0) names.insert(names.end(), {Mix(session_, opening), SessionAndTools()});
   return names;
 }
 
-uint64_t Clues::WordsBefore(int answer) const {
+uint64_t Clues::WordsUpTo(int answers) const {
   uint64_t hash = 0;
-  for (const UserTurn& turn : history().user_turns) {
-    if (turn.answers == answer) hash = Mix(hash, HashText(turn.content));
+  for (const Said& said : history().said) {
+    if (said.answers > answers) break;
+    hash = Mix(hash, HashContent(said.content));
   }
   return hash;
 }
 
-uint64_t Clues::Trail(uint64_t opening, int answers) const {
-  return Mix(Mix(opening, tool_names_), answers == 0 ? 0 : Mix(answers, WordsBefore(answers)));
-}
+uint64_t Clues::Trail(int answers) const { return Mix(WordsUpTo(answers), tool_names_); }
 
 uint64_t HashToolNames(const Request& request) {
   uint64_t sum = 0;

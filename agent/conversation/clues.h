@@ -24,6 +24,8 @@ class Clues {
 
   // The words that it opened with.
   uint64_t Opening() const;
+  // The words before its last answer: the same in each run of a job that opens with examples.
+  uint64_t Examples() const;
 
   // Names that an earlier turn may have left, the surest first. The first `sure` include the ids.
   struct Names {
@@ -35,10 +37,10 @@ class Clues {
   std::vector<uint64_t> Left() const;
 
  private:
-  // The user's words before the answer of this number, counting from 0.
-  uint64_t WordsBefore(int answer) const;
-  // Tells apart conversations that opened alike: by how far they are, and what was last said.
-  uint64_t Trail(uint64_t opening, int answers) const;
+  // A hash of all that was said up to the request that held this many answers.
+  uint64_t WordsUpTo(int answers) const;
+  // Tells apart conversations that opened alike, once they have gone different ways.
+  uint64_t Trail(int answers) const;
 
   const Request& request_;
   uint64_t session_;

@@ -17,6 +17,7 @@ struct Pin {
   // See pins.proto.
   int64_t generation = 0;
   int adopted_at = 0;
+  uint64_t examples = 0;
   bool cuts = false;
 };
 

@@ -161,6 +161,7 @@ std::vector<PinBook::Change> PinBook::TakeChanges() {
     stored.mutable_spared()->Assign(pin.spared.begin(), pin.spared.end());
     stored.set_generation(pin.generation);
     stored.set_adopted_at(pin.adopted_at);
+    stored.set_examples(pin.examples);
     stored.set_bound(entry.bound);
     stored.set_cuts(pin.cuts);
     stored.set_used_unix_seconds(absl::ToUnixSeconds(entry.used));
@@ -186,6 +187,7 @@ void PinBook::Restore(int64_t id, const v1::Pin& stored, EditionPtr edition) {
       .spared = {stored.spared().begin(), stored.spared().end()},
       .generation = stored.generation(),
       .adopted_at = stored.adopted_at(),
+      .examples = stored.examples(),
       .cuts = stored.cuts(),
   });
   Record(id, entry,

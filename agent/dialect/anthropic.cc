@@ -99,7 +99,7 @@ void ReadRequest(Value root, Request& request) {
   for (const Value message : messages.Elements()) {
     const Value role = message["role"];
     const Value content = message["content"];
-    if (role.Is("assistant")) history.AddAnswer();
+    if (role.Is("assistant")) history.AddAnswer(content);
     if (role.Is("user")) history.AddUser(content);
     for (const Value block : content.Elements()) ReadBlock(block, request);
   }

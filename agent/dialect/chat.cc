@@ -59,7 +59,7 @@ void ReadChoice(Value root, Request& request) {
 constexpr std::string_view kThinkingKeys[] = {"thinking_blocks", "reasoning_details"};
 
 void ReadOwnMessage(Value message, History& history) {
-  history.AddAnswer();
+  history.AddAnswer(message["content"]);
   for (const std::string_view key : kThinkingKeys) {
     for (const Value block : message[key].Elements()) history.AddSignature(block["signature"]);
   }

@@ -72,7 +72,7 @@ void ReadRequest(Value root, Request& request) {
   for (const Value message : messages.Elements()) {
     const Value content = message["content"];
     if (message["role"].Is("assistant")) {
-      request.history.AddAnswer();
+      request.history.AddAnswer(content);
     } else {
       request.history.AddUser(content);
     }

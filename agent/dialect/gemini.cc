@@ -81,7 +81,7 @@ void ReadRequest(Value root, Request& request) {
       history.AddUser(parts);
       continue;
     }
-    history.AddAnswer();
+    history.AddAnswer(parts);
     for (const Value part : parts.Elements()) {
       // Nothing suggests that these signatures cover the tools.
       history.AddMark(Either(part, "thoughtSignature", "thought_signature"));

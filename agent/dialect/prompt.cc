@@ -43,11 +43,15 @@ std::optional<std::string> PromptText(const Request& request) {
   return text;
 }
 
-uint64_t HashText(json::Value content) {
+uint64_t HashContent(json::Value content) {
   if (content.IsString()) return Mix(0, Hash(content.Raw()));
   uint64_t hash = 0;
   for (const json::Value block : content.Elements()) {
-    if (const json::Value text = block["text"]) hash = Mix(hash, Hash(text.Raw()));
+    for (const json::Value member : block.Members()) {
+      const json::Value key = member.Key();
+      if (key.Is("type") || key.Is("cache_control") || key.Is("cachePoint")) continue;
+      hash = Mix(hash, Hash(member.Raw()));
+    }
   }
   return hash;
 }

@@ -11,8 +11,8 @@ namespace secateur::agent {
 // that is in the request: an image, a file, a built-in tool, or turns that it keeps itself.
 std::optional<std::string> PromptText(const Request& request);
 
-// A hash of the text in a message's content. It ignores cache breakpoints, and a string equals one
+// A hash of a message's content. It ignores cache breakpoints, and a string equals one
 // text block, since clients change both between turns.
-uint64_t HashText(json::Value content);
+uint64_t HashContent(json::Value content);
 
 }  // namespace secateur::agent

@@ -8,12 +8,13 @@ std::string Name::Full() const {
 
 void History::AddUser(json::Value content) {
   in_answer = false;
-  user_turns.push_back({content, answers});
+  said.push_back({content, answers});
 }
 
-void History::AddAnswer() {
+void History::AddAnswer(json::Value content) {
   if (!in_answer) ++answers;
   in_answer = true;
+  said.push_back({content, answers});
 }
 
 void History::AddMark(json::Value id) {
@@ -37,7 +38,7 @@ void Request::Reset(json::Value root) {
   reuse(tool_arrays, fresh.tool_arrays);
   reuse(dependents, fresh.dependents);
   reuse(prompt, fresh.prompt);
-  reuse(history.user_turns, fresh.history.user_turns);
+  reuse(history.said, fresh.history.said);
   reuse(history.marks, fresh.history.marks);
   reuse(history.calls, fresh.history.calls);
   *this = std::move(fresh);

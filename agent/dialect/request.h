@@ -65,9 +65,10 @@ struct Mark {
   bool is_signature = false;
 };
 
-struct UserTurn {
+// A message of the user's or of the model's.
+struct Said {
   json::Value content;
-  // How many answers come before it.
+  // How many answers had begun by then, so 0 for the opening.
   int answers = 0;
 };
 
@@ -77,7 +78,7 @@ struct History {
   bool continues = false;
   // It holds, or may hide, thinking whose signature can cover the tools.
   bool signed_thinking = false;
-  std::vector<UserTurn> user_turns;
+  std::vector<Said> said;
   // Oldest first.
   std::vector<Mark> marks;
   std::vector<Name> calls;
@@ -85,7 +86,7 @@ struct History {
 
   void AddUser(json::Value content);
   // Consecutive items of the model's count as one answer.
-  void AddAnswer();
+  void AddAnswer(json::Value content);
   void AddMark(json::Value id);
   void AddSignature(json::Value signature);
 };

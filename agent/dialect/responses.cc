@@ -117,7 +117,7 @@ void ReadItem(Value item, size_t input_shelf, Request& request) {
     history.AddUser(item["content"]);
   } else if (role.Is("assistant") || IsCall(type) || type.Is("reasoning") ||
              type.Is("item_reference") || type.Is("compaction")) {
-    history.AddAnswer();
+    history.AddAnswer(item["content"]);
     history.AddMark(MarkOf(item));
     if (IsCall(type)) ReadCall(item, request);
   } else {

@@ -43,7 +43,7 @@ Body::Body(std::string_view text, const Dialect* dialect)
 }
 
 Body::~Body() {
-  if (request_.tools.size() + request_.history.user_turns.size() + request_.history.marks.size() <
+  if (request_.tools.size() + request_.history.said.size() + request_.history.marks.size() <
       kMostItemsKept) {
     spare_request = std::move(request_);
   }

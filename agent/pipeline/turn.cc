@@ -90,7 +90,7 @@ void Turn::Read(const Body& body) {
   Recognise(body, clues);
   if (offer_ == nullptr || (counts_tokens_ && !found_ && !sighting_.bound)) return;
 
-  Choose(body);
+  Choose(body, clues);
   // Most turns are found by a mark, and need not hash their words.
   const bool by_mark = found_ && found_->by_mark && KeepsPin();
   sighting_.names = by_mark ? std::vector{clues.SessionAndTools()} : clues.Left();
@@ -126,7 +126,7 @@ void Turn::Recognise(const Body& body, const Clues& clues) {
   }
 }
 
-void Turn::Choose(const Body& body) {
+void Turn::Choose(const Body& body, const Clues& clues) {
   const Request& request = body.request();
   const Choice choice = agent::Choose(
       {
@@ -135,10 +135,15 @@ void Turn::Choose(const Body& body) {
           .continues = request.history.continues || counts_tokens_,
           .bound = sighting_.bound,
           .pin = found_ ? found_->pin.get() : nullptr,
+          .restarted = found_ && found_->pin->adopted_at == answers_ &&
+                       found_->pin->examples == clues.Examples(),
       },
       rules_->terms);
   record_.standing = choice.standing;
-  if (choice.standing == Standing::kAdopted) found_.reset();
+  if (choice.standing == Standing::kAdopted) {
+    found_.reset();
+    examples_ = clues.Examples();
+  }
 
   Demands demands = DemandsOf(request, found_ ? found_->pin->spared : std::vector<std::string>());
   if (found_) {

@@ -32,7 +32,7 @@ class Turn : public Exchange {
   // Reading the request.
   void Read(const Body& body);
   void Recognise(const Body& body, const Clues& clues);
-  void Choose(const Body& body);
+  void Choose(const Body& body, const Clues& clues);
 
   // Sending it, once or more.
   std::shared_ptr<const Planned> PlanFor(const Body& body, const Edition& edition,
@@ -65,6 +65,7 @@ class Turn : public Exchange {
   bool signed_thinking_ = false;
   bool may_be_continued_ = false;
   int answers_ = 0;
+  uint64_t examples_ = 0;
   uint64_t conversation_ = 0;
   PinBook::Sighting sighting_;
 

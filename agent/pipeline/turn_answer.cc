@@ -57,6 +57,7 @@ void Turn::CommitPin() {
           .spared = planned_->plan.spared,
           .generation = rules_->terms.move_generation,
           .adopted_at = record_.standing == Standing::kAdopted ? answers_ : 0,
+          .examples = examples_,
           .cuts = planned_->plan.cut != nullptr,
       },
       sighting_);

@@ -1,0 +1,1 @@
+secateur_test(DEPS tests_support_rig tests_support_traffic)

@@ -1,0 +1,319 @@
+#include <gmock/gmock.h>
+
+#include "cli/standin/client/conversation.h"
+#include "tests/support/proto.h"
+#include "tests/support/rig/rig.h"
+#include "tests/support/traffic/traffic.h"
+
+namespace secateur::agent {
+namespace {
+
+using standin::Conversation;
+using ::testing::ElementsAre;
+using Names = std::vector<std::string>;
+
+const standin::Answer kPlain = {.think = false};
+const standin::Answer kThinks = {.calls = {{"A"}}, .think = true};
+const standin::Answer kCallsB = {.calls = {{"B"}}, .think = false};
+
+std::string Removing(const std::string& names) {
+  return "{ lists { name: 'l' remove: [" + names + "] } }";
+}
+
+class PipelineTest : public ::testing::Test {
+ protected:
+  PipelineTest() { ForgetPins(); }
+
+  void ForgetPins() {
+    pins_ = std::make_unique<PinBook>();
+    pipeline_ = std::make_unique<Pipeline>(*pins_, sink_, [this] { return now_; });
+    pipeline_->Configure(settings_);
+  }
+  void Policy(const std::string& text, bool pool = false) {
+    settings_ = {testing::FromText<v1::Policy>(text), pool};
+    pipeline_->Configure(settings_);
+  }
+  void Remove(const std::string& names, const std::string& rest = "") {
+    Policy("current " + Removing(names) + rest);
+  }
+
+  static Conversation Open(standin::Api api = standin::Api::kMessages, const char* model = "") {
+    return Conversation({.api = api,
+                         .tools = standin::SampleTools({"A", "B", "C", "D", "E", "F"}, 50),
+                         .model = model});
+  }
+  int Send(const standin::Request& request) {
+    return testing::Relay(*pipeline_, provider_, request, &receipt_).status;
+  }
+  // The tools that the provider was offered, or the status that the client got.
+  std::string Turn(Conversation& conversation, const standin::Answer& answer) {
+    const int status = conversation
+                           .Turn(
+                               [&](const auto& request) {
+                                 return testing::Relay(*pipeline_, provider_, request, &receipt_);
+                               },
+                               answer)
+                           .status;
+    std::string tools;
+    for (const std::string& tool : receipt_.question.tools) tools += tool;
+    return status == 200 ? tools : std::to_string(status);
+  }
+  const RequestRecord& record() const { return sink_.record; }
+
+  absl::Time now_ = absl::FromUnixSeconds(1'800'000'000);
+  standin::Provider provider_;
+  standin::Receipt receipt_;
+  testing::LastRecord sink_;
+  Settings settings_;
+  std::unique_ptr<PinBook> pins_;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+TEST_F(PipelineTest, EveryApiKeepsItsEditAndIsMeteredAsBilled) {
+  for (const standin::Api api : standin::kEveryApi) {
+    for (const bool stream : {false, true}) {
+      SCOPED_TRACE(std::string(standin::ApiName(api)) + (stream ? " streamed" : ""));
+      Remove("'B'");
+      Conversation conversation({api, standin::SampleTools({"A", "B", "C"}), stream});
+      EXPECT_EQ(Turn(conversation, {.calls = {{"A"}}}), "AC");
+      const std::string id = record().conversation;
+      Remove("'C'");
+      EXPECT_EQ(Turn(conversation, {.calls = {{"C"}}}), "AC");
+      EXPECT_EQ(record().standing, Standing::kPinned);
+      EXPECT_EQ(record().conversation, id);
+      EXPECT_EQ(record().calls, Names{"C"});
+      const standin::Tokens& billed = receipt_.tokens;
+      EXPECT_EQ(record().usage.value().passes.at(0).tokens,
+                (pricing::Tokens{billed.input, billed.cache_read, billed.short_write,
+                                 billed.long_write, billed.output}));
+    }
+  }
+}
+
+TEST_F(PipelineTest, NoEditIsPinnedToo) {
+  Conversation conversation = Open();
+  EXPECT_EQ(Turn(conversation, kPlain), "ABCDEF");
+  Remove("'B'");
+  EXPECT_EQ(Turn(conversation, kPlain), "ABCDEF");
+}
+
+TEST_F(PipelineTest, AJobThatOpensAlikePicksUpTheNewListAndLeavesTheRunningOneAlone) {
+  Remove("'B'");
+  Conversation first = Open();
+  Conversation second = Open();
+  Turn(first, kPlain);
+  Turn(first, kPlain);
+  Remove("'C'");
+  EXPECT_EQ(Turn(second, kPlain), "ABDEF");
+  EXPECT_EQ(Turn(first, kPlain), "ACDEF");
+  EXPECT_EQ(Turn(second, kPlain), "ABDEF");
+}
+
+TEST_F(PipelineTest, AJobThatOpensWithExampleAnswersPicksUpTheNewList) {
+  Conversation example = Open();
+  Turn(example, {.calls = {{"A"}}, .think = false});
+  ForgetPins();
+  Conversation first = example;
+  Conversation second = example;
+  Remove("'B'");
+  EXPECT_EQ(Turn(first, kPlain), "ACDEF");
+  Remove("'C'");
+  EXPECT_EQ(Turn(second, kPlain), "ABDEF");
+}
+
+TEST_F(PipelineTest, AToolForcedOnTheFirstTurnIsStillThereOnTheSecond) {
+  Remove("'B', 'C'");
+  Conversation conversation = Open(standin::Api::kMessages, "claude-sonnet-4-5");
+  conversation.SetField("tool_choice", R"({"type":"tool","name":"B"})");
+  EXPECT_EQ(Turn(conversation, kCallsB), "ABDEF");
+  conversation.SetField("tool_choice", "");
+  EXPECT_EQ(Turn(conversation, kPlain), "ABDEF");
+
+  conversation.SetField("tool_choice", R"({"type":"tool","name":"C"})");
+  EXPECT_EQ(Turn(conversation, {.calls = {{"C"}}}), "ABCDEF");
+  EXPECT_EQ(record().standing, Standing::kMoved);
+  conversation.SetField("tool_choice", "");
+  EXPECT_EQ(Turn(conversation, kPlain), "ABCDEF");
+}
+
+TEST_F(PipelineTest, AReferencedToolComesBackWithoutBreakingTheBinding) {
+  Remove("'B'");
+  Conversation conversation = Open();
+  Turn(conversation, kThinks);
+  conversation.ReferToTool("B");
+  EXPECT_EQ(Turn(conversation, {.calls = {{"B"}}}), "ABCDEF");
+  EXPECT_EQ(receipt_.question.deferred_tools, Names{"B"});
+  EXPECT_EQ(record().standing, Standing::kPinned);
+  ForgetPins();
+  EXPECT_EQ(Turn(conversation, kThinks), "ABCDEF");
+  EXPECT_EQ(receipt_.question.deferred_tools, Names{"B"});
+}
+
+TEST_F(PipelineTest, AnUnknownConversationKeepsWhatItCalledOrAllIfItIsBound) {
+  Conversation unbound = Open();
+  Conversation bound = Open();
+  Turn(unbound, kCallsB);
+  Turn(bound, kThinks);
+  ForgetPins();
+  Remove("'B', 'C'");
+  EXPECT_EQ(Turn(bound, kThinks), "ABCDEF");
+  EXPECT_TRUE(record().resends.empty());
+  ForgetPins();
+  EXPECT_EQ(Turn(unbound, kPlain), "ABDEF");
+  EXPECT_EQ(record().standing, Standing::kAdopted);
+}
+
+TEST_F(PipelineTest, ALostPinIsFoundAgainThreeChangesBackButNotFour) {
+  for (const bool pool : {false, true}) {
+    Remove("'B'");
+    Conversation conversation = Open();
+    Turn(conversation, kThinks);
+    Conversation twin = conversation;
+    const std::string earlier = " earlier " + Removing("'D'") + " earlier " + Removing("'C'") +
+                                " earlier " + Removing("'B'");
+    ForgetPins();
+    Policy("current " + Removing("'E'") + earlier, pool);
+    EXPECT_EQ(Turn(conversation, kThinks), "ACDEF");
+    EXPECT_EQ(record().resends.size(), pool ? 3 : 4);
+    EXPECT_EQ(Turn(conversation, kThinks), "ACDEF");
+    EXPECT_TRUE(record().resends.empty());
+
+    ForgetPins();
+    Policy("current " + Removing("'F'") + " earlier " + Removing("'E'") + earlier, pool);
+    EXPECT_EQ(Turn(twin, kThinks), "400");
+    EXPECT_TRUE(record().binding_rejected);
+    EXPECT_EQ(record().resends.size(), 4);
+  }
+}
+
+TEST_F(PipelineTest, ARejectedEditFallsBackOnceAndForGood) {
+  Remove("'B'");
+  Conversation conversation = Open();
+  EXPECT_EQ(Turn(conversation, {.needs = {"B"}}), "ABCDEF");
+  EXPECT_TRUE(record().fallback);
+  EXPECT_EQ(record().applied, nullptr);
+  EXPECT_EQ(Turn(conversation, kThinks), "ABCDEF");
+  EXPECT_TRUE(record().resends.empty());
+
+  Conversation doomed = Open();
+  EXPECT_EQ(Turn(doomed, {.status = 400}), "400");
+  EXPECT_EQ(record().resends.size(), 1);
+  EXPECT_FALSE(record().fallback);
+  EXPECT_EQ(record().outcome, Outcome::kFailed);
+}
+
+TEST_F(PipelineTest, ABoundConversationGetsItsOwnErrorWithNoResend) {
+  Remove("'B'");
+  Conversation conversation = Open();
+  Turn(conversation, kThinks);
+  EXPECT_EQ(Turn(conversation, {.status = 400}), "400");
+  EXPECT_TRUE(record().resends.empty());
+}
+
+TEST_F(PipelineTest, NowAndHaltMoveOnlyWhatIsNotBound) {
+  Remove("'B'");
+  Conversation bound = Open();
+  Conversation unbound = Open();
+  Turn(bound, kThinks);
+  Turn(unbound, {.calls = {{"A"}}, .think = false});
+  EXPECT_EQ(pins_->CountBound(now_), 1);
+
+  Remove("'C'", " move_generation: 1");
+  EXPECT_EQ(Turn(bound, kThinks), "ACDEF");
+  EXPECT_EQ(Turn(unbound, kPlain), "ABDEF");
+  EXPECT_EQ(record().standing, Standing::kMoved);
+  EXPECT_NE(record().moved_from, nullptr);
+  Remove("'D'", " move_generation: 1");
+  EXPECT_EQ(Turn(unbound, kPlain), "ABDEF");
+  EXPECT_EQ(record().standing, Standing::kPinned);
+
+  Remove("'D'", " move_generation: 1 halt: HALT_OBSERVE");
+  EXPECT_EQ(Turn(bound, kThinks), "ACDEF");
+  EXPECT_EQ(Turn(unbound, kPlain), "ABCDEF");
+  EXPECT_EQ(record().projected->tools.at(0).index, 3);
+
+  Remove("'D'", " move_generation: 1 halt: HALT_STRICT");
+  EXPECT_EQ(Turn(bound, kThinks), "400");
+  EXPECT_EQ(provider_.Last().request.body, bound.Next().body);
+  Remove("'D'", " move_generation: 1");
+  EXPECT_EQ(Turn(bound, kThinks), "ACDEF");
+}
+
+TEST_F(PipelineTest, AnObservedListAndItsKeepChangeOnlyTheProjection) {
+  Policy(R"(current { lists { name: "a" remove: "B" }
+                      lists { name: "b" mode: MODE_OBSERVE remove: "C" keep: "B" } })");
+  Conversation conversation = Open();
+  EXPECT_EQ(Turn(conversation, kPlain), "ACDEF");
+  ASSERT_EQ(record().projected->tools.size(), 1);
+  EXPECT_EQ(record().projected->tools[0].list, "b");
+}
+
+TEST_F(PipelineTest, ACountGetsItsConversationsPinAndIsNeverBooked) {
+  Remove("'B'");
+  Conversation conversation = Open();
+  const auto count = [&] {
+    standin::Request request = conversation.Next();
+    request.target = "/v1/messages/count_tokens";
+    return Send(request);
+  };
+  EXPECT_EQ(count(), 200);
+  EXPECT_TRUE(receipt_.question.Offers("B"));
+  Turn(conversation, kThinks);
+  Remove("'C'");
+  EXPECT_EQ(count(), 200);
+  EXPECT_FALSE(receipt_.question.Offers("B"));
+  EXPECT_EQ(sink_.count, 1);
+}
+
+TEST_F(PipelineTest, ASignedRequestIsNotEdited) {
+  Remove("'B'");
+  Conversation conversation = Open(standin::Api::kConverse);
+  conversation.SetHeader("Authorization", "AWS4-HMAC-SHA256 Credential=dummy");
+  Turn(conversation, kPlain);
+  EXPECT_TRUE(receipt_.question.Offers("B"));
+  EXPECT_EQ(record().fail_open, "signed_request");
+}
+
+TEST_F(PipelineTest, APinLastsThirtyIdleDays) {
+  Remove("'B'");
+  Conversation conversation = Open();
+  Turn(conversation, kPlain);
+  Remove("'C'");
+  now_ += PinBook::kLifetime - absl::Seconds(1);
+  EXPECT_EQ(Turn(conversation, kPlain), "ACDEF");
+  now_ += PinBook::kLifetime;
+  EXPECT_EQ(Turn(conversation, kPlain), "ABDEF");
+}
+
+TEST_F(PipelineTest, NamesAStaleEntryWithTheNearestTool) {
+  Remove("'Workflows', 'Workflow', 'mcp__*'");
+  const testing::Recorded recorded = testing::Traffic("claude-code-default/01");
+  Send({recorded.target, recorded.body, recorded.headers});
+  const auto stale = pipeline_->census().Stale(settings_.policy.current());
+  ASSERT_EQ(stale.size(), 2);
+  EXPECT_EQ(stale[0].name + " " + stale[0].nearest, "Workflows Workflow");
+  EXPECT_EQ(stale[1].name, "mcp__*");
+}
+
+// The recorded answers' ids are not the stand-in's, so this leans on the weaker clues.
+TEST_F(PipelineTest, EveryRecordedTurnIsRecognisedAfterItsOpening) {
+  std::string conversation;
+  int recognised = 0;
+  for (const testing::Recorded& recorded : testing::AllTraffic()) {
+    const std::string folder = recorded.name.substr(0, recorded.name.find('/'));
+    if (std::exchange(conversation, folder) != folder) ForgetPins();
+    const int booked = sink_.count;
+    ASSERT_EQ(Send({recorded.target, recorded.body, recorded.headers}), 200) << recorded.name;
+    if (sink_.count == booked || record().manifest == nullptr) continue;
+    // Two recordings begin at a second turn. A fork has new ids, and here other tools too.
+    const bool unknowable = recorded.name == "codex-forked-compacted/01" ||
+                            recorded.name == "opencode-forked-compacted/01" ||
+                            recorded.name == "opencode-forked-compacted/02";
+    EXPECT_EQ(record().standing == Standing::kAdopted, unknowable) << recorded.name;
+    recognised += record().standing == Standing::kPinned ? 1 : 0;
+  }
+  EXPECT_GE(recognised, 30);
+}
+
+}  // namespace
+}  // namespace secateur::agent

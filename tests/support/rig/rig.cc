@@ -1,0 +1,37 @@
+#include "tests/support/rig/rig.h"
+
+namespace secateur::testing {
+namespace {
+
+standin::Request WithBody(const standin::Request& request, agent::Outgoing pieces) {
+  standin::Request sent = request;
+  if (!pieces.empty()) sent.body.clear();
+  for (const std::string_view piece : pieces) sent.body += piece;
+  return sent;
+}
+
+}  // namespace
+
+standin::Response Relay(agent::Interceptor& interceptor, standin::Provider& provider,
+                        const standin::Request& request, standin::Receipt* receipt) {
+  std::vector<agent::Header> headers;
+  for (const auto& [name, value] : request.headers) headers.push_back({name, value});
+  const std::string path = request.target.substr(0, request.target.find('?'));
+  const auto exchange = interceptor.Begin({request.method, "provider", "localhost", path, headers});
+  if (exchange == nullptr) return provider.Handle(request, receipt);
+
+  standin::Response response =
+      provider.Handle(WithBody(request, exchange->OnRequest(request.body)), receipt);
+  while (exchange->MayResend(response.status)) {
+    const auto again = exchange->OnRejection(response.status, response.Body());
+    if (!again) break;
+    response = provider.Handle(WithBody(request, *again), receipt);
+  }
+  if (exchange->OnResponseHead({response.status})) {
+    for (const standin::Chunk& chunk : response.chunks) exchange->OnResponseData(chunk.bytes);
+  }
+  exchange->OnEnd(response.breaks_off ? agent::Ending::kUpstreamFailed : agent::Ending::kComplete);
+  return response;
+}
+
+}  // namespace secateur::testing
