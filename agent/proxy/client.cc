@@ -40,7 +40,7 @@ Task<absl::Status> Client::Drive(Peer& upstream, Patience patience, Step step) {
   while (true) {
     if (bytes_this_turn_ >= kBytesPerTurn) {
       bytes_this_turn_ = 0;
-      co_await waker.SleepUntil(Instant());
+      co_await loop.GiveWay();
       if (shared.stopping) co_return absl::CancelledError();
     }
     const uint64_t before = Traffic(upstream);

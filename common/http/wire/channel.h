@@ -66,6 +66,7 @@ class Channel {
 
  protected:
   Flow Fail(absl::Status error);
+  void PresumeDrained() { readable_ = false; }
 
  private:
   friend struct ChannelBio;

@@ -37,6 +37,7 @@ Flow Connection::ReadBodyInto(std::span<char> into, size_t& size) {
   }
   content_.clear();
   const absl::StatusOr<size_t> used = parser_->Feed({into.data(), size}, content_);
+  if (done()) PresumeDrained();
   return used.ok() ? Flow::kDone : Fail(used.status());
 }
 

@@ -117,4 +117,12 @@ data: {"type":"response.completed","response":{"id":"resp_$ID","object":"respons
 
 std::span<const Api> Apis() { return kApis; }
 
+Api UnstreamedMessages() {
+  Api api = kApis[0];
+  api.answer_start = api.answer_event = {};
+  api.answer_end =
+      R"({"id":"msg_$ID","type":"message","role":"assistant","model":"claude-opus-5","content":[{"type":"thinking","thinking":"","signature":"$SIGNATURE"},{"type":"tool_use","id":"toolu_$ID","name":"Read","input":{}}],"stop_reason":"tool_use","usage":{"input_tokens":9,"cache_read_input_tokens":$TOKENS,"output_tokens":40}})";
+  return api;
+}
+
 }  // namespace secateur::bench

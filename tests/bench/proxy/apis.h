@@ -31,6 +31,7 @@ struct Api {
 
 // Messages comes first.
 std::span<const Api> Apis();
+Api UnstreamedMessages();
 
 // Names tools of each opening.
 inline constexpr std::string_view kRemoveList =

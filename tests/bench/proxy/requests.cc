@@ -118,10 +118,12 @@ void ComparePortkey(const Settings& settings) {
   Stage stage(Tls::kNone);
   const Contender agent = stage.StartAgent();
   const Contender portkey = stage.StartPortkey(settings.node, settings.portkey_script);
+  // On Node.js 20, the gateway answers 500 when a Messages answer is streamed.
+  const Api api = UnstreamedMessages();
   int64_t sent = 0;
   for (const size_t size : settings.body_bytes) {
-    Runner ours(stage, agent.target, agent.process.get(), Apis()[0], size);
-    Runner theirs(stage, portkey.target, portkey.process.get(), Apis()[0], size);
+    Runner ours(stage, agent.target, agent.process.get(), api, size);
+    Runner theirs(stage, portkey.target, portkey.process.get(), api, size);
     Race({&ours, &theirs}, settings.rounds, 16 + 8'000'000 / size);
     VerifyPruned(ours);
     sent += ours.sent;

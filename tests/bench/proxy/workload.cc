@@ -81,6 +81,7 @@ Workload::Workload(const Api& api, size_t body_bytes, uint64_t seed, size_t conv
   }
   json::value body = json::parse(testing::Contents(recorded + ".json"));
   if (api.name == "converse") body = AsConverse(body);
+  if (api.answer_event.empty()) body.as_object().erase("stream");
   json::array& history = body.at(api.history_key).as_array();
   LastUserText(history).append(" $TASK");
   history.emplace_back("$END");
