@@ -3,13 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <optional>
-
-#if defined(__x86_64__) && defined(__linux__) && !defined(__SANITIZE_THREAD__)
-#define SECATEUR_VECTORISED [[gnu::target_clones("avx2", "default")]]
-#else
-#define SECATEUR_VECTORISED
-#endif
 
 namespace secateur::json {
 namespace {
@@ -29,18 +24,43 @@ std::optional<uint32_t> CodeUnit(std::string_view text) {
 
 // Prompts hold a \n or \" every few dozen bytes. A branch for each would cost more than the rest
 // of the validation, so blocks with no other escape are passed over without any.
-SECATEUR_VECTORISED size_t SkipCommonEscapes(const char* text, size_t at, size_t size) {
+template <typename Bytes>
+[[gnu::always_inline]] inline size_t SkipBlocks(const char* text, size_t at, size_t size) {
   for (; at + kBlock < size; at += kBlock) {
-    uint8_t unusual = 0;
-    for (size_t i = 0; i < kBlock; ++i) {
-      const char next = text[at + i + 1];
-      const auto differs = [next](char c) { return static_cast<uint8_t>(next != c); };
-      unusual |= static_cast<uint8_t>(text[at + i] == '\\') & differs('n') & differs('"') &
-                 differs('\\') & differs('t');
+    Bytes unusual{};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kBlock; i += sizeof(Bytes)) {
+      Bytes here;
+      Bytes next;
+      std::memcpy(&here, text + at + i, sizeof here);
+      std::memcpy(&next, text + at + i + 1, sizeof next);
+      unusual |= (here == '\\') & ~((next == 'n') | (next == '"') | (next == '\\') | (next == 't'));
     }
-    if (unusual != 0) break;
+    uint64_t words[sizeof(Bytes) / sizeof(uint64_t)];
+    std::memcpy(words, &unusual, sizeof words);
+    uint64_t any = 0;
+    for (const uint64_t word : words) any |= word;
+    if (any != 0) break;
   }
   return at;
+}
+
+// GCC makes scalar code of a vector that is wider than the target's.
+using Bytes16 [[gnu::vector_size(16)]] = signed char;
+
+#ifdef __x86_64__
+using Bytes32 [[gnu::vector_size(32)]] = signed char;
+
+[[gnu::target("avx2")]] size_t SkipWithAvx2(const char* text, size_t at, size_t size) {
+  return SkipBlocks<Bytes32>(text, at, size);
+}
+#endif
+
+size_t SkipCommonEscapes(const char* text, size_t at, size_t size) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return SkipWithAvx2(text, at, size);
+#endif
+  return SkipBlocks<Bytes16>(text, at, size);
 }
 
 // Whether the backslash at `at` is itself escaped.
