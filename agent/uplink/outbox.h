@@ -22,10 +22,13 @@ class Outbox {
 
   int64_t epoch() const { return epoch_; }
 
+  // Records this start. If that fails, the first batch records it.
+  absl::Status Start();
+
   // Makes `report` a batch, inside the caller's transaction: it exists only if that commits.
   absl::Status Add(sql::Connection& connection, const v1::Report& report);
 
-  // Records this start, and returns what the disk holds of it and of earlier ones.
+  // What the disk holds of this start and of earlier ones.
   absl::StatusOr<std::vector<v1::Holding>> Holdings();
 
   // Takes the server's word for what it holds, even if that is less than it said before.

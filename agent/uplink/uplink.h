@@ -89,7 +89,8 @@ class Uplink {
   virtual LinkState state() const = 0;
 };
 
-// Whether an agent has enrolled from this folder, so that it needs no token.
-bool IsEnrolled(const std::string& data_folder);
+// Whether an agent has enrolled from this folder, so that it needs no token: with any fleet, or
+// with the one whose authority this is.
+bool IsEnrolled(const std::string& data_folder, const std::string& ca_certificate = "");
 
 }  // namespace secateur::agent

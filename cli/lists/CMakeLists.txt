@@ -1,2 +1,2 @@
-secateur_library(DEPS cli_framework cli_output common_rules common_selector common_yaml proto)
+secateur_library(DEPS cli_framework cli_output common_pricing common_rules_yaml server_rollout_plan)
 target_compile_options(cli_lists PRIVATE -O1)

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/status/statusor.h>
+
 #include "cli/framework/command.h"
 #include "secateur/v1/list_edit.pb.h"
 

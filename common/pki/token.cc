@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 
 #include "common/base/status.h"
+#include "common/base/text.h"
 #include "common/pki/certificates.h"
 #include "common/pki/secrets.h"
 
@@ -11,7 +12,6 @@ namespace secateur::pki {
 namespace {
 
 constexpr std::string_view kPrefix = "sct_";
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kIdBytes = 6;
 constexpr size_t kRandomBytes = 20;
 
@@ -31,7 +31,7 @@ absl::StatusOr<std::string> FormatJoinToken(const JoinToken& token) {
 }
 
 absl::StatusOr<JoinToken> ParseJoinToken(std::string_view text) {
-  std::string packed(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  std::string packed(WithoutByteOrderMark(text));
   std::erase_if(packed, absl::ascii_isspace);
   if (TokenIdOf(packed).empty()) {
     return Invalid("a join token starts with {}; `secateur tokens create` makes one", kPrefix);

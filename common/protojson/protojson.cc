@@ -21,9 +21,7 @@ constexpr int kSingular = -1;
 
 void AppendMessage(const pb::Message& message, std::string& out);
 
-void AppendText(const std::string& text, std::string& out) {
-  out += boost::json::serialize(boost::json::string_view(text));
-}
+void AppendText(const std::string& text, std::string& out) { out += QuoteJson(text); }
 
 void AppendReal(double number, std::string& out) {
   out += std::isfinite(number) ? fmt::format("{}", number) : "null";
@@ -128,6 +126,10 @@ std::string ToJson(const pb::Message& message) {
   std::string json;
   AppendMessage(message, json);
   return json;
+}
+
+std::string QuoteJson(std::string_view text) {
+  return boost::json::serialize(boost::json::string_view(text));
 }
 
 absl::Status FromJson(std::string_view json, pb::Message& message) {

@@ -55,6 +55,7 @@ absl::Status ValidateLabels(const Labels& labels) {
   if (labels.size() > kMaxLabels) return Invalid("a host has at most {} labels", kMaxLabels);
   for (const auto& [key, value] : labels) {
     RETURN_IF_ERROR(ValidateKey(key));
+    if (key == kNameLabel) return Invalid("the label `{}` is each host's name; use another", key);
     RETURN_IF_ERROR(Within("label " + key, ValidateValue(value)));
   }
   return absl::OkStatus();

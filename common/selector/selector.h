@@ -12,6 +12,9 @@ namespace secateur {
 
 using Labels = std::map<std::string, std::string>;
 
+// Selectors also see a host's name, as this label. Nobody can set it.
+inline constexpr std::string_view kNameLabel = "host";
+
 inline constexpr size_t kMaxLabels = 64;
 inline constexpr size_t kMaxLabelBytes = 253;
 

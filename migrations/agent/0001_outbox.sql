@@ -15,8 +15,10 @@ CREATE TABLE epochs (
 CREATE TABLE outbox (
   epoch BIGINT NOT NULL,
   sequence BIGINT NOT NULL,
-  -- When the batch was committed, and later when it was acknowledged.
+  -- When the batch was committed.
   time BIGINT NOT NULL,
+  -- The same, until it is acknowledged.
+  kept_since BIGINT NOT NULL,
   report BLOB NOT NULL,
   PRIMARY KEY (epoch, sequence)
 );

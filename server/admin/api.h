@@ -52,6 +52,14 @@ class Api {
   absl::StatusOr<std::unique_ptr<Message>> Invoke(const Method& method, std::string_view token,
                                                   const Message& request) const;
 
+  // The same for a caller that knows the types.
+  template <typename Response>
+  absl::StatusOr<Response> Invoke(std::string_view token, const Message& request) const {
+    ASSIGN_OR_RETURN(const auto response, Invoke(MethodFor(request), token, request));
+    return std::move(dynamic_cast<Response&>(*response));
+  }
+  const Method& MethodFor(const Message& request) const;
+
   // Makes a change that no operator asked for just now, such as a scheduled one, in `actor`'s name.
   absl::Status Act(const std::string& actor, absl::FunctionRef<absl::Status(Call&)> work) const;
 
@@ -78,5 +86,8 @@ class Api {
   const std::function<void()> on_write_;
   std::map<std::string, Method, std::less<>> methods_;
 };
+
+// The token in an Authorization header; empty if it has none.
+std::string_view BearerToken(std::string_view authorization);
 
 }  // namespace secateur::server

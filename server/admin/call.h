@@ -37,8 +37,8 @@ struct FleetPolicy {
   LoadStaged staged;
   // Each may refuse an edit, or store more in the same transaction.
   std::vector<std::function<absl::Status(Call&, const ListEdit&)>> edit_guards;
-  // Asked first about each list that `apply` or `diff` finds different. Text means that it takes
-  // the change over, and says what happens instead. With `dry_run` it must store nothing.
+  // Asked first about each list that `apply` or `diff` declares, changed or not. Text means that it
+  // takes the change over, and says what happens instead. With `dry_run` it must store nothing.
   std::function<absl::StatusOr<std::optional<std::string>>(
       Call&, const ListEdit&, const v1::DeclaredList& declared, bool dry_run)>
       take_over;
@@ -60,6 +60,9 @@ struct Call {
   // The hosts that are neither gone nor revoked, by name.
   absl::StatusOr<std::vector<Host>> PresentHosts();
 };
+
+// Such as "viewer".
+std::string RoleName(v1::Role role);
 
 // A request's page size, within bounds; 0 asks for the default.
 int PageSize(int requested);

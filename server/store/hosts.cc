@@ -85,6 +85,11 @@ bool Host::IsPresent(absl::Time now, absl::Duration forget_after) const {
                    : now - last_seen <= forget_after;
 }
 
+absl::StatusOr<bool> AnyHost(sql::Connection& db) {
+  ASSIGN_OR_RETURN(const std::optional<int64_t> found, db.QueryInt("SELECT 1 FROM hosts LIMIT 1"));
+  return found.has_value();
+}
+
 absl::StatusOr<std::optional<Host>> FindHost(sql::Connection& db, std::string_view name_or_id) {
   // By id first, so that no host can stand in for another by taking its id for a name.
   for (const std::string_view condition : {"hosts.id = ?", "name = ?"}) {
@@ -178,7 +183,6 @@ absl::Status SetLabels(sql::Connection& db, Host& host, const LabelSources& labe
   Labels merged = labels.assigned;
   merged.insert(labels.token.begin(), labels.token.end());
   merged.insert(labels.claimed.begin(), labels.claimed.end());
-  merged.erase(std::string(kNameLabel));
   ASSIGN_OR_RETURN(const int64_t label_set, InternLabelSet(db, merged));
   RETURN_IF_ERROR(db.Execute(
       "UPDATE hosts SET label_set = ?, claimed_labels = ?, token_labels = ?, assigned_labels = ? "

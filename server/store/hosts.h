@@ -13,9 +13,6 @@
 
 namespace secateur::server {
 
-// Selectors also see a host's name, as this label.
-inline constexpr std::string_view kNameLabel = "host";
-
 // Three heartbeats, and a little more.
 inline constexpr absl::Duration kLongestSilence = absl::Seconds(100);
 
@@ -69,6 +66,7 @@ struct LabelPeriod {
   int64_t label_set = 0;
 };
 
+absl::StatusOr<bool> AnyHost(sql::Connection& db);
 // By name or id.
 absl::StatusOr<std::optional<Host>> FindHost(sql::Connection& db, std::string_view name_or_id);
 // By name; those last seen before `since` are left out.

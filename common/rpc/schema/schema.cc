@@ -28,6 +28,12 @@ absl::Status Parse(std::string_view bytes, pb::Message& message) {
   return absl::DataLossError("unreadable " + message.GetDescriptor()->name());
 }
 
+std::string AsText(std::string_view text, size_t max_bytes) {
+  std::string start(text.substr(0, max_bytes));
+  pb::internal::UTF8CoerceToStructurallyValid(start, start.data(), '?');
+  return start;
+}
+
 pb::Timestamp ToTimestamp(absl::Time time) {
   pb::Timestamp timestamp;
   timestamp.set_seconds(absl::ToUnixSeconds(time));

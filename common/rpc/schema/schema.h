@@ -21,6 +21,10 @@ std::string PathOf(const google::protobuf::MethodDescriptor& method);
 // DATA_LOSS if `bytes` are no such message.
 absl::Status Parse(std::string_view bytes, google::protobuf::Message& message);
 
+// The start of `text`, fit for a string field: bytes that are not UTF-8 would make the whole
+// message unreadable, and become `?`.
+std::string AsText(std::string_view text, size_t max_bytes);
+
 // To the second.
 google::protobuf::Timestamp ToTimestamp(absl::Time time);
 absl::Time ToTime(const google::protobuf::Timestamp& timestamp);

@@ -1,0 +1,122 @@
+#include "agent/uplink/config_keeper.h"
+
+#include <set>
+
+#include "common/base/files.h"
+#include "common/base/hash.h"
+#include "common/base/log.h"
+#include "common/base/status.h"
+#include "common/rpc/schema/schema.h"
+
+namespace secateur::agent {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr size_t kChecksumDigits = 16;
+constexpr size_t kMaxIgnoredParts = 20;
+constexpr size_t kMaxRefusalBytes = 2000;
+
+std::string Checksum(std::string_view bytes) { return fmt::format("{:016x}", Hash(bytes)); }
+
+void FindUnknownFields(const pb::Message& message, std::set<std::string>& found) {
+  const pb::Reflection& reflection = *message.GetReflection();
+  const pb::UnknownFieldSet& unknown = reflection.GetUnknownFields(message);
+  for (int i = 0; i < unknown.field_count() && found.size() < kMaxIgnoredParts; ++i) {
+    found.insert(
+        fmt::format("field {} of {}", unknown.field(i).number(), message.GetDescriptor()->name()));
+  }
+  std::vector<const pb::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const pb::FieldDescriptor* field : fields) {
+    if (field->message_type() == nullptr) continue;
+    if (!field->is_repeated()) {
+      FindUnknownFields(reflection.GetMessage(message, field), found);
+      continue;
+    }
+    for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
+      FindUnknownFields(reflection.GetRepeatedMessage(message, field, i), found);
+    }
+  }
+}
+
+// Leaves what this version knows, and names the rest. An unknown choice becomes the one that cuts
+// nothing.
+std::set<std::string> KeepWhatIsKnown(v1::Config& config) {
+  std::set<std::string> ignored;
+  FindUnknownFields(config, ignored);
+  config.DiscardUnknownFields();
+  v1::Policy& policy = *config.mutable_policy();
+  if (!v1::Halt_IsValid(policy.halt())) {
+    ignored.insert("this kind of halt");
+    policy.set_halt(v1::HALT_OBSERVE);
+  }
+  for (v1::ToolList& list : *policy.mutable_current()->mutable_lists()) {
+    if (v1::Mode_IsValid(list.mode())) continue;
+    if (ignored.size() < kMaxIgnoredParts) ignored.insert("the mode of list " + list.name());
+    list.set_mode(v1::MODE_OBSERVE);
+  }
+  return ignored;
+}
+
+absl::StatusOr<v1::Config> Load(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string file, ReadFile(path));
+  const std::string_view bytes =
+      std::string_view(file).substr(std::min(kChecksumDigits, file.size()));
+  if (!file.starts_with(Checksum(bytes))) return absl::DataLossError(path + " is damaged");
+  v1::Config config;
+  RETURN_IF_ERROR(rpc::Parse(bytes, config));
+  return config;
+}
+
+}  // namespace
+
+ConfigKeeper::ConfigKeeper(std::string path, Apply apply)
+    : path_(std::move(path)), apply_(std::move(apply)) {
+  absl::StatusOr<v1::Config> stored = Load(path_);
+  if (absl::IsNotFound(stored.status())) return;
+  if (stored.ok()) {
+    pricing_version_ = stored->pricing_version();
+    pricing_ = stored->pricing();
+  }
+  const absl::Status accepted = stored.ok() ? Accept(*std::move(stored)) : stored.status();
+  if (!accepted.ok())
+    log::Warning("no list applies until the server answers: {}", Message(accepted));
+}
+
+void ConfigKeeper::Offer(v1::Config config) {
+  if (config.has_pricing()) {
+    pricing_version_ = config.pricing_version();
+    pricing_ = config.pricing();
+  }
+  *config.mutable_pricing() = pricing_;
+  const std::string version = config.version();
+  const bool is_new = version != verdict_.running_config();
+  // With its unknown fields, which an upgraded agent will understand.
+  const std::string bytes = config.SerializeAsString();
+  if (const absl::Status accepted = Accept(std::move(config)); !accepted.ok()) {
+    log::Error("refused config {}, so the last one stays: {}", version, Message(accepted));
+    verdict_.set_refused_config(version);
+    verdict_.set_refusal(rpc::AsText(Message(accepted), kMaxRefusalBytes));
+    return;
+  }
+  if (is_new) log::Info("config {} is in force", version);
+  if (const absl::Status saved = WriteFile(path_, Checksum(bytes) + bytes); !saved.ok()) {
+    log::Warning("a restart would lose config {}: {}", version, Message(saved));
+    verdict_.set_trouble(rpc::AsText(Message(saved), kMaxRefusalBytes));
+  }
+}
+
+absl::Status ConfigKeeper::Accept(v1::Config config) {
+  const std::set<std::string> ignored = KeepWhatIsKnown(config);
+  RETURN_IF_ERROR(apply_(config));
+  verdict_.Clear();
+  verdict_.set_running_config(config.version());
+  for (const std::string& part : ignored) {
+    log::Warning("this agent is too old for {}, and applies the rest", part);
+    verdict_.add_ignored(part);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,45 @@
+#include "cli/lists/edit.h"
+
+#include <fmt/core.h>
+
+#include "cli/output/figures.h"
+
+namespace secateur::cli {
+
+void EditFlags::Declare(Command command) {
+  command.Flag("--now", now_, "Also move running conversations, which rewrites their caches");
+  command.Flag("--force", force_, "Go ahead although hosts have called a tool that this removes");
+}
+
+void EditFlags::DeclareForOneList(Command command) {
+  Declare(command);
+  command.Flag("--if-revision", expected_revision_, "Refuse if the list is at another; 0 if new")
+      .ValueName("N");
+}
+
+v1::EditOptions EditFlags::Options() const {
+  v1::EditOptions options;
+  options.set_now(now_);
+  options.set_force(force_);
+  if (expected_revision_) options.set_expected_revision(*expected_revision_);
+  return options;
+}
+
+void EditFlags::PrintReach(const v1::Reach& reach) const {
+  if (now_) {
+    fmt::print(
+        "Running conversations move now. {} with bound thinking will finish on their edit.\n",
+        Counted(reach.bound_conversations(), "conversation"));
+  } else {
+    fmt::print("New conversations get this. Running ones keep their edit; --now moves them.\n");
+  }
+  PrintAway(reach);
+}
+
+void PrintAway(const v1::Reach& reach) {
+  if (reach.connected_hosts() == reach.hosts()) return;
+  fmt::print("Not connected: {} of {}. Each gets this when it is back.\n",
+             Thousands(reach.hosts() - reach.connected_hosts()), Counted(reach.hosts(), "host"));
+}
+
+}  // namespace secateur::cli

@@ -1,0 +1,104 @@
+#include "cli/lists/fleet_file.h"
+
+#include <map>
+
+#include "common/base/status.h"
+#include "common/pricing/overrides.h"
+#include "common/rules/lists.h"
+#include "common/rules/yaml/list_fields.h"
+#include "common/selector/selector.h"
+#include "server/rollout/plan/plan_yaml.h"
+
+namespace secateur::cli {
+namespace {
+
+absl::StatusOr<v1::DeclaredList> ParseList(const yaml::Node& node) {
+  RETURN_IF_ERROR(node.ExpectKeys(rules::ListFieldKeys({"name", "hosts", "mode", "rollout"})));
+  v1::DeclaredList declared;
+  v1::ToolList& list = *declared.mutable_list();
+  ASSIGN_OR_RETURN(*list.mutable_name(), node["name"].String());
+  RETURN_IF_ERROR(node["name"].Blame(rules::Validate(list)));
+  // YAML reads an unquoted `!ci` as a tag on no value, which must not come to mean every host.
+  if (node.Has("hosts") && node["hosts"].absent()) {
+    return node["hosts"].Error("has no value; put the selector in quotes, or \"\" for every host");
+  }
+  ASSIGN_OR_RETURN(*list.mutable_hosts(), node["hosts"].StringOr(""));
+  RETURN_IF_ERROR(node["hosts"].Blame(Selector::Parse(list.hosts()).status()));
+  ASSIGN_OR_RETURN(const std::string mode, node["mode"].Choice({"enforce", "observe"}));
+  list.set_mode(mode == "observe" ? v1::MODE_OBSERVE : v1::MODE_ENFORCE);
+  RETURN_IF_ERROR(rules::ReadListFields(node, list));
+  if (node.Has("rollout")) {
+    ASSIGN_OR_RETURN(*declared.mutable_rollout(), rollout::ParsePlan(node["rollout"]));
+  }
+  return declared;
+}
+
+void WriteNames(std::string_view key, const google::protobuf::RepeatedPtrField<std::string>& names,
+                yaml::Writer& writer) {
+  if (!names.empty()) writer.Key(key).Strings({names.begin(), names.end()});
+}
+
+void WriteList(const v1::ToolList& list, yaml::Writer& writer) {
+  writer.BeginMap().Key("name").String(list.name());
+  if (!list.hosts().empty()) writer.Key("hosts").String(list.hosts());
+  WriteNames("clients", list.clients(), writer);
+  WriteNames("paths", list.paths(), writer);
+  writer.Key("mode").String(rules::IsObserved(list) ? "observe" : "enforce");
+  WriteNames("remove", list.remove(), writer);
+  WriteNames("keep", list.keep(), writer);
+  if (list.compact().ByteSizeLong() > 0) {
+    writer.Key("compact").BeginMap();
+    WriteNames("enums", list.compact().enums(), writer);
+    WriteNames("patterns", list.compact().patterns(), writer);
+    writer.EndMap();
+  }
+  writer.EndMap();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Declaration> ParseFleetFile(std::string_view text, std::string_view file) {
+  ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
+  RETURN_IF_ERROR(root.ExpectKeys({"lists", "pricing"}));
+  // A file that was cut short must not delete the fleet's lists.
+  if (root["lists"].absent() && (root.Has("lists") || !root.Has("pricing"))) {
+    return root["lists"].Error("has no value; write `lists: []` to delete every list");
+  }
+  v1::Declaration declaration;
+  declaration.set_has_lists(root.Has("lists"));
+  ASSIGN_OR_RETURN(const std::vector<yaml::Node> items, root["lists"].Items());
+  std::map<std::string, int> lines;
+  for (const yaml::Node& item : items) {
+    v1::DeclaredList& declared = *declaration.add_lists();
+    ASSIGN_OR_RETURN(declared, ParseList(item));
+    if (const auto [first, added] = lines.emplace(declared.list().name(), item.line()); !added) {
+      return item.Error(fmt::format("list {} is also on line {}", first->first, first->second));
+    }
+  }
+  if (root.Has("pricing")) {
+    ASSIGN_OR_RETURN(*declaration.mutable_pricing(), pricing::ParseOverrides(root["pricing"]));
+  }
+  return declaration;
+}
+
+std::string FormatFleetFile(const v1::Declaration& declaration) {
+  yaml::Writer writer;
+  writer.BeginMap().Key("lists");
+  if (declaration.lists().empty()) {
+    writer.Strings({});
+  } else {
+    writer.BeginList();
+    for (const v1::DeclaredList& declared : declaration.lists()) WriteList(declared.list(), writer);
+    writer.EndList();
+  }
+  pricing::WriteOverrides(declaration.pricing(), writer.Key("pricing"));
+  return writer.EndMap().Text();
+}
+
+std::string FormatList(const v1::ToolList& list) {
+  yaml::Writer writer;
+  WriteList(list, writer);
+  return writer.Text();
+}
+
+}  // namespace secateur::cli

@@ -1,0 +1,96 @@
+#include "server/admin/api.h"
+
+#include <cstdlib>
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/rpc/schema/schema.h"
+#include "server/store/access.h"
+
+namespace secateur::server {
+namespace {
+
+std::unique_ptr<Api::Message> NewMessage(const google::protobuf::Descriptor* type) {
+  return std::unique_ptr<Api::Message>(
+      google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
+}
+
+absl::StatusOr<v1::Token> ProveOperator(sql::Connection& db, std::string_view secret,
+                                        absl::Time now) {
+  const absl::Status not_an_operator =
+      absl::UnauthenticatedError("that is a join token, which operates nothing");
+  if (secret.find('.') != std::string_view::npos) return not_an_operator;
+  ASSIGN_OR_RETURN(v1::Token token, ProveToken(db, secret, now));
+  if (token.role() == v1::ROLE_UNSPECIFIED) return not_an_operator;
+  return token;
+}
+
+}  // namespace
+
+std::unique_ptr<Api::Message> Api::Method::NewRequest() const {
+  return NewMessage(descriptor->input_type());
+}
+
+void Api::Add(const google::protobuf::Descriptor* request,
+              const google::protobuf::Descriptor* response, Method method) {
+  method.descriptor = &rpc::MethodTaking(*request);
+  const std::string& name = method.descriptor->name();
+  if (method.descriptor->output_type() != response ||
+      !methods_.emplace(name, std::move(method)).second) {
+    log::Error("{} has two handlers, or one with the wrong response", name);
+    std::abort();
+  }
+}
+
+absl::StatusOr<v1::Token> Api::Authenticate(std::string_view token) const {
+  v1::Token proven;
+  RETURN_IF_ERROR(database_.Read([&](sql::Connection& db) -> absl::Status {
+    ASSIGN_OR_RETURN(proven, ProveOperator(db, token, clock_()));
+    return absl::OkStatus();
+  }));
+  return proven;
+}
+
+absl::StatusOr<std::unique_ptr<Api::Message>> Api::Invoke(const Method& method,
+                                                          std::string_view token,
+                                                          const Message& request) const {
+  ASSIGN_OR_RETURN(const v1::Token caller, Authenticate(token));
+  if (caller.role() < method.role) {
+    return absl::PermissionDeniedError(fmt::format("{} needs the role {}, and {} has the role {}",
+                                                   method.descriptor->name(), RoleName(method.role),
+                                                   caller.name(), RoleName(caller.role())));
+  }
+  std::unique_ptr<Message> response = NewMessage(method.descriptor->output_type());
+  const auto handle = [&](Call& call) {
+    call.role = caller.role();
+    return method.handle(call, request, *response);
+  };
+  RETURN_IF_ERROR(method.writes ? Act(caller.name(), handle)
+                                : database_.Read([&](sql::Connection& db) {
+                                    Call call{db, fleet_, clock_(), caller.name()};
+                                    return handle(call);
+                                  }));
+  return response;
+}
+
+const Api::Method& Api::MethodFor(const Message& request) const {
+  return methods_.at(rpc::MethodTaking(*request.GetDescriptor()).name());
+}
+
+absl::Status Api::Act(const std::string& actor, absl::FunctionRef<absl::Status(Call&)> work) const {
+  RETURN_IF_ERROR(database_.Write([&](sql::Connection& db) {
+    Call call{db, fleet_, clock_(), actor};
+    return work(call);
+  }));
+  if (on_write_) on_write_();
+  return absl::OkStatus();
+}
+
+std::string_view BearerToken(std::string_view authorization) {
+  constexpr std::string_view kScheme = "bearer ";
+  return EqualsIgnoringCase(authorization.substr(0, kScheme.size()), kScheme)
+             ? Trim(authorization.substr(kScheme.size()))
+             : "";
+}
+
+}  // namespace secateur::server

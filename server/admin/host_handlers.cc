@@ -1,0 +1,192 @@
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/ledger/counts.h"
+#include "common/rpc/schema/schema.h"
+#include "secateur/v1/admin_hosts.pb.h"
+#include "secateur/v1/link.pb.h"
+#include "server/admin/handlers.h"
+#include "server/store/access.h"
+
+namespace secateur::server {
+namespace {
+
+absl::StatusOr<Host> KnownHost(Call& call, const std::string& name) {
+  ASSIGN_OR_RETURN(std::optional<Host> host, FindHost(call.db, name));
+  if (host) return *std::move(host);
+  return absl::NotFoundError(
+      fmt::format("there is no host {}; `secateur agents --all` lists them", Printable(name)));
+}
+
+v1::HostState StateOf(const Host& host, const Call& call) {
+  if (host.revoked) return v1::HOST_STATE_REVOKED;
+  if (host.IsConnected(call.now)) return v1::HOST_STATE_CONNECTED;
+  return host.IsPresent(call.now, call.fleet.forget_hosts_after) ? v1::HOST_STATE_AWAY
+                                                                 : v1::HOST_STATE_GONE;
+}
+
+std::string ErrorOf(const Host& host, const v1::Heartbeat& heartbeat) {
+  std::vector<std::string> errors;
+  if (!heartbeat.refused_config().empty()) {
+    errors.push_back("it refused config " + heartbeat.refused_config() + ": " +
+                     heartbeat.refusal());
+  }
+  if (!heartbeat.ignored().empty()) {
+    errors.push_back("it is too old for " +
+                     Join(std::vector(heartbeat.ignored().begin(), heartbeat.ignored().end())));
+  }
+  if (!heartbeat.trouble().empty()) errors.push_back(heartbeat.trouble());
+  if (!host.complaint.empty()) errors.push_back(host.complaint);
+  return Join(errors, "; ");
+}
+
+absl::StatusOr<v1::Host> Describe(const Host& host, FleetView& view, const Call& call) {
+  v1::Hello hello;
+  RETURN_IF_ERROR(rpc::Parse(host.hello, hello));
+  v1::Host described;
+  described.set_name(host.name);
+  described.set_id(host.id);
+  described.set_state(StateOf(host, call));
+  for (const auto& [key, value] : host.labels) {
+    if (key != kNameLabel) (*described.mutable_labels())[key] = value;
+  }
+  described.set_agent_version(hello.agent_version());
+  *described.mutable_enroll_time() = rpc::ToTimestamp(host.enroll_time);
+  *described.mutable_last_seen_time() = rpc::ToTimestamp(host.last_seen);
+  described.set_wanted_config(view.ConfigFor(host)->version());
+  described.set_running_config(hello.heartbeat().running_config());
+  described.set_backlog(hello.heartbeat().backlog());
+  described.set_bound_conversations(hello.heartbeat().bound_conversations());
+  described.set_error(ErrorOf(host, hello.heartbeat()));
+  described.set_cloned_from(host.cloned_from);
+  described.set_token(host.token_id);
+  return described;
+}
+
+absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsRequest& request) {
+  ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(request.hosts()));
+  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
+  ASSIGN_OR_RETURN(std::vector<Host> hosts, request.all()
+                                                ? HostsSeenSince(call.db, absl::UnixEpoch())
+                                                : call.PresentHosts());
+  std::erase_if(hosts, [&](const Host& host) { return !selector.Matches(host.labels); });
+  v1::ListHostsResponse response;
+  response.set_total_size(static_cast<int64_t>(hosts.size()));
+  for (const Host& host : hosts) {
+    if (host.name < request.page_token()) continue;
+    if (response.hosts_size() == PageSize(request.page_size())) {
+      response.set_next_page_token(host.name);
+      break;
+    }
+    ASSIGN_OR_RETURN(*response.add_hosts(), Describe(host, view, call));
+  }
+  return response;
+}
+
+absl::StatusOr<v1::SummarizeHostsResponse> SummarizeHosts(Call& call,
+                                                          const v1::SummarizeHostsRequest&) {
+  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
+  ASSIGN_OR_RETURN(const std::vector<Host> hosts, call.PresentHosts());
+  v1::SummarizeHostsResponse sum;
+  for (const Host& present : hosts) {
+    ASSIGN_OR_RETURN(const v1::Host host, Describe(present, view, call));
+    sum.set_with_errors(sum.with_errors() + (host.error().empty() ? 0 : 1));
+    sum.set_backlog(ledger::SaturatingAdd(sum.backlog(), host.backlog()));
+    if (host.state() != v1::HOST_STATE_CONNECTED) {
+      sum.set_away(sum.away() + 1);
+      continue;
+    }
+    sum.set_connected(sum.connected() + 1);
+    sum.set_drifted(sum.drifted() + (host.running_config() == host.wanted_config() ? 0 : 1));
+    sum.set_bound_conversations(
+        ledger::SaturatingAdd(sum.bound_conversations(), host.bound_conversations()));
+  }
+  return sum;
+}
+
+absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest& request) {
+  ASSIGN_OR_RETURN(const Host host, KnownHost(call, request.host()));
+  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
+  ASSIGN_OR_RETURN(const LabelSources sources, GetLabelSources(call.db, host));
+  v1::GetHostResponse response;
+  ASSIGN_OR_RETURN(*response.mutable_host(), Describe(host, view, call));
+  for (const auto& [key, value] : response.host().labels()) {
+    (*response.mutable_label_sources())[key] = sources.assigned.contains(key) ? "operator"
+                                               : sources.token.contains(key)  ? "token"
+                                                                              : "host";
+  }
+  for (v1::ListVerdict& verdict : view.Explain(host)) *response.add_lists() = std::move(verdict);
+  return response;
+}
+
+// True if that changed anything.
+absl::StatusOr<bool> Assign(Call& call, Host host, const v1::LabelAssignment& assignment) {
+  ASSIGN_OR_RETURN(LabelSources sources, GetLabelSources(call.db, host));
+  const Labels before = sources.assigned;
+  for (const auto& [key, value] : assignment.labels()) {
+    if (value.empty()) {
+      sources.assigned.erase(key);
+    } else {
+      sources.assigned[key] = value;
+    }
+  }
+  if (sources.assigned == before) return false;
+  RETURN_IF_ERROR(Within("host " + host.name, ValidateLabels(sources.assigned)));
+  RETURN_IF_ERROR(SetLabels(call.db, host, sources, call.now));
+  RETURN_IF_ERROR(MarkHostChanged(call.db, host));
+  RETURN_IF_ERROR(
+      call.Audit("host.label", host.name,
+                 fmt::format("{} -> {}", before.empty() ? "none" : FormatLabels(before),
+                             sources.assigned.empty() ? "none" : FormatLabels(sources.assigned))));
+  return true;
+}
+
+absl::StatusOr<v1::LabelHostsResponse> LabelHosts(Call& call,
+                                                  const v1::LabelHostsRequest& request) {
+  v1::LabelHostsResponse response;
+  for (const v1::LabelAssignment& assignment : request.assignments()) {
+    const absl::StatusOr<Host> host = KnownHost(call, assignment.host());
+    if (absl::IsNotFound(host.status()) && request.skip_unknown()) {
+      response.add_unknown(assignment.host());
+      continue;
+    }
+    RETURN_IF_ERROR(host.status());
+    ASSIGN_OR_RETURN(const bool changed, Assign(call, *host, assignment));
+    response.set_changed(response.changed() + (changed ? 1 : 0));
+  }
+  return response;
+}
+
+absl::StatusOr<v1::RevokeHostResponse> RevokeHost(Call& call,
+                                                  const v1::RevokeHostRequest& request) {
+  ASSIGN_OR_RETURN(const Host host, KnownHost(call, request.host()));
+  v1::RevokeHostResponse response;
+  response.set_name(host.name);
+  if (!host.revoked) {
+    RETURN_IF_ERROR(MarkRevoked(call.db, host));
+    RETURN_IF_ERROR(call.Audit("host.revoke", host.name, ""));
+  }
+  // Under a new key and name the host would look like any other holder of its token.
+  ASSIGN_OR_RETURN(std::optional<v1::Token> token, FindToken(call.db, host.token_id));
+  if (token && IsLive(*token, call.now) && !request.keep_token()) {
+    *token->mutable_revoke_time() = rpc::ToTimestamp(call.now);
+    RETURN_IF_ERROR(UpdateToken(call.db, *token));
+    RETURN_IF_ERROR(call.Audit("token.revoke", token->id(), "host " + host.name + " holds it"));
+    response.set_revoked_token(token->id());
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> clones, ClonesOf(call.db, host));
+  response.mutable_clones()->Add(clones.begin(), clones.end());
+  return response;
+}
+
+}  // namespace
+
+void AddHostHandlers(Api& api) {
+  api.Reads(v1::ROLE_VIEWER, ListHosts);
+  api.Reads(v1::ROLE_VIEWER, SummarizeHosts);
+  api.Reads(v1::ROLE_VIEWER, GetHost);
+  api.Writes(v1::ROLE_OPERATOR, LabelHosts);
+  api.Writes(v1::ROLE_ADMIN, RevokeHost);
+}
+
+}  // namespace secateur::server

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "common/sql/database.h"
+#include "secateur/v1/pricing.pb.h"
+#include "server/fleet/session.h"
+#include "server/fleet/view.h"
+
+namespace secateur::server {
+
+// A serialised ConnectResponse, which many streams may share.
+using Frame = std::shared_ptr<const std::string>;
+
+// The transport's end of one stream. No call blocks, and all do nothing once the stream has ended.
+class Peer {
+ public:
+  virtual ~Peer() = default;
+  virtual void Send(Frame frame) = 0;
+  // Lets the agent's next message in. Until then it waits on the agent's side.
+  virtual void ReadNext() = 0;
+  // After what was sent.
+  virtual void Close(absl::Status status) = 0;
+};
+
+// Counted since this server started.
+struct HubCounters {
+  std::atomic<int64_t> streams = 0;
+  std::atomic<int64_t> batches = 0;
+  std::atomic<int64_t> duplicate_batches = 0;
+  std::atomic<int64_t> rows = 0;
+  std::atomic<int64_t> configs_sent = 0;
+  std::atomic<int64_t> database_failures = 0;
+};
+
+// All the agents' streams on one server. It holds nothing that the database does not: it follows
+// changes by reading them, and answers an agent only after a commit. For one thread; Step blocks.
+class Hub {
+ public:
+  // `database` is borrowed.
+  Hub(sql::Database& database, LoadStaged staged)
+      : database_(database), staged_(std::move(staged)) {}
+
+  // `stream` is any number not used before. The transport reads the first message unasked.
+  void Open(int64_t stream, std::shared_ptr<Peer> peer, pki::HostCertificate certificate,
+            absl::Time now);
+  void Receive(int64_t stream, v1::ConnectRequest request);
+  void Closed(int64_t stream);
+
+  // Handles what has arrived in one transaction, and sends each host its config if that changed.
+  // Call it after events, after a change, and every second. True if there is more to do at once.
+  bool Step(absl::Time now);
+
+  // Ends every stream, and records that.
+  void Shutdown(absl::Time now);
+
+  const HubCounters& counters() const { return counters_; }
+
+ private:
+  struct Stream {
+    std::shared_ptr<Peer> peer;
+    Session session;
+    absl::Time heard;
+    std::optional<v1::ConnectRequest> waiting;
+    std::string sent_config;
+    std::string sent_pricing;
+  };
+  using Handled = std::vector<std::pair<int64_t, Outcome>>;
+
+  absl::Status Refresh(sql::Connection& db, absl::Time now);
+  void HandleMessages(absl::Time now);
+  absl::Status HandleSome(Turn& turn, Handled& handled);
+  void Answer(int64_t id, const Outcome& outcome);
+  void PushConfigs();
+  Frame FrameFor(const std::shared_ptr<const v1::Config>& config, bool with_pricing);
+  void Sweep(absl::Time now);
+  // `record` is whether the database is to hear that the session ended.
+  void Drop(int64_t id, const absl::Status& status, bool record = true);
+  void Complain(const absl::Status& failure, absl::Time now);
+
+  sql::Database& database_;
+  const LoadStaged staged_;
+  HubCounters counters_;
+
+  std::map<int64_t, Stream> streams_;
+  std::unordered_map<int64_t, int64_t> stream_of_host_;
+  std::unordered_map<std::string, Share> shares_;
+  // Streams with a message waiting; those of them whose host has overdrawn its share; streams that
+  // may need a config; and sessions whose end is yet to be recorded.
+  std::deque<int64_t> ready_;
+  std::vector<int64_t> held_;
+  std::deque<int64_t> stale_;
+  std::vector<Session> ended_;
+
+  std::optional<FleetView> view_;
+  int64_t change_ = 0;
+  std::string pricing_version_;
+  v1::Pricing pricing_;
+  std::map<std::pair<const v1::Config*, bool>, Frame> frames_;
+  absl::Time last_sweep_ = absl::InfinitePast();
+  absl::Time last_complaint_ = absl::InfinitePast();
+};
+
+}  // namespace secateur::server

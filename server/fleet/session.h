@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/pki/certificates.h"
+#include "secateur/v1/link.pb.h"
+#include "server/fleet/allowance.h"
+#include "server/ledger/ingest.h"
+#include "server/store/hosts.h"
+
+namespace secateur::server {
+
+// What one host may cost the server, across its streams.
+struct Share {
+  // Work as Cost counts it. While this is overdrawn the host's messages wait.
+  Allowance work{64 << 20, 4 << 20, absl::Seconds(1)};
+  // Bytes of database. While this is overdrawn its figures wait in its outbox.
+  Allowance storage{64 << 20, 32 << 20, absl::Hours(24)};
+};
+
+// The transaction in which messages are being handled.
+struct Turn {
+  sql::Connection& db;
+  Ingest& ingest;
+  absl::Time now;
+};
+
+struct Outcome {
+  std::optional<v1::ConnectResponse> reply;
+  // Not OK: the stream is to end with this.
+  absl::Status end;
+  Taken taken;
+};
+
+// The server's side of one agent's stream: what its messages do to the database. After a failure,
+// or a transaction that did not commit, it no longer matches the database and must be dropped.
+class Session {
+ public:
+  explicit Session(pki::HostCertificate certificate) : certificate_(std::move(certificate)) {}
+
+  // A failure is the database's. The agent's own faults come back in Outcome::end.
+  absl::StatusOr<Outcome> Handle(const v1::ConnectRequest& request, Share& share, Turn& turn);
+
+  // Records that the stream has ended.
+  absl::Status End(Turn& turn);
+
+  // Takes up an operator's change to the host's labels.
+  absl::Status Relabel(sql::Connection& db, const Host& host);
+
+  const std::string& host_id() const { return certificate_.host_id; }
+  // Null before the hello.
+  const Host* host() const { return host_ ? &*host_ : nullptr; }
+  // The pricing that the agent had when it connected.
+  const std::string& pricing_version() const { return hello_.pricing_version(); }
+
+ private:
+  absl::StatusOr<Outcome> Greet(const v1::Hello& hello, Cost& cost, Turn& turn);
+  absl::StatusOr<Outcome> Store(const v1::Upload& upload, const Share& share, Turn& turn);
+  absl::Status Claim(const Labels& claimed, Cost& cost, Turn& turn);
+  // False if another process has taken the host over.
+  absl::StatusOr<bool> Save(int64_t previous_epoch, Turn& turn);
+
+  pki::HostCertificate certificate_;
+  std::optional<Host> host_;
+  v1::Hello hello_;
+  Source source_;
+  absl::Duration storage_wait_;
+  bool flushed_ = false;
+};
+
+}  // namespace secateur::server

@@ -1,0 +1,209 @@
+#include "server/ledger/ingest.h"
+
+#include <algorithm>
+
+#include "common/base/status.h"
+#include "common/ledger/counts.h"
+#include "common/rpc/schema/schema.h"
+#include "server/ledger/evidence_editor.h"
+#include "server/ledger/gaps.h"
+#include "server/ledger/report_check.h"
+
+namespace secateur::server {
+namespace {
+
+using ledger::Grain;
+using ledger::RowStart;
+
+constexpr int64_t kDay = static_cast<int64_t>(Grain::kDay);
+// An older time comes from a clock that had lost the date.
+constexpr int64_t kOldestBelievable = 400 * kDay;
+// One upload's share of a transaction. What is left over comes again.
+constexpr size_t kMaxOpenPages = 1000;
+constexpr int64_t kMaxRowsAtOnce = 20'000;
+// About what a new epoch's cursor and gaps take.
+constexpr size_t kEpochBytes = 100;
+
+int64_t LabelSetAt(const std::vector<LabelPeriod>& periods, int64_t time) {
+  const auto next = std::ranges::upper_bound(periods, time, {}, &LabelPeriod::since);
+  return (next == periods.begin() ? next : next - 1)->label_set;
+}
+
+}  // namespace
+
+struct Ingest::Editors {
+  PageEditor pages;
+  EvidenceEditor evidence;
+};
+
+absl::StatusOr<v1::Cursor> Ingest::Reconcile(const Source& source, const v1::Holding& holding,
+                                             Cost& cost) {
+  const auto epoch = static_cast<int64_t>(holding.epoch());
+  const int64_t last_time = Corrected(source, holding.last_time());
+  ASSIGN_OR_RETURN(int64_t sequence, CursorOf(epoch));
+  if (holding.first_sequence() > 1 && sequence < holding.first_sequence() - 1) {
+    sequence = holding.first_sequence() - 1;
+    cost.AddRow(0, kEpochBytes);
+    RETURN_IF_ERROR(SetCursor(epoch, sequence));
+    RETURN_IF_ERROR(AddGap(db_, epoch,
+                           {source.host, GapCause::kBatchesLost, source.complete_until,
+                            std::max(source.complete_until, last_time)}));
+  }
+  if (holding.killed()) {
+    ASSIGN_OR_RETURN(const bool known, HasGap(db_, epoch, GapCause::kKilled));
+    if (!known) {
+      cost.AddRow(0, kEpochBytes);
+      RETURN_IF_ERROR(AddGap(db_, epoch, {source.host, GapCause::kKilled, last_time, now_}));
+    }
+  }
+  v1::Cursor cursor;
+  cursor.set_epoch(holding.epoch());
+  cursor.set_sequence(sequence);
+  return cursor;
+}
+
+absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& upload) {
+  Taken taken;
+  Editors editors{.pages = {db_, Scope::kHost}, .evidence = {db_, source.host}};
+  std::map<int64_t, int64_t> cursors;
+  for (const v1::Batch& batch : upload.batches()) {
+    if (editors.pages.open_pages() + editors.evidence.open_pages() + cursors.size() >
+            kMaxOpenPages ||
+        taken.rows > kMaxRowsAtOnce) {
+      break;
+    }
+    ++taken.batches;
+    const auto epoch = static_cast<int64_t>(batch.epoch());
+    const auto [entry, added] = cursors.try_emplace(epoch);
+    int64_t& cursor = entry->second;
+    if (added) {
+      ASSIGN_OR_RETURN(cursor, CursorOf(epoch));
+    }
+    if (batch.sequence() <= cursor) {
+      ++taken.duplicates;
+      continue;
+    }
+    if (cursor == 0) taken.cost.AddRow(0, kEpochBytes);
+    if (batch.sequence() - 1 > cursor) {
+      const int64_t time = Corrected(source, batch.time());
+      RETURN_IF_ERROR(AddGap(
+          db_, epoch,
+          {source.host, GapCause::kBatchesLost, std::min(source.complete_until, time), time}));
+    }
+    cursor = batch.sequence();
+    RETURN_IF_ERROR(TakeBatch(source, batch, editors, taken));
+  }
+  RETURN_IF_ERROR(editors.pages.Store(taken.cost));
+  RETURN_IF_ERROR(editors.evidence.Store(taken.cost));
+  for (const auto& [epoch, sequence] : cursors) {
+    RETURN_IF_ERROR(SetCursor(epoch, sequence));
+    v1::Cursor& cursor = *taken.receipt.add_cursors();
+    cursor.set_epoch(epoch);
+    cursor.set_sequence(sequence);
+  }
+  return taken;
+}
+
+absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Editors& editors,
+                               Taken& taken) {
+  const auto epoch = static_cast<int64_t>(batch.epoch());
+  const int64_t committed = Corrected(source, batch.time());
+  v1::Report report;
+  absl::Status sound = rpc::Parse(batch.report(), report);
+  if (sound.ok()) sound = CheckReport(report);
+  // Asking for it again would only hold up the batches behind it.
+  if (!sound.ok()) {
+    return AddGap(db_, epoch, {source.host, GapCause::kBatchInvalid, committed, committed});
+  }
+  if (report.unbooked_requests() > 0) {
+    RETURN_IF_ERROR(AddGap(db_, epoch, {source.host, GapCause::kUnbooked, committed, committed}));
+  }
+
+  taken.rows += report.rows_size();
+  for (const v1::LedgerRow& row : report.rows()) {
+    // A report whose rows are scattered over more times than any agent's are is booked as of now.
+    const bool scattered = editors.pages.open_pages() > 10 * kMaxOpenPages;
+    const int64_t minute =
+        RowStart(scattered ? committed : Corrected(source, row.minute()), Grain::kMinute);
+    const int64_t label_set = LabelSetAt(source.labels, std::min(committed, minute + 59));
+    ASSIGN_OR_RETURN(const v1::LedgerPage* day,
+                     editors.pages.Open(Grain::kDay, minute, source.host));
+    ASSIGN_OR_RETURN(const int64_t key, KeyFor(row.key(), *day, taken.cost));
+    RETURN_IF_ERROR(editors.pages.Add(minute, source.host, key, label_set, row.counts()));
+    RETURN_IF_ERROR(label_pages_.Add(minute, label_set, key, label_set, row.counts()));
+  }
+  for (v1::ToolRow& row : *report.mutable_tools()) {
+    // Only the day is known, so only an error of whole days can be corrected.
+    const Source by_days{.clock_correction = source.clock_correction / kDay * kDay};
+    row.set_day(RowStart(Corrected(by_days, row.day()), Grain::kDay));
+    editors.evidence.Add(row);
+  }
+  for (v1::RevisionRow& row : *report.mutable_revisions()) {
+    row.set_minute(RowStart(Corrected(source, row.minute()), Grain::kMinute));
+    if (editors.evidence.open_pages() <= 10 * kMaxOpenPages) editors.evidence.Add(row);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Ingest::Finish() {
+  Cost shared;
+  return label_pages_.Store(shared);
+}
+
+absl::StatusOr<int64_t> Ingest::KeyFor(const v1::LedgerKey& key, const v1::LedgerPage& day,
+                                       Cost& cost) {
+  v1::LedgerKey plain = key;
+  plain.DiscardUnknownFields();
+  std::string body = plain.SerializeAsString();
+  ASSIGN_OR_RETURN(int64_t id, FindKey(body));
+  if (day.cells_size() >= kMaxKindsADay &&
+      std::ranges::find(day.cells(), id, &v1::LedgerCell::key) == day.cells().end()) {
+    plain.set_endpoint(std::string(kOtherKind));
+    plain.set_model(std::string(kOtherKind));
+    plain.set_client(std::string(kOtherKind));
+    plain.set_list(std::string(kOtherKind));
+    plain.clear_revision();
+    body = plain.SerializeAsString();
+    ASSIGN_OR_RETURN(id, FindKey(body));
+  }
+  if (id != 0) return id;
+  ASSIGN_OR_RETURN(const std::optional<int64_t> added,
+                   db_.QueryInt("INSERT INTO ledger_keys VALUES ((SELECT COALESCE(MAX(id), 0) + 1 "
+                                "FROM ledger_keys), ?) RETURNING id",
+                                {sql::Blob{body}}));
+  cost.AddRow(0, 2 * body.size());
+  return keys_[body] = added.value_or(0);
+}
+
+absl::StatusOr<int64_t> Ingest::FindKey(const std::string& body) {
+  if (const auto known = keys_.find(body); known != keys_.end()) return known->second;
+  ASSIGN_OR_RETURN(const std::optional<int64_t> id,
+                   db_.QueryInt("SELECT id FROM ledger_keys WHERE body = ?", {sql::Blob{body}}));
+  return id ? keys_[body] = *id : 0;
+}
+
+absl::StatusOr<int64_t> Ingest::CursorOf(int64_t epoch) {
+  ASSIGN_OR_RETURN(const std::optional<int64_t> sequence,
+                   db_.QueryInt("SELECT sequence FROM cursors WHERE epoch = ?", {epoch}));
+  return sequence.value_or(0);
+}
+
+absl::Status Ingest::SetCursor(int64_t epoch, int64_t sequence) {
+  return db_.Execute(
+      "INSERT INTO cursors VALUES (?, ?) "
+      "ON CONFLICT (epoch) DO UPDATE SET sequence = excluded.sequence",
+      {epoch, sequence});
+}
+
+int64_t Ingest::Corrected(const Source& source, int64_t time) const {
+  // The clock may still have been right when the time was written down. Either way the figures
+  // count, and never in the future.
+  for (const int64_t candidate : {ledger::SaturatingAdd(time, source.clock_correction), time}) {
+    if (candidate >= std::max<int64_t>(now_ - kOldestBelievable, 0) && candidate <= now_ + 90) {
+      return std::min(candidate, now_);
+    }
+  }
+  return now_;
+}
+
+}  // namespace secateur::server

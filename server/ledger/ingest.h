@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <absl/time/time.h>
+
+#include "secateur/v1/link.pb.h"
+#include "server/ledger/pages.h"
+#include "server/store/hosts.h"
+
+namespace secateur::server {
+
+// The host that figures come from.
+struct Source {
+  int64_t host = 0;
+  std::vector<LabelPeriod> labels;
+  // What to add to its times to get the server's, in seconds: 0 unless its clock is plainly wrong.
+  int64_t clock_correction = 0;
+  // The ledger is known to hold all that it committed before this.
+  int64_t complete_until = 0;
+};
+
+struct Taken {
+  v1::Receipt receipt;
+  // Batches dealt with, from the start of the upload, and those of them that were stored already.
+  int batches = 0;
+  int duplicates = 0;
+  int64_t rows = 0;
+  Cost cost;
+};
+
+// Adds agents' figures to the ledger within one transaction, which must be rolled back after any
+// failure. A batch and the cursor that says that it was counted are stored together.
+class Ingest {
+ public:
+  // Kinds of traffic that one host may have in one day. The rest count under kOtherKind.
+  static constexpr int kMaxKindsADay = 500;
+  static constexpr std::string_view kOtherKind = "(other)";
+
+  Ingest(sql::Connection& db, absl::Time now)
+      : db_(db), now_(absl::ToUnixSeconds(now)), label_pages_(db, Scope::kLabelSet) {}
+
+  // Says how much of an epoch the ledger holds, and records any gap that the holding shows.
+  absl::StatusOr<v1::Cursor> Reconcile(const Source& source, const v1::Holding& holding,
+                                       Cost& cost);
+
+  // Takes batches in order until it has done a fair share of work, and at least one.
+  absl::StatusOr<Taken> Take(const Source& source, const v1::Upload& upload);
+
+  // Call once, before the commit.
+  absl::Status Finish();
+
+ private:
+  struct Editors;
+
+  absl::Status TakeBatch(const Source& source, const v1::Batch& batch, Editors& editors,
+                         Taken& taken);
+  absl::StatusOr<int64_t> KeyFor(const v1::LedgerKey& key, const v1::LedgerPage& day, Cost& cost);
+  absl::StatusOr<int64_t> FindKey(const std::string& body);
+  absl::StatusOr<int64_t> CursorOf(int64_t epoch);
+  absl::Status SetCursor(int64_t epoch, int64_t sequence);
+  // A time of the source's, by the server's clock.
+  int64_t Corrected(const Source& source, int64_t time) const;
+
+  sql::Connection& db_;
+  const int64_t now_;
+  PageEditor label_pages_;
+  std::map<std::string, int64_t> keys_;
+};
+
+}  // namespace secateur::server

@@ -1,0 +1,64 @@
+#include "server/ledger/report_check.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "common/base/status.h"
+#include "common/ledger/counts.h"
+
+namespace secateur::server {
+namespace {
+
+constexpr int kMaxRows = 50'000;
+constexpr size_t kMaxNameBytes = 1024;
+// In micros, a hundred million dollars.
+constexpr int64_t kMaxFigure = 100'000'000'000'000;
+
+bool Plausible(std::initializer_list<int64_t> figures) {
+  return std::ranges::all_of(figures, [](int64_t n) { return n >= 0 && n <= kMaxFigure; });
+}
+
+bool Short(std::initializer_list<std::string_view> names) {
+  return std::ranges::all_of(names, [](auto name) { return name.size() <= kMaxNameBytes; });
+}
+
+bool IsSound(const v1::LedgerRow& row) {
+  const v1::LedgerKey& key = row.key();
+  return Short({key.endpoint(), key.model(), key.client(), key.list()}) &&
+         std::ranges::all_of(ledger::Columns(), [&](const ledger::Column& column) {
+           return Plausible({(row.counts().*column.get)()});
+         });
+}
+
+bool IsSound(const v1::ToolRow& row) {
+  return Short({row.client(), row.tool()}) &&
+         Plausible({row.bytes(), row.tokens(), row.conversations(), row.removed_conversations(),
+                    row.calls(), row.removed_calls(), row.cost_micros(),
+                    row.equivalent_cost_micros()});
+}
+
+bool IsSound(const v1::RevisionRow& row) {
+  return Short({row.list()}) &&
+         Plausible({row.conversations(), row.rejected_conversations(), row.fallback_conversations(),
+                    row.harmed_conversations()}) &&
+         std::ranges::all_of(row.removed_tool_calls(), [](const v1::ToolCalls& calls) {
+           return Short({calls.tool()}) && Plausible({calls.calls()});
+         });
+}
+
+}  // namespace
+
+absl::Status CheckReport(const v1::Report& report) {
+  if (report.rows_size() + report.tools_size() + report.revisions_size() > kMaxRows) {
+    return Invalid("it has more than {} rows", kMaxRows);
+  }
+  const auto sound = [](const auto& row) { return IsSound(row); };
+  if (std::ranges::all_of(report.rows(), sound) && std::ranges::all_of(report.tools(), sound) &&
+      std::ranges::all_of(report.revisions(), sound)) {
+    return absl::OkStatus();
+  }
+  return Invalid("a row has a negative or absurd figure, or a name of over {} bytes",
+                 kMaxNameBytes);
+}
+
+}  // namespace secateur::server

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include "common/sql/connection.h"
+#include "secateur/v1/ledger.pb.h"
+
+namespace secateur::server {
+
+// Answers from the fleet's ledger, and says how complete the answer is. Hosts that have been away
+// for longer than `forget_hosts_after` are no longer waited for.
+absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQuery& query,
+                                           absl::Time now, absl::Duration forget_hosts_after);
+
+}  // namespace secateur::server

@@ -1,0 +1,182 @@
+#include "server/rpc/listener.h"
+
+#include <set>
+
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include "common/rpc/schema/schema.h"
+#include "common/rpc/wire.h"
+#include "server/admin/api.h"
+#include "server/fleet/enrolment.h"
+#include "server/rpc/reactors.h"
+#include "server/rpc/reflection.h"
+
+namespace secateur::server {
+namespace {
+
+constexpr int kOperatorThreads = 4;
+constexpr size_t kMaxQueuedCalls = 1000;
+constexpr int kMaxCallsOnAConnection = 16;
+constexpr int kIdleConnectionMilliseconds = 5 * 60 * 1000;
+constexpr std::chrono::milliseconds kShutdownGrace(500);
+
+std::string TokenOf(const grpc::CallbackServerContext& context) {
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return "";
+  return std::string(BearerToken({header->second.data(), header->second.size()}));
+}
+
+// TLS has verified it against the authority.
+std::optional<pki::HostCertificate> CertificateOf(const grpc::CallbackServerContext& context) {
+  const auto pems = context.auth_context()->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
+  if (pems.empty()) return std::nullopt;
+  absl::StatusOr<pki::HostCertificate> certificate =
+      pki::ReadHostCertificate({pems.front().data(), pems.front().size()});
+  return certificate.ok() ? std::optional(*std::move(certificate)) : std::nullopt;
+}
+
+absl::Status ParseRequest(const std::string& bytes, google::protobuf::Message& request) {
+  const absl::Status parsed = rpc::Parse(bytes, request);
+  return parsed.ok() ? parsed : Invalid("{}; text must be UTF-8", Message(parsed));
+}
+
+class Listener final : public RpcListener, private grpc::CallbackGenericService {
+ public:
+  Listener(const Api& api, const Enrolment& enrolment, HubThread& hub)
+      : api_(api), enrolment_(enrolment), hub_(hub) {
+    std::set<std::string> services = {enroll_.service()->full_name()};
+    for (const auto& [name, method] : api.methods()) {
+      methods_[rpc::PathOf(*method.descriptor)] = &method;
+      services.insert(method.descriptor->service()->full_name());
+    }
+    services_.assign(services.begin(), services.end());
+  }
+
+  ~Listener() override {
+    if (server_) server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  }
+
+  absl::Status Listen(const RpcOptions& options) {
+    rpc::QuietenLibraries();
+    // Enrolment shares the port, so a certificate is optional here and checked for each call.
+    grpc::SslServerCredentialsOptions tls(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+    tls.pem_root_certs = options.ca_certificate;
+    for (const pki::KeyPair& pair : options.identities) {
+      tls.pem_key_cert_pairs.push_back({pair.private_key, pair.certificate});
+    }
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::ServerBuilder builder;
+    int port = 0;
+    builder.AddListeningPort(options.address.ToString(), grpc::SslServerCredentials(tls), &port);
+    builder.RegisterCallbackGenericService(this);
+    builder.SetMaxReceiveMessageSize(rpc::kMaxRequestBytes);
+    // Otherwise a second server would share the port without a word.
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsOnAConnection);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, kIdleConnectionMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                               rpc::kPingMilliseconds / 3);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 4 * rpc::kPingMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    server_ = builder.BuildAndStart();
+    if (!server_) {
+      return absl::UnavailableError(
+          fmt::format("cannot listen on {}: it is in use, or is not this machine's; choose another "
+                      "with --listen",
+                      options.address.ToString()));
+    }
+    for (const std::string& service : services_) {
+      server_->GetHealthCheckService()->SetServingStatus(service, true);
+    }
+    address_ = {.host = options.address.host, .port = static_cast<uint16_t>(port)};
+    return absl::OkStatus();
+  }
+
+  const http::Address& address() const override { return address_; }
+
+ private:
+  Reactor* CreateReactor(grpc::GenericCallbackServerContext* context) override {
+    const std::string& path = context->method();
+    if (path == connect_path_) {
+      std::optional<pki::HostCertificate> certificate = CertificateOf(*context);
+      return certificate ? Attach(hub_, *context, *std::move(certificate))
+                         : Refuse(absl::UnauthenticatedError("a host's certificate is needed"));
+    }
+    if (path == enroll_path_) return Enroll(CertificateOf(*context));
+    if (const auto method = methods_.find(path); method != methods_.end()) {
+      return Operate(*method->second, TokenOf(*context));
+    }
+    if (path == "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo" ||
+        path == "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo") {
+      return Describe(TokenOf(*context));
+    }
+    return Refuse(absl::UnimplementedError("the server has no such RPC; it may need an upgrade"));
+  }
+
+  Reactor* Enroll(const std::optional<pki::HostCertificate>& caller) {
+    return Respond(
+        enrollers_,
+        {.respond = [this, caller](const std::string& bytes) -> absl::StatusOr<std::string> {
+          v1::EnrollRequest request;
+          RETURN_IF_ERROR(ParseRequest(bytes, request));
+          ASSIGN_OR_RETURN(const auto response, enrolment_.Enroll(request, caller));
+          return response.SerializeAsString();
+        }});
+  }
+
+  Reactor* Operate(const Api::Method& method, const std::string& token) {
+    return Respond(operators_,
+                   {.admit = [this, token] { return api_.Authenticate(token).status(); },
+                    .respond = [this, &method,
+                                token](const std::string& bytes) -> absl::StatusOr<std::string> {
+                      const std::unique_ptr<Api::Message> request = method.NewRequest();
+                      RETURN_IF_ERROR(ParseRequest(bytes, *request));
+                      ASSIGN_OR_RETURN(const auto response, api_.Invoke(method, token, *request));
+                      return response->SerializeAsString();
+                    }});
+  }
+
+  Reactor* Describe(const std::string& token) {
+    return Respond(operators_,
+                   {.admit = [this, token] { return api_.Authenticate(token).status(); },
+                    .respond = [this](const std::string& bytes) -> absl::StatusOr<std::string> {
+                      v1::ReflectionQuestion question;
+                      RETURN_IF_ERROR(ParseRequest(bytes, question));
+                      return Reflect(question, services_).SerializeAsString();
+                    },
+                    .repeats = true});
+  }
+
+  const Api& api_;
+  const Enrolment& enrolment_;
+  HubThread& hub_;
+  const google::protobuf::MethodDescriptor& enroll_ =
+      rpc::MethodTaking(*v1::EnrollRequest::descriptor());
+  const std::string enroll_path_ = rpc::PathOf(enroll_);
+  const std::string connect_path_ =
+      rpc::PathOf(rpc::MethodTaking(*v1::ConnectRequest::descriptor()));
+  std::map<std::string, const Api::Method*> methods_;
+  std::vector<std::string> services_;
+  // Apart, so that a crowd that is joining cannot hold up a halt.
+  Workers operators_{kOperatorThreads, kMaxQueuedCalls};
+  Workers enrollers_{2, kMaxQueuedCalls};
+  http::Address address_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<RpcListener>> RpcListener::Start(const RpcOptions& options,
+                                                                const Api& api,
+                                                                const Enrolment& enrolment,
+                                                                HubThread& hub) {
+  auto listener = std::make_unique<Listener>(api, enrolment, hub);
+  RETURN_IF_ERROR(listener->Listen(options));
+  return listener;
+}
+
+}  // namespace secateur::server

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <absl/status/statusor.h>
+#include <grpcpp/generic/async_generic_service.h>
+
+#include "server/fleet/hub_thread.h"
+#include "server/rpc/workers.h"
+
+// The three shapes of call that the server takes. Each reactor frees itself when gRPC is done.
+namespace secateur::server {
+
+using Reactor = grpc::ServerGenericBidiReactor;
+
+Reactor* Refuse(const absl::Status& status);
+
+struct Responder {
+  // Runs before anything is read, so that a stranger cannot make the server hold a large message.
+  std::function<absl::Status()> admit;
+  // From a serialised request to a serialised response.
+  std::function<absl::StatusOr<std::string>(const std::string&)> respond;
+  // Whether the call goes on after the first response.
+  bool repeats = false;
+};
+
+// Runs the responder's functions on `workers`.
+Reactor* Respond(Workers& workers, Responder responder);
+
+// Joins an agent's stream to the hub.
+Reactor* Attach(HubThread& hub, grpc::CallbackServerContext& context,
+                pki::HostCertificate certificate);
+
+}  // namespace secateur::server

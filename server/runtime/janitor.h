@@ -1,0 +1,15 @@
+#pragma once
+
+#include <thread>
+
+#include "common/base/clock.h"
+#include "common/sql/database.h"
+#include "server/ledger/retention.h"
+
+namespace secateur::server {
+
+// Deletes expired rows, at its start and every ten minutes, for as long as the thread lives.
+// `database` is borrowed.
+std::jthread StartJanitor(sql::Database& database, Keep keep, Clock clock);
+
+}  // namespace secateur::server

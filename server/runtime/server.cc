@@ -1,0 +1,174 @@
+#include "server/runtime/server.h"
+
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/http/listener.h"
+#include "common/ledger/times.h"
+#include "server/admin/handlers.h"
+#include "server/fleet/enrolment.h"
+#include "server/fleet/hub_thread.h"
+#include "server/ledger/gaps.h"
+#include "server/rpc/listener.h"
+#include "server/runtime/credentials.h"
+#include "server/runtime/janitor.h"
+#include "server/store/database.h"
+#include "server/web/api_routes.h"
+
+namespace secateur::server {
+namespace {
+
+constexpr int64_t kLocalTokenSeconds = 600;
+
+absl::Status Check(const ServerOptions& options) {
+  if (options.certificate_file.empty() != options.key_file.empty()) {
+    return Invalid("--tls-cert and --tls-key go together");
+  }
+  if (options.keep_minutes > options.keep_hours || options.keep_hours > options.keep_days) {
+    return Invalid("keep minutes no longer than hours, and hours no longer than days");
+  }
+  return absl::OkStatus();
+}
+
+// Where a program on this machine reaches a listener.
+http::Address FromHere(http::Address address) {
+  if (address.host == "0.0.0.0" || address.host == "::") address.host = "127.0.0.1";
+  return address;
+}
+
+// The operator's own certificate, if any, comes first.
+absl::StatusOr<std::vector<pki::KeyPair>> Identities(const ServerOptions& options,
+                                                     const pki::Authority& authority,
+                                                     std::vector<std::string> listen_hosts) {
+  std::vector<pki::KeyPair> identities;
+  if (!options.certificate_file.empty()) {
+    pki::KeyPair& own = identities.emplace_back();
+    ASSIGN_OR_RETURN(own.certificate, ReadFile(options.certificate_file));
+    ASSIGN_OR_RETURN(own.private_key, ReadFile(options.key_file));
+    RETURN_IF_ERROR(Within(options.certificate_file,
+                           http::ServerTlsContext({own.certificate, own.private_key}).status()));
+  }
+  std::vector<std::string> names = std::move(listen_hosts);
+  names.insert(names.end(), {"localhost", "127.0.0.1", "::1"});
+  names.insert(names.end(), options.public_names.begin(), options.public_names.end());
+  absl::StatusOr<pki::KeyPair> issued = authority.IssueServer(names);
+  RETURN_IF_ERROR(Within("--public-name", issued.status()));
+  identities.push_back(*std::move(issued));
+  return identities;
+}
+
+// Returns whether any host has ever joined.
+absl::StatusOr<bool> Resume(sql::Database& database, absl::Time now) {
+  bool has_hosts = false;
+  RETURN_IF_ERROR(database.Write([&](sql::Connection& db) -> absl::Status {
+    ASSIGN_OR_RETURN(has_hosts, AnyHost(db));
+    RETURN_IF_ERROR(ForgetStreams(db));
+    ASSIGN_OR_RETURN(const std::optional<absl::Time> backed_up, TakeBackupMark(db));
+    if (!backed_up) return absl::OkStatus();
+    log::Warning("this is the backup of {}: revoke again any host or token revoked since then",
+                 ledger::FormatInstant(*backed_up));
+    return AddGap(
+        db, 0,
+        {kAnyHost, GapCause::kRestored, absl::ToUnixSeconds(*backed_up), absl::ToUnixSeconds(now)});
+  }));
+  return has_hosts;
+}
+
+class RunningServer final : public Server {
+ public:
+  explicit RunningServer(ServerOptions options) : options_(std::move(options)) {}
+
+  // The hub goes first, so that agents hear why their streams end.
+  ~RunningServer() override {
+    if (hub_) hub_->Stop();
+  }
+
+  absl::Status Start() {
+    RETURN_IF_ERROR(Check(options_));
+    const absl::StatusOr<http::Address> listen = http::ParseAddress(options_.listen);
+    RETURN_IF_ERROR(Within("--listen", listen.status()));
+    const absl::StatusOr<http::Address> http_listen = http::ParseAddress(options_.http_listen);
+    RETURN_IF_ERROR(Within("--http-listen", http_listen.status()));
+
+    const absl::Time now = options_.clock();
+    ASSIGN_OR_RETURN(database_, OpenServerDatabase(options_.data_folder, now));
+    ASSIGN_OR_RETURN(const bool has_hosts, Resume(*database_, now));
+    ASSIGN_OR_RETURN(const pki::KeyPair ca, LoadAuthority(options_.data_folder, !has_hosts, now));
+    const absl::StatusOr<pki::Authority> authority = pki::Authority::Load(ca);
+    RETURN_IF_ERROR(Within(options_.data_folder + "/pki", authority.status()));
+    ASSIGN_OR_RETURN(const std::vector<pki::KeyPair> identities,
+                     Identities(options_, *authority, {listen->host, http_listen->host}));
+
+    fleet_.ca_certificate = ca.certificate;
+    fleet_.forget_hosts_after = options_.forget_hosts_after;
+    api_.emplace(*database_, fleet_, options_.clock, [this] { hub_->Nudge(); });
+    AddHandlers(*api_);
+    hub_.emplace(*database_, fleet_.staged, options_.clock);
+    enrolment_.emplace(*database_, *authority, options_.certificate_lifetime, options_.clock);
+
+    ASSIGN_OR_RETURN(
+        rpc_, RpcListener::Start({*listen, ca.certificate, identities}, *api_, *enrolment_, *hub_));
+    // Before /healthz answers, since whoever waits for that reads this file next.
+    ASSIGN_OR_RETURN(admin_, RefreshAdminContext(context_file(), FromHere(address()).ToString(),
+                                                 ca.certificate, *api_));
+    RETURN_IF_ERROR(Within("--http-listen", ListenForHttp(*http_listen, identities.front())));
+    janitor_ =
+        StartJanitor(*database_, {options_.keep_minutes, options_.keep_hours, options_.keep_days},
+                     options_.clock);
+    return absl::OkStatus();
+  }
+
+  const http::Address& address() const override { return rpc_->address(); }
+
+  std::string http_url() const override {
+    http::Address address = FromHere(http_->address());
+    if (http::IsLoopback(http_->address().host)) return "http://" + address.ToString();
+    if (!options_.public_names.empty()) address.host = options_.public_names.front();
+    return "https://" + address.ToString();
+  }
+
+  const rpc::Endpoint& admin() const override { return admin_; }
+  std::string context_file() const override { return options_.data_folder + "/admin.yaml"; }
+
+  absl::StatusOr<std::string> MakeJoinToken(const Labels& labels, int64_t uses) override {
+    v1::CreateTokenRequest request;
+    request.mutable_labels()->insert(labels.begin(), labels.end());
+    request.mutable_ttl()->set_seconds(kLocalTokenSeconds);
+    request.set_max_uses(uses);
+    ASSIGN_OR_RETURN(const auto response,
+                     api_->Invoke<v1::CreateTokenResponse>(admin_.token, request));
+    return response.secret();
+  }
+
+  sql::Database& database() override { return *database_; }
+
+ private:
+  absl::Status ListenForHttp(const http::Address& address, const pki::KeyPair& identity) {
+    http::ListenerOptions options{.address = address};
+    if (!http::IsLoopback(address.host)) options.tls = {identity.certificate, identity.private_key};
+    http::Routes routes;
+    AddApiRoutes(routes, *api_, hub_->counters());
+    ASSIGN_OR_RETURN(http_, http::Listener::Start(std::move(options), std::move(routes)));
+    return absl::OkStatus();
+  }
+
+  const ServerOptions options_;
+  std::unique_ptr<sql::Database> database_;
+  FleetPolicy fleet_;
+  std::optional<Api> api_;
+  std::optional<HubThread> hub_;
+  std::optional<Enrolment> enrolment_;
+  rpc::Endpoint admin_;
+  std::unique_ptr<RpcListener> rpc_;
+  std::unique_ptr<http::Listener> http_;
+  std::jthread janitor_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
+  auto server = std::make_unique<RunningServer>(std::move(options));
+  RETURN_IF_ERROR(server->Start());
+  return server;
+}
+
+}  // namespace secateur::server
