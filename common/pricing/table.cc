@@ -1,0 +1,128 @@
+#include "common/pricing/table.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <google/protobuf/text_format.h>
+
+#include "common/base/embedded.h"
+#include "common/base/text.h"
+#include "common/pricing/names.h"
+
+namespace secateur::pricing {
+
+std::span<const EmbeddedFile> BundledFiles();
+
+namespace {
+
+int64_t InputRate(const Listing& listing) {
+  return listing.row->bands().empty() ? 0 : listing.row->bands(0).rates().input();
+}
+
+bool IsVersionNumber(const std::string& part) {
+  return part.size() <= 2 && part.find_first_not_of("0123456789") == std::string::npos;
+}
+
+}  // namespace
+
+const v1::RateTable& BundledTable() {
+  static const v1::RateTable* const kTable = [] {
+    auto* table = new v1::RateTable;
+    if (!google::protobuf::TextFormat::ParseFromString(std::string(BundledFiles()[0].contents),
+                                                       table)) {
+      std::abort();
+    }
+    return table;
+  }();
+  return *kTable;
+}
+
+std::string PrintTable(const v1::RateTable& table) {
+  v1::RateTable header = table;
+  header.clear_models();
+  std::string text;
+  google::protobuf::TextFormat::Printer printer;
+  printer.PrintToString(header, &text);
+  printer.SetSingleLineMode(true);
+  for (const v1::ModelPrice& row : table.models()) {
+    std::string line;
+    printer.PrintToString(row, &line);
+    text += "models { " + line + "}\n";
+  }
+  return text;
+}
+
+Table::Table(v1::RateTable imported) : imported_(std::move(imported)) {
+  for (const v1::RateTable* table : {&BundledTable(), &imported_}) {
+    for (const v1::ModelPrice& row : table->models()) rows_[Lowercase(row.name())] = {&row, table};
+  }
+  FindFamilies();
+  FindUplifts();
+}
+
+void Table::FindFamilies() {
+  std::map<std::string, std::vector<int>> newest;
+  for (const auto& [name, listing] : rows_) {
+    if (!name.starts_with("claude-")) continue;
+    // claude-FAMILY-MAJOR, or claude-FAMILY-MAJOR-MINOR.
+    const std::vector<std::string> parts = SplitList(name, '-');
+    if (parts.size() < 3 || IsVersionNumber(parts[1]) ||
+        !std::all_of(parts.begin() + 2, parts.end(), IsVersionNumber)) {
+      continue;
+    }
+    std::vector<int> version;
+    for (size_t i = 2; i < parts.size(); ++i) version.push_back(std::stoi(parts[i]));
+    const std::string glob = "*claude-" + parts[1] + "-*";
+    if (version <= newest[glob]) continue;
+    newest[glob] = version;
+    families_[glob] = {listing.row, listing.table, glob};
+  }
+}
+
+void Table::FindUplifts() {
+  for (const auto& [name, listing] : rows_) {
+    const size_t dot = name.find(".anthropic.");
+    if (dot == std::string::npos || name.find('/') != std::string::npos) continue;
+    const auto plain = rows_.find(name.substr(dot + 1));
+    if (plain == rows_.end() || InputRate(plain->second) == 0) continue;
+    const int64_t uplift = InputRate(listing) * kMillion / InputRate(plain->second);
+    for (const std::string& model : {Spellings(name).back().name, std::string()}) {
+      int64_t& highest = uplifts_[name.substr(0, dot)][model];
+      highest = std::max(highest, uplift);
+    }
+  }
+}
+
+int64_t Table::Uplift(const std::string& region, const std::string& bare_name) const {
+  const auto models = uplifts_.find(region);
+  if (models == uplifts_.end() || !bare_name.starts_with("claude-")) return kMillion;
+  const auto own = models->second.find(bare_name);
+  return own != models->second.end() ? own->second : models->second.at("");
+}
+
+std::optional<Listing> Table::Find(std::string_view host, std::string_view model) const {
+  const std::vector<Spelling> spellings = Spellings(model);
+  std::vector<std::string> prefixes = TablePrefixes(host);
+  prefixes.emplace_back();
+  // Vertex surcharges Claude on its regional endpoints as Bedrock does, but has no rows for that.
+  const bool regional_vertex = HostName(host).ends_with("-aiplatform.googleapis.com");
+  const auto in_region = [&](Listing listing, const std::string& region) {
+    listing.uplift_millionths = Uplift(regional_vertex ? "us" : region, spellings.back().name);
+    return listing;
+  };
+  for (const Spelling& spelling : spellings) {
+    for (const std::string& prefix : prefixes) {
+      const auto row = rows_.find(prefix + spelling.name);
+      if (row == rows_.end()) continue;
+      return in_region(row->second, prefix.starts_with("bedrock/") ? "" : spelling.dropped_region);
+    }
+  }
+  for (const auto& [glob, listing] : families_) {
+    if (GlobMatches(glob, spellings.back().name)) {
+      return in_region(listing, spellings.back().dropped_region);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace secateur::pricing
