@@ -1,0 +1,1 @@
+secateur_library(DEPS agent_books common_sql)

@@ -1,0 +1,172 @@
+#include "agent/api/pipeline_metrics.h"
+
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "common/base/text.h"
+#include "common/ledger/times.h"
+#include "common/pricing/tiers.h"
+
+namespace secateur::agent {
+namespace {
+
+class Sheet {
+ public:
+  explicit Sheet(v1::PipelineMetrics& metrics) : metrics_(metrics) {}
+
+  void Add(const std::string& name, int64_t value, const char* unit, const std::string& note = "") {
+    v1::Metric& metric = *metrics_.add_metrics();
+    metric.set_name(name);
+    metric.set_value(static_cast<double>(value) / (unit == std::string_view("usd") ? 1e6 : 1));
+    metric.set_unit(unit);
+    metric.set_note(note);
+  }
+
+  void CountIfAny(const std::string& name, int64_t value, const std::string& note = "") {
+    if (value != 0) Add(name, value, "count", note);
+  }
+
+ private:
+  v1::PipelineMetrics& metrics_;
+};
+
+int64_t Each(int64_t sum, int64_t count) { return count == 0 ? 0 : (sum + count / 2) / count; }
+
+// Where the rates came from, and which way that errs.
+std::string RatesNote(const v1::Counts& counts) {
+  const int64_t configured = counts.configured_rate_requests();
+  const int64_t family = counts.family_rate_requests();
+  std::vector<std::string> parts;
+  if (configured > 0) parts.emplace_back("configured rates");
+  if (counts.priced_requests() > configured + family) {
+    parts.emplace_back("bundled or imported list prices, overstated if you have a discount");
+  }
+  if (family > 0) parts.push_back(fmt::format("{} at a family's rates, high or low", family));
+  return parts.empty() ? "" : "; " + Join(parts, "; ");
+}
+
+std::string EstimateNote(const EditTotals& edits, int64_t n) {
+  std::string note = fmt::format("estimate, n={}", n);
+  if (edits.uncalibrated > 0) {
+    note += fmt::format("; {} uncalibrated, so low for Claude", edits.uncalibrated);
+  }
+  return note;
+}
+
+// Says how an edit's metrics are told from those of another.
+struct Marking {
+  std::string name_suffix;
+  std::string note;
+
+  std::string Note(const std::string& more) const {
+    return note.empty() ? more : note + "; " + more;
+  }
+};
+
+void AddSizes(const EditTotals& edits, const Marking& marking, Sheet& sheet) {
+  const std::string& suffix = marking.name_suffix;
+  sheet.Add("tools removed" + suffix, edits.tools, "count", marking.note);
+  sheet.Add("bytes removed" + suffix, edits.bytes, "bytes", marking.note);
+  sheet.Add("bytes removed / request" + suffix, Each(edits.bytes, edits.requests), "bytes",
+            marking.note);
+  for (const pricing::TierIndex index :
+       {pricing::kShortWrite, pricing::kLongWrite, pricing::kCacheRead, pricing::kInput}) {
+    const pricing::Tier& tier = pricing::kTiers[index];
+    const int64_t tokens = edits.tokens.*tier.tokens;
+    const int64_t requests = edits.requests_by_tier.*tier.tokens;
+    if (requests == 0 && (index == pricing::kLongWrite || index == pricing::kInput)) continue;
+    sheet.Add(fmt::format("tokens saved: {}{}", tier.name, suffix), tokens, "tokens",
+              marking.Note(EstimateNote(edits, edits.estimated)));
+    if (requests == 0) continue;
+    sheet.Add(fmt::format("tokens saved / request: {}{}", tier.name, suffix),
+              Each(tokens, requests), "tokens",
+              marking.Note(fmt::format("estimate, n={}", requests)));
+  }
+}
+
+void AddDollars(const Totals& totals, Sheet& sheet) {
+  const v1::Counts& counts = totals.counts;
+  const std::string rates = RatesNote(counts);
+  const std::string saved = EstimateNote(totals.applied, totals.applied.priced);
+  sheet.Add("$ saved", counts.avoided_micros(), "usd", saved + "; gross" + rates);
+  sheet.Add("$ saved / request", Each(counts.avoided_micros(), totals.applied.priced), "usd",
+            saved);
+  sheet.Add("$ re-warm", counts.rewarm_micros(), "usd", "estimate; high where in doubt");
+  sheet.Add("$ saved, net", counts.net_micros(), "usd", saved + "; less re-warm");
+  if (totals.projected.requests > 0) {
+    const std::string note =
+        "projected; " + EstimateNote(totals.projected, totals.projected.priced);
+    sheet.Add("$ projected", counts.projected_micros(), "usd", note + "; gross" + rates);
+    sheet.Add("$ projected / request", Each(counts.projected_micros(), totals.projected.priced),
+              "usd", note);
+  }
+  sheet.Add("$ spent", counts.cost_micros(), "usd",
+            fmt::format("the provider's usage, n={}{}", counts.priced_requests(), rates));
+  if (counts.subscription_requests() == 0) return;
+  const std::string equivalent = "list-price equivalent, in no total";
+  sheet.Add("requests on a subscription", counts.subscription_requests(), "count");
+  sheet.Add("subscription: $ used", counts.equivalent_cost_micros(), "usd", equivalent);
+  sheet.Add("subscription: $ avoided", counts.equivalent_avoided_micros(), "usd", equivalent);
+  sheet.Add("subscription: $ re-warm", counts.equivalent_rewarm_micros(), "usd", equivalent);
+  if (totals.projected.requests > 0) {
+    sheet.Add("subscription: $ projected", counts.equivalent_projected_micros(), "usd",
+              "projected; " + equivalent);
+  }
+}
+
+void AddTrouble(const Totals& totals, Sheet& sheet) {
+  const v1::Counts& counts = totals.counts;
+  sheet.Add(
+      "requests unpriced", counts.unpriced_requests(), "count",
+      counts.unpriced_requests() > 0 ? "in no dollar figure; see `secateur pricing show`" : "");
+  for (const auto& [model, count] : totals.unpriced_by_model) {
+    sheet.CountIfAny("unpriced: " + model, count);
+  }
+  sheet.CountIfAny("requests unmetered", counts.unmetered_requests(), "the answer held no usage");
+  sheet.CountIfAny("requests failed", counts.errors());
+  sheet.CountIfAny("requests incomplete", totals.abandoned, "the client left");
+  for (const auto& [reason, count] : totals.fail_open) {
+    sheet.CountIfAny("fail-open: " + reason, count, "forwarded untouched");
+  }
+  for (const auto& [reason, count] : totals.resends) sheet.CountIfAny("resent: " + reason, count);
+  sheet.CountIfAny("fallbacks", totals.fallbacks, "the edit was rejected and the original passed");
+  sheet.CountIfAny("binding rejections", totals.binding_rejections,
+                   "thinking was bound to tools that no known edit gives");
+  sheet.CountIfAny("requests unbooked", totals.unbooked, "served, but in no figure");
+  sheet.CountIfAny("failed commits", totals.failed_commits, "see the agent's log");
+}
+
+void AddTools(const EditTotals& edits, const Marking& marking, Sheet& sheet) {
+  for (const auto& [tool, count] : edits.by_tool) {
+    sheet.Add("removed: " + tool + marking.name_suffix, count, "count", marking.note);
+  }
+}
+
+}  // namespace
+
+v1::PipelineMetrics DescribeTotals(const Totals& totals) {
+  v1::PipelineMetrics metrics;
+  metrics.set_since(ledger::FormatInstant(totals.since));
+  Sheet sheet(metrics);
+  const bool projects = totals.projected.requests > 0;
+  const bool prunes = totals.applied.requests > 0 || !projects;
+  const Marking projection{prunes ? " (projected)" : "", "projected"};
+
+  sheet.Add("requests seen", totals.counts.requests(), "count");
+  if (prunes) {
+    sheet.Add("requests pruned", totals.applied.requests, "count");
+    AddSizes(totals.applied, {}, sheet);
+  }
+  if (projects) {
+    sheet.Add("requests projected", totals.projected.requests, "count");
+    AddSizes(totals.projected, projection, sheet);
+  }
+  AddDollars(totals, sheet);
+  AddTrouble(totals, sheet);
+  AddTools(totals.applied, {}, sheet);
+  AddTools(totals.projected, projection, sheet);
+  return metrics;
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,100 @@
+#include "agent/api/prometheus.h"
+
+#include <vector>
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+namespace secateur::agent {
+namespace {
+
+using Series = std::map<std::string, int64_t>;
+
+class Exposition {
+ public:
+  // With an empty `label`, `series` has one value, which is not labelled.
+  void Counter(const std::string& name, const char* help, const std::string& label,
+               const Series& series, double unit = 1) {
+    if (series.empty()) return;
+    families_.push_back(
+        {"secateur_agent_" + name + "_total", help, prometheus::MetricType::Counter});
+    for (const auto& [key, value] : series) {
+      prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
+      if (!label.empty()) metric.label.push_back({label, key});
+      metric.counter.value = static_cast<double>(value) / unit;
+    }
+  }
+
+  void Count(const std::string& name, const char* help, int64_t value) {
+    Counter(name, help, "", {{"", value}});
+  }
+
+  void Dollars(const std::string& name, const char* help, int64_t micros) {
+    Counter(name + "_dollars", help, "", {{"", micros}}, 1e6);
+  }
+
+  std::string Text() const { return prometheus::TextSerializer().Serialize(families_); }
+
+ private:
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+Series ByPromptTier(const pricing::Tokens& tokens) {
+  return {{"input", tokens.input},
+          {"cache_read", tokens.cache_read},
+          {"cache_write", tokens.short_write},
+          {"long_cache_write", tokens.long_write}};
+}
+
+}  // namespace
+
+std::string PrometheusText(const Totals& totals) {
+  const v1::Counts& counts = totals.counts;
+  Exposition out;
+  out.Count("requests", "Inference requests.", counts.requests());
+  out.Count("failed_requests", "Requests that ended in an error.", counts.errors());
+  out.Count("abandoned_requests", "Requests that the client left.", totals.abandoned);
+  out.Count("pruned_requests", "Requests that a list changed.", totals.applied.requests);
+  out.Count("projected_requests", "Requests that an observed list would have changed.",
+            totals.projected.requests);
+  out.Count("priced_requests", "Requests whose cost is in the spend.", counts.priced_requests());
+  out.Count("unpriced_requests", "Requests for which a rate was missing.",
+            counts.unpriced_requests());
+  out.Count("unmetered_requests", "Requests whose answer held no usage.",
+            counts.unmetered_requests());
+  out.Count("subscription_requests", "Requests on a flat-fee login.",
+            counts.subscription_requests());
+  out.Count("removed_tools", "Tool definitions removed.", totals.applied.tools);
+  out.Count("removed_bytes", "Bytes removed from requests.", totals.applied.bytes);
+  out.Counter("billed_tokens", "Tokens that providers reported.", "tier",
+              {{"input", counts.input_tokens()},
+               {"cache_read", counts.cache_read_tokens()},
+               {"cache_write", counts.cache_write_tokens()},
+               {"output", counts.output_tokens()}});
+  out.Counter("saved_tokens", "Estimated tokens removed. Tiers differ in price: do not sum them.",
+              "tier", ByPromptTier(totals.applied.tokens));
+
+  out.Dollars("spend", "Spend, from the providers' own usage.", counts.cost_micros());
+  out.Dollars("avoided", "What the removed definitions would have cost.", counts.avoided_micros());
+  out.Dollars("rewarm", "What edits cost in cache rewrites.", counts.rewarm_micros());
+  out.Dollars("projected", "What observed lists would have avoided.", counts.projected_micros());
+  out.Counter("subscription_equivalent_dollars", "Flat-fee traffic at list price. Nobody paid it.",
+              "figure",
+              {{"spend", counts.equivalent_cost_micros()},
+               {"avoided", counts.equivalent_avoided_micros()},
+               {"rewarm", counts.equivalent_rewarm_micros()},
+               {"projected", counts.equivalent_projected_micros()}},
+              1e6);
+
+  out.Counter("fail_open", "Requests forwarded untouched although a list applied.", "reason",
+              totals.fail_open);
+  out.Counter("resends", "Times that a request was sent again.", "reason", totals.resends);
+  out.Count("fallbacks", "Edits rejected where the original passed.", totals.fallbacks);
+  out.Count("binding_rejections", "Clients told that thinking is bound to another conversation.",
+            totals.binding_rejections);
+  out.Count("unbooked_requests", "Requests served but in no figure.", totals.unbooked);
+  out.Count("failed_commits", "Times that figures could not be stored.", totals.failed_commits);
+  return out.Text();
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,77 @@
+#include "agent/api/routes.h"
+
+#include <charconv>
+
+#include "agent/api/pipeline_metrics.h"
+#include "agent/api/prometheus.h"
+#include "agent/books/timeline.h"
+#include "common/base/status.h"
+#include "common/ledger/query.h"
+#include "common/protojson/protojson.h"
+
+namespace secateur::agent {
+namespace {
+
+constexpr int64_t kUsualSessions = 1000;
+constexpr int64_t kMostSessions = 10'000;
+
+absl::StatusOr<int64_t> Number(const http::Request& request, std::string_view name,
+                               int64_t fallback) {
+  const std::string_view text = request.Query(name);
+  if (text.empty()) return fallback;
+  int64_t number = -1;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, number).ptr == end && number >= 0) return number;
+  return Invalid("{} must be a whole number, 0 or more", name);
+}
+
+template <typename Answer>
+void Serve(http::Routes& routes, const char* path, Account& account,
+           absl::StatusOr<Answer> (*read)(Account&, const http::Request&)) {
+  routes.Add("GET", path, [&account, read](const http::Request& request) {
+    const absl::StatusOr<Answer> answer = read(account, request);
+    if (answer.ok()) return http::JsonResponse(200, ToJson(*answer) + "\n");
+    return http::TextResponse(absl::IsInvalidArgument(answer.status()) ? 400 : 503,
+                              fmt::format("{}\n", Message(answer.status())));
+  });
+}
+
+absl::StatusOr<v1::PipelineMetrics> Pipeline(Account& account, const http::Request&) {
+  return DescribeTotals(account.ReadTotals());
+}
+
+absl::StatusOr<v1::Events> Events(Account& account, const http::Request& request) {
+  ASSIGN_OR_RETURN(const int64_t after, Number(request, "after", 0));
+  ASSIGN_OR_RETURN(const int64_t limit, Number(request, "limit", Timeline::kRequests));
+  return account.ReadEvents(after, limit);
+}
+
+absl::StatusOr<v1::Sessions> Sessions(Account& account, const http::Request& request) {
+  ASSIGN_OR_RETURN(const int64_t limit, Number(request, "limit", kUsualSessions));
+  ASSIGN_OR_RETURN(const int64_t offset, Number(request, "offset", 0));
+  if (limit > kMostSessions) return Invalid("limit is at most {}; page with offset", kMostSessions);
+  return account.ReadSessions(limit, offset);
+}
+
+absl::StatusOr<v1::UsageAnswer> Usage(Account& account, const http::Request& request) {
+  ASSIGN_OR_RETURN(const v1::UsageQuery query, ledger::QueryFromParameters(request.query));
+  return account.ReadUsage(query);
+}
+
+}  // namespace
+
+void AddAccountRoutes(http::Routes& routes, Account& account) {
+  Serve(routes, "/v1/pipeline", account, Pipeline);
+  Serve(routes, "/v1/events", account, Events);
+  Serve(routes, "/v1/sessions", account, Sessions);
+  Serve(routes, "/v1/usage", account, Usage);
+}
+
+void AddMetricsRoute(http::Routes& routes, Account& account) {
+  routes.Add("GET", "/metrics", [&account](const http::Request&) {
+    return http::Response{.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                          .body = PrometheusText(account.ReadTotals())};
+  });
+}
+
+}  // namespace secateur::agent

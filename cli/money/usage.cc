@@ -1,0 +1,142 @@
+#include "cli/money/usage.h"
+
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "cli/output/figures.h"
+#include "cli/output/table.h"
+#include "common/base/text.h"
+#include "common/ledger/counts.h"
+
+namespace secateur::cli {
+namespace {
+
+// The local date and time of day of an RFC 3339 time.
+std::string Minute(const std::string& time) {
+  return time.size() < 16 ? time : time.substr(0, 10) + " " + time.substr(11, 5);
+}
+
+std::string BucketName(const std::string& start, const std::string& resolution) {
+  if (resolution == "month") return start.substr(0, 7);
+  const bool whole_days = resolution == "day" || resolution == "week" ||
+                          resolution.ends_with('d') || resolution.ends_with('w');
+  return whole_days ? start.substr(0, 10) : Minute(start);
+}
+
+std::string UsageTable(const v1::UsageAnswer& answer) {
+  const bool grouped = !answer.group().empty();
+  const bool timed = answer.resolution() != "total" || !grouped;
+  const bool projects = answer.totals().projected_micros() != 0;
+  std::vector<Table::Column> columns;
+  if (timed) columns.push_back({"FROM"});
+  if (grouped) {
+    std::string heading = answer.group();
+    for (char& c : heading) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+    columns.push_back({heading});
+  }
+  const size_t name_columns = columns.size();
+  for (const char* heading : {"REQUESTS", "UNPRICED", "SPEND", "AVOIDED", "RE-WARM", "NET SAVED"}) {
+    columns.push_back({heading, Table::kNumber});
+  }
+  if (projects) columns.push_back({"PROJECTED", Table::kNumber});
+
+  Table table(std::move(columns));
+  const auto add = [&](std::vector<std::string> cells, const v1::Counts& counts) {
+    cells.resize(name_columns);
+    cells.insert(cells.end(), {Thousands(counts.requests()), Thousands(counts.unpriced_requests()),
+                               Dollars(counts.cost_micros()), Dollars(counts.avoided_micros()),
+                               Dollars(counts.rewarm_micros()), Dollars(counts.net_micros())});
+    if (projects) cells.push_back(ProjectedDollars(counts.projected_micros()));
+    table.AddRow(std::move(cells));
+  };
+  for (const v1::Counts& bucket : answer.buckets()) {
+    if (!grouped && bucket.requests() == 0) continue;
+    std::vector<std::string> names;
+    if (timed) names.push_back(BucketName(bucket.start(), answer.resolution()));
+    names.push_back(bucket.group());
+    add(std::move(names), bucket);
+  }
+  add({"total"}, answer.totals());
+  return table.Text();
+}
+
+std::string RatesLine(const v1::Counts& totals) {
+  const int64_t configured = totals.configured_rate_requests();
+  const int64_t family = totals.family_rate_requests();
+  const int64_t listed = totals.priced_requests() - configured - family;
+  std::vector<std::string> parts;
+  if (listed > 0) parts.push_back(Thousands(listed) + " at list price (too high under a discount)");
+  if (configured > 0) parts.push_back(Thousands(configured) + " at configured rates");
+  if (family > 0) parts.push_back(Thousands(family) + " at the rates of a family's newest model");
+  return parts.empty() ? ""
+                       : fmt::format("Requests priced: {}. Savings are estimates.\n", Join(parts));
+}
+
+std::string SubscriptionLine(const v1::Counts& totals) {
+  if (totals.subscription_requests() == 0) return "";
+  const int64_t projected = totals.equivalent_projected_micros();
+  return fmt::format(
+      "On subscriptions, and in no dollar figure above: {}. At list price they come to {}, with {} "
+      "avoided and {} of re-warm{}.\n",
+      Counted(totals.subscription_requests(), "request"), Dollars(totals.equivalent_cost_micros()),
+      Dollars(totals.equivalent_avoided_micros()), Dollars(totals.equivalent_rewarm_micros()),
+      projected == 0 ? "" : fmt::format(", and {} projected", ProjectedDollars(projected)));
+}
+
+}  // namespace
+
+std::string UsageCaveats(const v1::UsageAnswer& answer) {
+  const v1::Counts& totals = answer.totals();
+  std::string text = RatesLine(totals) + SubscriptionLine(totals);
+  text += fmt::format("{} unpriced, {} unmetered, {} failed. {} of {} not yet reported.\n",
+                      Counted(totals.unpriced_requests(), "request"),
+                      Thousands(totals.unmetered_requests()), Thousands(totals.errors()),
+                      Thousands(answer.late_hosts()), Counted(answer.hosts(), "host"));
+  if (totals.unpriced_requests() > 0) {
+    text += "`--group model` shows which models lack a rate; see `secateur pricing show MODEL`.\n";
+  }
+  if (answer.gap_hosts() > 0) {
+    text += fmt::format("The figures of {} may have a gap.\n", Counted(answer.gap_hosts(), "host"));
+  }
+  for (const std::string& note : answer.notes()) text += Printable(note) + "\n";
+  return text;
+}
+
+std::string DescribeUsage(const v1::UsageAnswer& answer) {
+  const std::string table =
+      answer.totals().requests() > 0
+          ? UsageTable(answer)
+          : "No requests. If there should be some, `secateur doctor` on a host says why not.\n";
+  return fmt::format("{} to {} ({})\n\n{}\n{}", Minute(answer.from()), Minute(answer.to()),
+                     Printable(answer.tz()), table, UsageCaveats(answer));
+}
+
+std::string UsageCsv(const v1::UsageAnswer& answer) {
+  constexpr std::string_view kMicros = "_micros";
+  std::vector<ledger::Column> figures(ledger::Columns().begin(), ledger::Columns().end());
+  const auto rewarm = std::ranges::find(figures, "rewarm_micros", &ledger::Column::name);
+  figures.insert(rewarm + 1, {"net_micros", &v1::Counts::net_micros, nullptr});
+
+  std::vector<Table::Column> columns = {{"start"}};
+  if (!answer.group().empty()) columns.push_back({answer.group()});
+  for (const ledger::Column& figure : figures) {
+    std::string heading(figure.name);
+    if (heading.ends_with(kMicros))
+      heading.replace(heading.size() - kMicros.size(), kMicros.size(), "_usd");
+    columns.push_back({heading, Table::kNumber});
+  }
+  Table table(std::move(columns));
+  for (const v1::Counts& bucket : answer.buckets()) {
+    std::vector<std::string> cells = {bucket.start()};
+    if (!answer.group().empty()) cells.push_back(bucket.group());
+    for (const ledger::Column& figure : figures) {
+      const int64_t value = (bucket.*figure.get)();
+      cells.push_back(figure.name.ends_with(kMicros) ? ExactDollars(value) : std::to_string(value));
+    }
+    table.AddRow(std::move(cells));
+  }
+  return table.Csv();
+}
+
+}  // namespace secateur::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "secateur/v1/ledger.pb.h"
+
+namespace secateur::cli {
+
+// A table of the buckets that had traffic, and under it what the totals leave out.
+std::string DescribeUsage(const v1::UsageAnswer& answer);
+
+// What the totals leave out, and where their rates came from.
+std::string UsageCaveats(const v1::UsageAnswer& answer);
+
+// A row for each bucket and none for the total, so that a column can be summed.
+std::string UsageCsv(const v1::UsageAnswer& answer);
+
+}  // namespace secateur::cli
