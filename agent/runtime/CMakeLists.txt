@@ -1,0 +1,3 @@
+secateur_library(DEPS agent_account agent_api agent_conversation_store agent_database agent_hostfile
+  agent_pipeline agent_proxy agent_uplink common_http common_protojson)
+target_compile_options(agent_runtime PRIVATE -O1)

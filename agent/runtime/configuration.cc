@@ -1,0 +1,99 @@
+#include "agent/runtime/configuration.h"
+
+#include <utility>
+
+#include "agent/runtime/local_halt.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/status.h"
+#include "common/rules/lists.h"
+
+namespace secateur::agent {
+namespace {
+
+constexpr const char* kRecentFile = "/recent-lists";
+
+}  // namespace
+
+Configuration::Configuration(std::string data_folder, const std::string& file, Sources sources,
+                             Apply apply)
+    : data_folder_(std::move(data_folder)),
+      file_(file.empty() ? data_folder_ + "/config.yaml" : file),
+      file_is_optional_(file.empty()),
+      apply_(std::move(apply)),
+      now_{.sources = std::move(sources)} {}
+
+absl::Status Configuration::Load() {
+  const std::lock_guard lock(mutex_);
+  if (!recent_.ParseFromString(ReadFile(data_folder_ + kRecentFile).value_or(""))) recent_.Clear();
+  now_.sources.local_halt = ReadLocalHalt(data_folder_);
+  return TakeFile(ReadText());
+}
+
+void Configuration::Poll() {
+  const std::lock_guard lock(mutex_);
+  if (const v1::Halt halt = ReadLocalHalt(data_folder_); halt != now_.sources.local_halt) {
+    now_.sources.local_halt = halt;
+    Publish();
+  }
+
+  const absl::StatusOr<std::string> text = ReadText();
+  if (std::exchange(polled_text_, text) != text || text == taken_text_) return;
+  now_.file_error = Message(TakeFile(text));
+  if (now_.file_error.empty()) {
+    log::Info("reloaded {}", file_);
+  } else {
+    log::Error("{}; keeping the last good config", now_.file_error);
+  }
+}
+
+absl::StatusOr<std::string> Configuration::ReadText() const {
+  absl::StatusOr<std::string> text = ReadFile(file_);
+  if (file_is_optional_ && absl::IsNotFound(text.status())) return "";
+  return text;
+}
+
+absl::Status Configuration::TakeFile(const absl::StatusOr<std::string>& text) {
+  taken_text_ = text;
+  RETURN_IF_ERROR(text.status());
+  Sources sources = now_.sources;
+  ASSIGN_OR_RETURN(sources.file, ParseHostFile(*text, file_));
+  ASSIGN_OR_RETURN(now_.upstreams, UpstreamsOf(sources));
+  now_.sources = std::move(sources);
+  Publish();
+  return absl::OkStatus();
+}
+
+absl::Status Configuration::SetFleet(const v1::Config& config) {
+  for (const v1::ToolList& list : config.policy().current().lists()) {
+    RETURN_IF_ERROR(Within("list " + list.name(), rules::Validate(list)));
+  }
+  const std::lock_guard lock(mutex_);
+  now_.sources.fleet = config;
+  now_.sources.fleet.clear_pricing();
+  Publish();
+  return absl::OkStatus();
+}
+
+absl::Status Configuration::SetHalt(v1::Halt halt) {
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(SetLocalHalt(data_folder_, halt));
+  now_.sources.local_halt = halt;
+  Publish();
+  return absl::OkStatus();
+}
+
+Configuration::Snapshot Configuration::snapshot() const {
+  const std::lock_guard lock(mutex_);
+  return now_;
+}
+
+void Configuration::Publish() {
+  if (Remember(CurrentLists(now_.sources), recent_)) {
+    const absl::Status saved = WriteFile(data_folder_ + kRecentFile, recent_.SerializeAsString());
+    if (!saved.ok()) log::Warning("{}", Message(saved));
+  }
+  apply_(now_, SettingsOf(now_.sources, recent_));
+}
+
+}  // namespace secateur::agent

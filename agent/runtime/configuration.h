@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "agent/runtime/sources.h"
+
+namespace secateur::agent {
+
+// An agent's configuration as it changes: it reads the host's files, takes the fleet's config, and
+// passes on each good result. Thread-safe; calls block on disk.
+class Configuration {
+ public:
+  struct Snapshot {
+    Sources sources;
+    Upstreams upstreams;
+    // Why the file's last change was refused.
+    std::string file_error;
+  };
+  // Called under the lock, so in order.
+  using Apply = std::function<void(const Snapshot&, Settings)>;
+
+  // With no `file`, config.yaml in the folder is used whenever it exists.
+  Configuration(std::string data_folder, const std::string& file, Sources sources, Apply apply);
+
+  // For the start, when a bad file is fatal.
+  absl::Status Load();
+  // Takes up a change once the file has read the same twice, since an editor may be half-way
+  // through saving it. After a bad change the last good file stays in force.
+  void Poll();
+
+  absl::Status SetFleet(const v1::Config& config);
+  absl::Status SetHalt(v1::Halt halt);
+
+  const std::string& file() const { return file_; }
+  Snapshot snapshot() const;
+
+ private:
+  absl::StatusOr<std::string> ReadText() const;
+  absl::Status TakeFile(const absl::StatusOr<std::string>& text);
+  void Publish();
+
+  const std::string data_folder_;
+  const std::string file_;
+  const bool file_is_optional_;
+  const Apply apply_;
+
+  mutable std::mutex mutex_;
+  Snapshot now_;
+  absl::StatusOr<std::string> taken_text_;
+  absl::StatusOr<std::string> polled_text_;
+  // Kept apart from the pins, since it is what stands in for lost ones.
+  v1::Policy recent_;
+};
+
+}  // namespace secateur::agent

@@ -1,0 +1,86 @@
+#include "agent/runtime/sources.h"
+
+#include <algorithm>
+
+#include "common/base/status.h"
+
+namespace secateur::agent {
+namespace {
+
+constexpr int kMostRemembered = 16;
+
+void AddLocalList(const HostFile& file, v1::ListSet& lists) {
+  const v1::ToolList& list = file.list;
+  if (list.remove_size() + list.keep_size() + list.compact().enums_size() +
+          list.compact().patterns_size() >
+      0) {
+    *lists.add_lists() = list;
+  }
+}
+
+}  // namespace
+
+v1::ListSet CurrentLists(const Sources& sources) {
+  v1::ListSet lists = sources.fleet.policy().current();
+  AddLocalList(sources.file, lists);
+  return lists;
+}
+
+HaltCause HaltOf(const Sources& sources) {
+  return std::max(
+      {HaltCause(), HaltCause{sources.fleet.policy().halt(), "fleet"},
+       HaltCause{sources.local_halt, "local"},
+       HaltCause{sources.file.observe ? v1::HALT_OBSERVE : v1::HALT_UNSPECIFIED, "file"}},
+      [](const HaltCause& a, const HaltCause& b) { return a.halt < b.halt; });
+}
+
+bool Remember(const v1::ListSet& lists, v1::Policy& recent) {
+  const std::string wanted = lists.SerializeAsString();
+  if (wanted.empty() ||
+      (!recent.earlier().empty() && recent.earlier(0).SerializeAsString() == wanted)) {
+    return false;
+  }
+  v1::Policy updated;
+  *updated.add_earlier() = lists;
+  for (const v1::ListSet& earlier : recent.earlier()) {
+    if (updated.earlier_size() < kMostRemembered && earlier.SerializeAsString() != wanted) {
+      *updated.add_earlier() = earlier;
+    }
+  }
+  recent = std::move(updated);
+  return true;
+}
+
+Settings SettingsOf(const Sources& sources, const v1::Policy& recent) {
+  const v1::Policy& fleet = sources.fleet.policy();
+  Settings settings{.pool = sources.pool};
+  v1::Policy& policy = settings.policy;
+  *policy.mutable_current() = CurrentLists(sources);
+  policy.set_halt(HaltOf(sources).halt);
+  policy.set_move_generation(fleet.move_generation());
+  // The server's history also has what peers had while this agent was away. Where the two agree,
+  // the repeat costs no try.
+  for (int i = 0; i < std::max(fleet.earlier_size(), recent.earlier_size()); ++i) {
+    if (i < recent.earlier_size()) *policy.add_earlier() = recent.earlier(i);
+    if (i < fleet.earlier_size()) {
+      AddLocalList(sources.file, *policy.add_earlier() = fleet.earlier(i));
+    }
+  }
+  for (const HostUpstream& upstream : sources.file.upstreams) {
+    if (upstream.subscription) settings.subscription[upstream.name] = *upstream.subscription;
+  }
+  return settings;
+}
+
+absl::StatusOr<Upstreams> UpstreamsOf(const Sources& sources) {
+  Upstreams upstreams = BuiltInUpstreams();
+  for (const HostUpstream& upstream : sources.file.upstreams) {
+    if (!upstream.url.empty()) RETURN_IF_ERROR(SetUpstream(upstreams, upstream.name, upstream.url));
+  }
+  for (const std::string& flag : sources.upstream_flags) {
+    RETURN_IF_ERROR(Within("--upstream", SetUpstream(upstreams, flag)));
+  }
+  return upstreams;
+}
+
+}  // namespace secateur::agent
