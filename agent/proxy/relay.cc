@@ -40,6 +40,12 @@ int HttpStatus(const absl::Status& failure) {
   }
 }
 
+bool Reaches(const http::Address& dialled, const http::Address& bound) {
+  if (dialled.port != bound.port) return false;
+  if (bound.host == "0.0.0.0" || bound.host == "::") return http::IsLoopback(dialled.host);
+  return dialled.host == bound.host || (dialled.host == "localhost" && bound.host == "127.0.0.1");
+}
+
 class Relay {
  public:
   explicit Relay(Client& client)
@@ -102,8 +108,7 @@ class Relay {
     ASSIGN_OR_RETURN(route_, FindRoute(head_.target, *upstreams_));
     const http::Address& address = route_.upstream->address;
     request_ = {head_.method, route_.name, address.host, route_.path, headers_};
-    const http::Address& own = shared_.options.listen;
-    if (address.port == own.port && (address.host == own.host || address.host == "localhost")) {
+    if (Reaches(address, shared_.options.listen)) {
       return absl::FailedPreconditionError(
           fmt::format("the upstream {} is this agent itself", route_.name));
     }

@@ -136,7 +136,7 @@ absl::Status Upload::Show(Exchange& exchange) {
   }
   const auto decoder = codec::Decoder::Create(*coding_, client_.limits().edit_bytes);
   bool over_budget = false;
-  const absl::Status status = decoder->Feed(received_.view(), [&](std::string_view piece) {
+  absl::Status status = decoder->Feed(received_.view(), [&](std::string_view piece) {
     over_budget = !decoded_.Append(piece);
     return over_budget ? OverBudget() : absl::OkStatus();
   });

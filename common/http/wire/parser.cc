@@ -59,7 +59,7 @@ class Message final : public beast::http::basic_parser<kIsRequest> {
     if (this->is_header_done()) return;  // A trailer.
     store_.Add(name, value);
     if (known == beast::http::field::content_length) {
-      if (kIsRequest && (has_length_ || value.find(',') != beast::string_view::npos)) {
+      if (kIsRequest && (has_length_ || value.contains(','))) {
         error = beast::http::error::multiple_content_length;
       }
       has_length_ = true;

@@ -25,6 +25,11 @@ void TuneConnection(int descriptor) {
   set(IPPROTO_TCP, TCP_KEEPCNT, 6);
 }
 
+void LimitUnacknowledgedTime(int descriptor) {
+  const unsigned milliseconds = 120'000;
+  setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof(milliseconds));
+}
+
 size_t UnacknowledgedBytes(int descriptor) {
   int bytes = 0;
   ioctl(descriptor, SIOCOUTQ, &bytes);

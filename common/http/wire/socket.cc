@@ -130,6 +130,7 @@ absl::StatusOr<Socket> BeginConnect(const Endpoint& endpoint) {
   Socket socket(platform::OpenSocket(endpoint.address.ss_family));
   if (socket.descriptor() < 0) return SystemError(errno);
   platform::TuneConnection(socket.descriptor());
+  platform::LimitUnacknowledgedTime(socket.descriptor());
   if (connect(socket.descriptor(), AsSockaddr(endpoint), endpoint.size) != 0 &&
       errno != EINPROGRESS) {
     return SystemError(errno);

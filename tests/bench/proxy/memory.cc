@@ -34,10 +34,12 @@ void MeasureHuge(size_t size) {
     ++sent;
   }
   VerifyLedger(agent, sent + std::ssize(beside));
-  fmt::print("| {} MB | {:.0f} ms ({:.0f}-{:.0f}) | {:.2f}x | {} | {:.2f} ms | {:.2f} ms |\n",
-             size / 1'000'000, Median(times), Quantile(times, 0), Quantile(times, 1),
-             (PeakResidentKb(*agent.process) - idle_kb) * 1024 / static_cast<double>(size),
-             beside.size(), Quantile(beside, 0.99) / 1000, Quantile(beside, 1) / 1000);
+  fmt::print(
+      "| {} MB | {:.0f} ms ({:.0f}-{:.0f}) | {:.2f}x | {:.0f} MB | {} | {:.2f} ms | {:.2f} ms |\n",
+      size / 1'000'000, Median(times), Quantile(times, 0), Quantile(times, 1),
+      (PeakResidentKb(*agent.process) - idle_kb) * 1024 / static_cast<double>(size),
+      ResidentKb(*agent.process) / 1024, beside.size(), Quantile(beside, 0.99) / 1000,
+      Quantile(beside, 1) / 1000);
 }
 
 }  // namespace
@@ -45,8 +47,8 @@ void MeasureHuge(size_t size) {
 void MeasureHugeRequest() {
   fmt::print(
       "\nOne huge request, with 50 KB requests beside it\n\n"
-      "| Body | Time | Peak memory | Requests beside it | Their p99 | Their worst |\n"
-      "|---|---|---|---|---|---|\n");
+      "| Body | Time | Peak memory | Afterwards | Requests beside it | Their p99 | Their worst |\n"
+      "|---|---|---|---|---|---|---|\n");
   for (const size_t size : {25'000'000, 50'000'000, 100'000'000}) MeasureHuge(size);
 }
 
