@@ -88,6 +88,7 @@ TEST_F(ProxyTest, SpeaksTlsOnBothSides) {
     EXPECT_TRUE(server->Read().body == half + "a" + half);
     auto answering = std::async([&] { server->Send(Answer(half)); });
     EXPECT_TRUE(client.Read().body == half);
+    answering.get();
   }
   client.Send(Post("{}"));
   server->Read();

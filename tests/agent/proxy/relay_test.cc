@@ -205,6 +205,7 @@ TEST_F(ProxyTest, RelaysARejectionThatIsTooLongToHold) {
   const std::string essay(3 << 20, 'e');
   auto sending = std::async([&] { server.Send(Answer(essay, "", "400 No")); });
   EXPECT_TRUE(client.Read().body == essay);
+  sending.get();
   const Transcript seen = interceptor_.Next();
   EXPECT_TRUE(seen.rejections.empty());
   EXPECT_EQ(seen.response.size(), essay.size());
