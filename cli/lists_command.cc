@@ -1,0 +1,164 @@
+#include "cli/context/operator.h"
+#include "cli/lists/edit.h"
+#include "cli/lists/flags.h"
+#include "cli/lists/fleet_file.h"
+#include "cli/output/figures.h"
+#include "cli/output/table.h"
+#include "common/base/text.h"
+#include "common/rules/lists.h"
+
+namespace secateur::cli {
+namespace {
+
+constexpr int kNamesShown = 4;
+
+std::string Brief(const google::protobuf::RepeatedPtrField<std::string>& names) {
+  std::vector<std::string> shown(names.begin(),
+                                 names.begin() + std::min(names.size(), kNamesShown));
+  if (names.size() > kNamesShown) shown.push_back(fmt::format("+{}", names.size() - kNamesShown));
+  return shown.empty() ? "-" : Join(shown);
+}
+
+std::string ModeOf(const v1::ToolList& list) {
+  return rules::IsObserved(list) ? "observe" : "enforce";
+}
+
+std::string HostsOf(const v1::ToolList& list) {
+  return list.hosts().empty() ? "all" : list.hosts();
+}
+
+void PrintHalt(v1::Halt halt) {
+  if (halt == v1::HALT_UNSPECIFIED) return;
+  fmt::print("\nThe fleet is halted, so no list cuts. `secateur halt --undo` ends that.\n");
+}
+
+void PrintLists(const v1::ListListsResponse& response) {
+  Table table({{"NAME"},
+               {"REVISION", Table::kNumber},
+               {"MODE"},
+               {"SELECTOR"},
+               {"HOSTS", Table::kNumber},
+               {"REMOVE"},
+               {"KEEP"}});
+  for (const v1::ListInForce& entry : response.lists()) {
+    const v1::ToolList& list = entry.revision().list();
+    table.AddRow({list.name(), std::to_string(list.revision()), ModeOf(list), HostsOf(list),
+                  Thousands(entry.host_count()), Brief(list.remove()), Brief(list.keep())});
+  }
+  fmt::print("{}", response.lists().empty()
+                       ? "There is no list yet. `secateur tools recommend` proposes one, and "
+                         "`secateur lists set NAME --remove A,B` makes it.\n"
+                       : table.Text());
+  PrintHalt(response.halt());
+}
+
+void PrintWhole(const v1::ListListsResponse& response) {
+  if (response.lists().empty()) return PrintLists(response);
+  for (const v1::ListInForce& entry : response.lists()) {
+    const v1::ListRevision& revision = entry.revision();
+    fmt::print("# revision {}, by {} at {}; matches {}\n{}", revision.list().revision(),
+               Printable(revision.author()), LocalTime(revision.create_time()),
+               Counted(entry.host_count(), "host"), FormatList(revision.list()));
+  }
+  PrintHalt(response.halt());
+}
+
+void PrintHistory(const v1::ListRevisionsResponse& response) {
+  Table table({{"REVISION", Table::kNumber},
+               {"TIME"},
+               {"AUTHOR"},
+               {"MODE"},
+               {"SELECTOR"},
+               {"REMOVE"},
+               {"KEEP"},
+               {"NOTE"}});
+  for (const v1::ListRevision& revision : response.revisions()) {
+    const v1::ToolList& list = revision.list();
+    table.AddRow({std::to_string(list.revision()), LocalTime(revision.create_time()),
+                  revision.author(), revision.deleted() ? "deleted" : ModeOf(list),
+                  revision.deleted() ? "-" : HostsOf(list), Brief(list.remove()),
+                  Brief(list.keep()), revision.note()});
+  }
+  fmt::print("{}", table.Text());
+}
+
+template <typename Response>
+absl::Status Edit(const Operator& server, const EditFlags& flags, auto request) {
+  *request.mutable_options() = flags.Options();
+  return server.Ask<Response>(request, [&](const Response& response) {
+    PrintChange(response.change());
+    if (!response.change().lines().empty() || request.options().now()) {
+      flags.PrintReach(response.reach());
+    }
+  });
+}
+
+void DefineSet(Command command, Operator& server) {
+  auto& patch = command.State<PatchFlags>();
+  auto& edit = command.State<EditFlags>();
+  patch.Declare(command);
+  edit.DeclareForOneList(command);
+  server.Declare(command);
+  command.Example("secateur lists set laptops --hosts env=dev --remove Workflow,'mcp__notion__*'");
+  command.OnRun([&]() -> absl::Status {
+    v1::SetListRequest request;
+    ASSIGN_OR_RETURN(*request.mutable_patch(), patch.Patch());
+    return Edit<v1::SetListResponse>(server, edit, request);
+  });
+}
+
+void DefineShow(Command command, Operator& server) {
+  auto& request = command.State<v1::ListListsRequest>();
+  command.Flag("NAME", *request.mutable_name(), "The list (default: all)").ValueName("");
+  server.Declare(command);
+  command.OnRun([&] { return server.Ask<v1::ListListsResponse>(request, PrintWhole); });
+}
+
+void DefineHistory(Command command, Operator& server) {
+  auto& request = command.State<v1::ListRevisionsRequest>();
+  command.Flag("NAME", *request.mutable_name(), "The list").Required().ValueName("");
+  server.Declare(command);
+  command.OnRun([&] { return server.AskAll<v1::ListRevisionsResponse>(request, PrintHistory); });
+}
+
+void DefineRollback(Command command, Operator& server) {
+  auto& request = command.State<v1::RollBackListRequest>();
+  auto& revision = command.State<std::optional<int64_t>>();
+  auto& edit = command.State<EditFlags>();
+  command.Flag("NAME", *request.mutable_name(), "The list").Required().ValueName("");
+  command.Flag("REVISION,--to", revision, "The revision to go back to (default: the one before)")
+      .ValueName("N");
+  edit.DeclareForOneList(command);
+  server.Declare(command);
+  command.Example("secateur lists rollback laptops --to 3");
+  command.OnRun([&] {
+    request.set_revision(revision.value_or(0));
+    return Edit<v1::RollBackListResponse>(server, edit, request);
+  });
+}
+
+void DefineDelete(Command command, Operator& server) {
+  auto& request = command.State<v1::DeleteListRequest>();
+  auto& edit = command.State<EditFlags>();
+  command.Flag("NAME", *request.mutable_name(), "The list").Required().ValueName("");
+  edit.DeclareForOneList(command);
+  server.Declare(command);
+  command.OnRun([&] { return Edit<v1::DeleteListResponse>(server, edit, request); });
+}
+
+void Define(Command command) {
+  Operator& server = Operator::Of(command);
+  command.OnRun(
+      [&] { return server.Ask<v1::ListListsResponse>(v1::ListListsRequest(), PrintLists); });
+  DefineSet(command.Subcommand("set", "Make or change a list; each flag replaces one field"),
+            server);
+  DefineShow(command.Subcommand("show", "Print a list in full"), server);
+  DefineHistory(command.Subcommand("history", "Show a list's revisions"), server);
+  DefineRollback(command.Subcommand("rollback", "Go back to an earlier revision"), server);
+  DefineDelete(command.Subcommand("delete", "Delete a list; its history stays"), server);
+}
+
+const Registration kLists("lists", "Show and change what the fleet removes", Define);
+
+}  // namespace
+}  // namespace secateur::cli
