@@ -6,8 +6,6 @@
 #include <mutex>
 #include <thread>
 
-#include <sys/resource.h>
-
 #include "agent/proxy/shard.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
@@ -18,14 +16,6 @@ namespace {
 constexpr std::chrono::milliseconds kAcceptRetry{50};
 constexpr std::chrono::milliseconds kTrimInterval = std::chrono::seconds(2);
 constexpr std::chrono::milliseconds kWarningInterval = std::chrono::minutes(1);
-
-// Each stream takes two descriptors, and the usual soft limit is 1,024.
-void AllowAllDescriptors() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 size_t LoopCount(int wanted) {
   return wanted > 0 ? wanted : std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
@@ -148,7 +138,7 @@ namespace secateur::agent {
 
 absl::StatusOr<std::unique_ptr<Proxy>> Proxy::Start(ProxyOptions options,
                                                     Interceptor& interceptor) {
-  proxy::AllowAllDescriptors();
+  http::AllowAllDescriptors();
   ASSIGN_OR_RETURN(http::Socket socket, http::Listen(options.listen, options.inherited_socket));
   options.listen = socket.LocalAddress();
   if (!http::IsLoopback(options.listen.host) && !options.tls && !options.plaintext) {

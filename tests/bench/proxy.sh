@@ -4,7 +4,6 @@ set -euo pipefail
 source scripts/lib.sh
 need nginx-light
 build cli tests_bench_proxy
-ulimit -n "$(ulimit -Hn)"
 
 [[ " $* " == *" portkey "* ]] || exec build/tests_bench_proxy "$@"
 

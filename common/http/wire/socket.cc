@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/base/status.h"
@@ -143,6 +144,13 @@ absl::Status ConnectResult(const Socket& socket) {
   socklen_t size = sizeof(error);
   getsockopt(socket.descriptor(), SOL_SOCKET, SO_ERROR, &error, &size);
   return error == 0 ? absl::OkStatus() : SystemError(error);
+}
+
+void AllowAllDescriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 absl::Status SystemError(int error) {

@@ -54,6 +54,9 @@ absl::StatusOr<std::optional<Socket>> Accept(const Socket& listening);
 absl::StatusOr<Socket> BeginConnect(const Endpoint& endpoint);
 absl::Status ConnectResult(const Socket& socket);
 
+// Raises the process's soft limit on descriptors, usually 1,024, to its hard limit.
+void AllowAllDescriptors();
+
 // UNAVAILABLE, with the system's words for `error`.
 absl::Status SystemError(int error);
 

@@ -61,6 +61,7 @@ void Run(const std::vector<std::string>& arguments) {
     }
   }
   if (chosen.empty()) chosen = {"plain", "tls", "streams", "huge"};
+  http::AllowAllDescriptors();
   RunOn(Cores::kFirst);
   for (const std::string& part : chosen) parts.at(part)();
 }
