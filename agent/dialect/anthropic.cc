@@ -64,7 +64,7 @@ void ReadReferences(Value blocks, Request& request) {
 void ReadBlock(Value block, Request& request) {
   History& history = request.history;
   const Value type = block["type"];
-  request.NoteBreakpoint(block["cache_control"]);
+  if (!request.breakpoint) request.NoteBreakpoint(block["cache_control"]);
   if (type.Is("text")) return;
   if (type.Is("tool_result")) {
     ReadReferences(block["content"], request);

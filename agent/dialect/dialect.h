@@ -16,7 +16,7 @@ struct Dialect {
   void (*read_request)(json::Value root, Request& request);
   // Takes a whole response, or each event of a stream in turn.
   void (*read_answer)(json::Value part, Answer& answer);
-  // An event with none of these in its text need not be read. Each has a bare quote in it, so
+  // An event with none of these in its text need not be read. Each ends with a bare quote, so
   // that what a model writes cannot match.
   std::span<const std::string_view> telling;
   // A format with {status}, {kind} and {message}; the last is a JSON string.

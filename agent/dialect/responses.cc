@@ -191,7 +191,7 @@ void ReadAnswer(Value part, Answer& answer) {
 }
 
 constexpr std::string_view kTelling[] = {"input_tokens\"", "output_item.done\"",
-                                         "response.failed\"", "\"error\",", "\"error\"}"};
+                                         "response.failed\"", ":\"error\"", " \"error\""};
 
 }  // namespace
 

@@ -33,9 +33,9 @@ bool Verifies(const Body& body, const Plan& plan, std::string_view edited_text) 
 
 }  // namespace
 
-Body::Body(std::string_view text, const Dialect* dialect)
+Body::Body(std::string_view text, const Dialect* dialect, json::Memory* memory)
     : text_(text),
-      root_(document_->Parse(text)),
+      root_(memory != nullptr ? document_->Parse(text, *memory) : document_->Parse(text)),
       dialect_(dialect != nullptr ? dialect : &GuessDialect(root_)),
       request_(std::move(spare_request)) {
   request_.Reset(root_);

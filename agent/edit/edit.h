@@ -15,7 +15,7 @@ namespace secateur::agent {
 class Body {
  public:
   // With no dialect, the body's shape tells which it is.
-  Body(std::string_view text, const Dialect* dialect);
+  Body(std::string_view text, const Dialect* dialect, json::Memory* memory = nullptr);
   Body(const Body&) = delete;
   Body& operator=(const Body&) = delete;
   ~Body();

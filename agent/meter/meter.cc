@@ -1,13 +1,25 @@
 #include "agent/meter/meter.h"
 
-#include <algorithm>
-#include <cstring>
-
 #include <absl/strings/escaping.h>
 
 #include "common/json/scratch.h"
 
 namespace secateur::agent {
+namespace {
+
+// One pass serves for all of the signs, since each ends with a quote.
+bool HasAny(std::string_view text, std::span<const std::string_view> signs) {
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at] != '"') continue;
+    for (const std::string_view sign : signs) {
+      if (text[at - 1] == sign[sign.size() - 2] && text.substr(0, at + 1).ends_with(sign))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 void Meter::Feed(std::string_view bytes) {
   if (framing_ == Framing::kUnknown) {
@@ -50,11 +62,7 @@ void Meter::ReadFrame(std::string_view payload, bool is_error) {
 }
 
 void Meter::ReadEvent(std::string_view text) {
-  if (std::ranges::any_of(dialect_.telling, [&](std::string_view sign) {
-        return memmem(text.data(), text.size(), sign.data(), sign.size()) != nullptr;
-      })) {
-    Read(text);
-  }
+  if (HasAny(text, dialect_.telling)) Read(text);
 }
 
 void Meter::Read(std::string_view text) {

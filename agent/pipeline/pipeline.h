@@ -10,6 +10,7 @@
 #include "agent/pipeline/planner.h"
 #include "agent/pipeline/rulebook.h"
 #include "common/base/clock.h"
+#include "common/json/memory.h"
 
 namespace secateur::agent {
 
@@ -18,6 +19,7 @@ struct Shared {
   PinBook& pins;
   RecordSink& sink;
   Clock clock;
+  json::Memory bodies;
   Planner planner;
   Census census;
   // Counts the conversations that have no id of their own.

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "agent/edit/edit.h"
-#include "agent/pipeline/recent.h"
+#include "common/base/recent.h"
 
 namespace secateur::agent {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/conversation/choice.h"
-#include "agent/pipeline/recent.h"
+#include "common/base/recent.h"
 
 namespace secateur::agent {
 

@@ -59,7 +59,7 @@ Outgoing Turn::OnRequest(std::string_view text) {
   text_ = text;
   record_.received_bytes = record_.sent_bytes = std::ssize(text);
   try {
-    Read(Body(text, dialect_));
+    Read(Body(text, dialect_, &shared_.bodies));
   } catch (const std::exception&) {
     edited_ = {};
     edition_ = nullptr;

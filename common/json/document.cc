@@ -1,15 +1,19 @@
 #include "common/json/document.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <simdjson.h>
 
 #include "common/json/escapes.h"
+#include "common/json/memory.h"
 
 namespace secateur::json {
 namespace {
 
 constexpr size_t kSmallestCapacity = 4096;
+// A larger text would only push all others out of a Memory.
+constexpr size_t kLargestRemembered = 16 << 20;
 
 bool IsNumber(std::string_view text) {
   size_t at = 0;
@@ -51,9 +55,9 @@ Document::Document() : indexer_(std::make_unique<Indexer>()) {}
 Document::~Document() = default;
 
 bool Document::Reserve(size_t size) {
-  if (size <= capacity_) return true;
+  if (size < capacity_) return true;
   // Pages that no token reaches are never touched, so room to spare costs no memory.
-  const size_t capacity = std::max(size + size / 2, kSmallestCapacity);
+  const size_t capacity = std::max(size + size / 2 + 1, kSmallestCapacity);
   capacity_ = 0;
   if (capacity > simdjson::SIMDJSON_MAXSIZE_BYTES ||
       simdjson::get_active_implementation()->create_dom_parser_implementation(
@@ -61,22 +65,70 @@ bool Document::Reserve(size_t size) {
     return false;
   }
   closers_ = std::make_unique_for_overwrite<uint32_t[]>(capacity);
+  joined_starts_ = std::make_unique_for_overwrite<uint32_t[]>(capacity);
   capacity_ = capacity;
   return true;
 }
 
-Value Document::Parse(std::string_view text) {
-  if (text.empty() || !Reserve(text.size())) return {};
+std::span<const uint32_t> Document::Index(std::string_view part) {
   auto& stage = *indexer_->stage;
-  if (stage.stage1(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
-                   simdjson::stage1_mode::regular) != simdjson::SUCCESS) {
+  if (part.empty() || stage.stage1(reinterpret_cast<const uint8_t*>(part.data()), part.size(),
+                                   simdjson::stage1_mode::regular) != simdjson::SUCCESS) {
     return {};
   }
-  text_ = text;
-  starts_ = stage.structural_indexes.get();
-  const Escapes escapes = CheckEscapes(text);
+  const Escapes escapes = CheckEscapes(part);
+  if (escapes == Escapes::kInvalid) return {};
   escapes_ascii_ = escapes == Escapes::kValidWithAscii;
-  if (escapes == Escapes::kInvalid || !CheckGrammar(stage.n_structural_indexes)) return {};
+  return {stage.structural_indexes.get(), stage.n_structural_indexes};
+}
+
+Value Document::Parse(std::string_view text) {
+  if (text.empty() || !Reserve(text.size())) return {};
+  // simdjson ends them with the size of the text.
+  const std::span<const uint32_t> starts = Index(text);
+  text_ = text;
+  starts_ = starts.data();
+  return CheckGrammar(starts.size()) ? Value(this, 0) : Value();
+}
+
+Value Document::Parse(std::string_view text, Memory& memory) {
+  if (text.size() < Memory::kBlockBytes || text.size() > kLargestRemembered) return Parse(text);
+  if (!Reserve(text.size())) return {};
+  const Memory::Known known = memory.Recall(text);
+  uint32_t* const first = joined_starts_.get();
+  uint32_t* next = first;
+  bool escapes_ascii = false;
+  const auto append = [&](const auto& offsets, size_t base) {
+    for (const auto offset : offsets) *next++ = offset + static_cast<uint32_t>(base);
+  };
+
+  // What is new is indexed from the last known token, up to the first one of the known back.
+  size_t at = 0;
+  for (const auto& block : known.front.blocks) {
+    append(block->tokens, std::exchange(at, at + Memory::kBlockBytes));
+    escapes_ascii |= block->escapes_ascii;
+  }
+  const size_t from = next == first ? 0 : *--next;
+  size_t to = text.size();
+  at = text.size();
+  for (const auto& block : known.back.blocks) {
+    at -= Memory::kBlockBytes;
+    if (!block->tokens.empty()) to = at + block->tokens.front();
+    escapes_ascii |= block->escapes_ascii;
+  }
+  const std::span<const uint32_t> middle = Index(text.substr(from, to - from));
+  append(middle, from);
+  for (auto block = known.back.blocks.rbegin(); block != known.back.blocks.rend(); ++block) {
+    append((*block)->tokens, std::exchange(at, at + Memory::kBlockBytes));
+  }
+  *next = text.size();
+
+  text_ = text;
+  starts_ = first;
+  escapes_ascii_ |= escapes_ascii;
+  // The known back may have stood in other surroundings, such as inside a string.
+  if (middle.empty() || !CheckGrammar(next - first)) return Parse(text);
+  memory.Learn(text, known, {first, next}, escapes_ascii_);
   return {this, 0};
 }
 

@@ -5,11 +5,13 @@
 #include <iterator>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace secateur::json {
 
+class Memory;
 class Value;
 
 // Validates JSON text and finds its spans, copying nothing. It accepts all of RFC 8259: lone
@@ -24,6 +26,8 @@ class Document {
   // The root, or a missing value if `text` is not JSON. Values last until the next call, and no
   // longer than `text`.
   Value Parse(std::string_view text);
+  // The same result, sooner if `memory` has seen a text with the same front or back.
+  Value Parse(std::string_view text, Memory& memory);
 
   // The size of the largest text that the buffers are ready for.
   size_t capacity() const { return capacity_; }
@@ -33,11 +37,14 @@ class Document {
   struct Indexer;
 
   bool Reserve(size_t size);
+  // Checks a part that begins and ends outside any string. Empty if it is invalid.
+  std::span<const uint32_t> Index(std::string_view part);
   bool CheckGrammar(uint32_t count);
+  static bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
   std::string_view Scalar(uint32_t token) const {
     const char* begin = text_.data() + starts_[token];
     const char* end = text_.data() + starts_[token + 1];
-    while (end[-1] == ' ' || end[-1] == '\n' || end[-1] == '\r' || end[-1] == '\t') --end;
+    while (end - 1 > begin && IsSpace(end[-1])) --end;
     return {begin, end};
   }
 
@@ -46,6 +53,8 @@ class Document {
   std::string_view text_;
   // Where each token starts, then the text's size.
   const uint32_t* starts_ = nullptr;
+  // Holds them when they come from several parts.
+  std::unique_ptr<uint32_t[]> joined_starts_;
   // For an opening bracket, the token that closes it.
   std::unique_ptr<uint32_t[]> closers_;
   // Whether a printable ASCII character is written as \uXXXX anywhere, so maybe in a key.
@@ -90,6 +99,7 @@ class Value {
     const char* begin = Begin() + 1;
     const size_t room = document_->starts_[token_ + 1] - document_->starts_[token_];
     if (room >= text.size() + 2 && begin[text.size()] == '"' &&
+        (text.empty() || begin[0] == text[0]) &&
         std::memcmp(begin, text.data(), text.size()) == 0) {
       return true;
     }

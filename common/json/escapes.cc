@@ -105,7 +105,9 @@ std::string Unescape(std::string_view inside) {
     inside.remove_prefix(at);
     std::optional<uint32_t> code = CodeUnit(inside);
     if (!code) {
-      out += kMeanings[kLetters.find(inside[1])];
+      const size_t letter = kLetters.find_first_of(inside.substr(1, 1));
+      if (letter == std::string_view::npos) break;
+      out += kMeanings[letter];
       inside.remove_prefix(2);
       continue;
     }
