@@ -4,8 +4,8 @@
 #include <iterator>
 #include <set>
 
-#include "common/base/text.h"
 #include "common/rules/lists.h"
+#include "server/tools/advice/reported_name.h"
 
 namespace secateur::rollout {
 namespace {
@@ -36,31 +36,9 @@ Facts Without(const Facts& all, const Facts& taken) {
   return rest;
 }
 
-bool Names(const v1::ToolList& list, const google::protobuf::RepeatedPtrField<std::string>& entries,
-           std::string_view client, std::string_view tool) {
-  const auto is_client = [&](const std::string& name) { return EqualsIgnoringCase(name, client); };
-  if (rules::IsObserved(list) || (!client.empty() && !list.clients().empty() &&
-                                  std::ranges::none_of(list.clients(), is_client))) {
-    return false;
-  }
-  // A tool in a namespace is reported as namespace__name, and also answers to the name alone.
-  // Claude Code has such names, but no namespaces.
-  const size_t separator = client == "claude-code" ? std::string_view::npos : tool.rfind("__");
-  const rules::ToolName name(
-      tool, separator == std::string_view::npos ? tool : tool.substr(separator + 2));
-  return std::ranges::any_of(entries,
-                             [&](const std::string& entry) { return rules::Matches(entry, name); });
-}
+Facts Added(Change change) { return Without(FactsOf(change.after), FactsOf(change.before)); }
 
 }  // namespace
-
-bool Removes(const v1::ToolList& list, std::string_view client, std::string_view tool) {
-  return Names(list, list.remove(), client, tool) && !Keeps(list, client, tool);
-}
-
-bool Keeps(const v1::ToolList& list, std::string_view client, std::string_view tool) {
-  return Names(list, list.keep(), client, tool);
-}
 
 bool SameContents(const v1::ToolList& a, const v1::ToolList& b) {
   return FactsOf(a) == FactsOf(b) && Kept(a) == Kept(b);
@@ -72,8 +50,20 @@ std::vector<std::string> OnlyAddsToKeep(const v1::ToolList& before, const v1::To
   return {added.begin(), added.end()};
 }
 
+bool ChangeRemoves(Change change, std::string_view tool) {
+  const bool same_reach = change.before.hosts() == change.after.hosts() &&
+                          std::ranges::equal(change.before.clients(), change.after.clients()) &&
+                          std::ranges::equal(change.before.paths(), change.after.paths());
+  return tools::Removes(change.after, "", tool) &&
+         !(same_reach && tools::Removes(change.before, "", tool));
+}
+
+bool Includes(const v1::ToolList& list, Change change) {
+  return Without(Added(change), FactsOf(list)).empty() && !SameContents(list, change.before);
+}
+
 bool Repeats(Change earlier, Change next) {
-  const Facts added = Without(FactsOf(earlier.after), FactsOf(earlier.before));
+  const Facts added = Added(earlier);
   if (added.empty()) return SameContents(earlier.after, next.after);
   return Without(added, FactsOf(next.after)).empty() &&
          !Without(added, FactsOf(next.before)).empty() &&

@@ -9,12 +9,6 @@
 // Questions about two versions of one list. A list that does not exist is an empty one.
 namespace secateur::rollout {
 
-// Whether the list takes the tool, spelled as agents report it, out of that client's requests. An
-// empty `client` stands for any.
-bool Removes(const v1::ToolList& list, std::string_view client, std::string_view tool);
-// Whether the list's `keep` has it, so that no list does.
-bool Keeps(const v1::ToolList& list, std::string_view client, std::string_view tool);
-
 // Revision numbers aside.
 bool SameContents(const v1::ToolList& a, const v1::ToolList& b);
 
@@ -25,6 +19,12 @@ struct Change {
   const v1::ToolList& before;
   const v1::ToolList& after;
 };
+
+// Whether the change takes the tool out of requests that had it, on some host.
+bool ChangeRemoves(Change change, std::string_view tool);
+
+// Whether `list` says all that the change adds.
+bool Includes(const v1::ToolList& list, Change change);
 
 // Whether `next` does again all that `earlier` did, and spares nothing more.
 bool Repeats(Change earlier, Change next);

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "common/base/periodic.h"
+#include "secateur/v1/rollout.pb.h"
+#include "server/admin/api.h"
+
+namespace secateur::rollout {
+
+// Moves rollouts on. Any number may share a database: each move is decided again inside the
+// transaction that makes it. Not thread-safe. It borrows all that it is given.
+class Driver {
+ public:
+  Driver(const server::Api& api, sql::Database& database, const server::FleetPolicy& fleet,
+         Clock clock);
+
+  // Makes at most one move for each rollout.
+  absl::Status Tick();
+
+ private:
+  struct Glance {
+    v1::GateFigures figures;
+    absl::Time stale_time = absl::InfinitePast();
+  };
+
+  absl::StatusOr<bool> SeemsDue(server::Call& call, const v1::Rollout& rollout);
+  absl::Status Move(server::Call& call, int64_t id);
+
+  const server::Api& api_;
+  sql::Database& database_;
+  const server::FleetPolicy& fleet_;
+  const Clock clock_;
+  const absl::Time start_time_;
+  // By rollout. They only tell when a move is worth a write transaction.
+  std::map<int64_t, Glance> glances_;
+};
+
+// A Driver and, if there is a URL, the webhook's sender, on threads of their own.
+class Background {
+ public:
+  Background(const server::Api& api, sql::Database& database, const server::FleetPolicy& fleet,
+             const Clock& clock, const std::string& webhook_url);
+  ~Background() { stopping_ = true; }
+
+ private:
+  Driver driver_;
+  std::atomic<bool> stopping_ = false;
+  Periodic driving_;
+  std::optional<Periodic> sending_;
+};
+
+}  // namespace secateur::rollout

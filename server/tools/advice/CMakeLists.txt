@@ -1,0 +1,1 @@
+secateur_library(PURE DEPS common_catalog common_rules common_selector)
