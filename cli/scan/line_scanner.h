@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/status.h>
+
+#include "cli/scan/rows.h"
+
+struct pcre2_real_code_8;
+struct pcre2_real_match_data_8;
+
+namespace secateur::scan {
+
+// Reads JSON Lines files into a tally, in the memory that the longest line needs.
+class LineScanner {
+ public:
+  static constexpr size_t kMaxLineBytes = 512 << 20;
+
+  // `on_progress` is called after each block. `format` and `tally` are borrowed.
+  LineScanner(const RowFormat& format, Tally& tally, std::function<void()> on_progress);
+
+  // A last line that is not whole yet is passed over, and so is a file that has just gone.
+  absl::Status Scan(const std::string& path);
+
+ private:
+  void ScanLines(std::string_view lines, const std::string& path);
+
+  const RowFormat& format_;
+  Tally& tally_;
+  std::function<void()> on_progress_;
+  std::shared_ptr<pcre2_real_code_8> marker_;
+  std::shared_ptr<pcre2_real_match_data_8> match_;
+  std::vector<char> buffer_;
+  json::Document document_;
+};
+
+}  // namespace secateur::scan

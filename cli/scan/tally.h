@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/time/time.h>
+
+namespace secateur::scan {
+
+// What a client's transcripts show, within a window.
+class Tally {
+ public:
+  explicit Tally(absl::Time since) : since_(since) {}
+
+  // `time` is RFC 3339. One that cannot be read is inside the window, which is the cautious side.
+  bool InWindow(std::string_view time) const;
+  absl::Time since() const { return since_; }
+
+  // A call counts once for its id, however many transcripts repeat it. One without an id always
+  // counts.
+  void AddCall(std::string_view id, const std::string& tool);
+  // `definition` is empty for a tool that was only offered on demand.
+  void AddOffer(const std::string& tool, std::string_view definition);
+
+  const std::map<std::string, int64_t>& calls() const { return calls_; }
+  const std::map<std::string, std::string>& offered() const { return offered_; }
+
+  int64_t files = 0;
+  int64_t bytes = 0;
+  // Whole lines that look like calls but are not JSON, and a file that has one.
+  int64_t damaged_lines = 0;
+  std::string damaged_file;
+
+ private:
+  absl::Time since_;
+  absl::flat_hash_set<uint64_t> ids_;
+  std::map<std::string, int64_t> calls_;
+  std::map<std::string, std::string> offered_;
+};
+
+}  // namespace secateur::scan

@@ -1,0 +1,112 @@
+#include "cli/scan/transcripts.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+#include <vector>
+
+#include <sqlite3.h>
+
+#include "cli/scan/line_scanner.h"
+#include "common/base/status.h"
+
+namespace secateur::scan {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path FolderFrom(const char* variable, const char* below_home) {
+  const auto get = [](const char* name) {
+    const char* value = std::getenv(name);
+    return fs::path(value == nullptr ? "" : value);
+  };
+  return get(variable).empty() ? get("HOME") / below_home : get(variable);
+}
+
+struct Found {
+  std::vector<fs::path> files;
+  int64_t bytes = 0;
+};
+
+// Follows links, and enters no folder twice.
+absl::StatusOr<Found> FindFiles(const fs::path& root, const char* extension) try {
+  Found found;
+  const auto add = [&](const fs::directory_entry& file) {
+    found.files.push_back(file.path());
+    std::error_code gone;
+    const uintmax_t size = file.file_size(gone);
+    if (!gone) found.bytes += static_cast<int64_t>(size);
+  };
+  if (fs::is_regular_file(root)) add(fs::directory_entry(root));
+  if (!fs::is_directory(root)) return found;
+  std::set<fs::path> entered = {fs::canonical(root)};
+  for (fs::recursive_directory_iterator entry(root,
+                                              fs::directory_options::follow_directory_symlink);
+       entry != end(entry); ++entry) {
+    if (entry->is_directory() && !entered.insert(fs::canonical(*entry)).second) {
+      entry.disable_recursion_pending();
+    }
+    if (entry->path().extension() == extension && entry->is_regular_file()) add(*entry);
+  }
+  return found;
+} catch (const fs::filesystem_error& error) {
+  return absl::ErrnoToStatus(error.code().value(),
+                             error.path1().empty() ? root.string() : error.path1().string());
+}
+
+// Not through common/sql, whose connections set the journal mode: this file is not ours to write.
+absl::Status ReadOpencode(const std::string& path, Tally& tally) {
+  sqlite3* handle = nullptr;
+  int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READONLY, nullptr);
+  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> database(handle, sqlite3_close);
+  sqlite3_busy_timeout(handle, 5000);
+  sqlite3_stmt* query = nullptr;
+  if (code == SQLITE_OK) {
+    code = sqlite3_prepare_v2(handle, "SELECT data FROM part WHERE time_created >= ?", -1, &query,
+                              nullptr);
+  }
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(query, sqlite3_finalize);
+  if (code == SQLITE_OK) code = sqlite3_bind_int64(query, 1, absl::ToUnixMillis(tally.since()));
+  json::Document document;
+  while (code == SQLITE_OK && sqlite3_step(query) == SQLITE_ROW) {
+    const auto* data = static_cast<const char*>(sqlite3_column_blob(query, 0));
+    const int size = sqlite3_column_bytes(query, 0);
+    tally.bytes += size;
+    const json::Value part = document.Parse({data, static_cast<size_t>(size)});
+    if (part["type"].Is("tool")) tally.AddCall(part["callID"].String(), part["tool"].String());
+  }
+  ++tally.files;
+  if (sqlite3_errcode(handle) == SQLITE_DONE) return absl::OkStatus();
+  return Invalid("{}: cannot be read as opencode's database: {}", path, sqlite3_errmsg(handle));
+}
+
+}  // namespace
+
+std::string DefaultFolder(const std::string& client) {
+  if (client == "codex") return FolderFrom("CODEX_HOME", ".codex");
+  if (client == "gemini-cli") return FolderFrom("GEMINI_CLI_HOME", "") / ".gemini/tmp";
+  if (client == "opencode") return FolderFrom("XDG_DATA_HOME", ".local/share") / "opencode";
+  return FolderFrom("CLAUDE_CONFIG_DIR", ".claude") / "projects";
+}
+
+absl::Status ReadTranscripts(const std::string& client, const std::string& path, Tally& tally,
+                             const std::function<void(int64_t)>& on_progress) {
+  ASSIGN_OR_RETURN(const Found found, FindFiles(path, client == "opencode" ? ".db" : ".jsonl"));
+  if (client == "opencode") {
+    for (const fs::path& file : found.files) {
+      // Its folder also holds checkouts of the user's projects.
+      if (file == path || file.filename().string().starts_with("opencode")) {
+        RETURN_IF_ERROR(ReadOpencode(file, tally));
+      }
+    }
+    return absl::OkStatus();
+  }
+  const RowFormat& format = client == "codex"        ? kCodexRows
+                            : client == "gemini-cli" ? kGeminiCliRows
+                                                     : kClaudeCodeRows;
+  LineScanner scanner(format, tally, [&] { on_progress(found.bytes); });
+  for (const fs::path& file : found.files) RETURN_IF_ERROR(scanner.Scan(file));
+  return absl::OkStatus();
+}
+
+}  // namespace secateur::scan
