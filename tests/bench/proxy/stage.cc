@@ -3,6 +3,7 @@
 #include <boost/json/parse.hpp>
 #include <fmt/core.h>
 
+#include "common/base/text.h"
 #include "common/http/client/client.h"
 #include "tests/support/wire/identity.h"
 
@@ -57,15 +58,8 @@ Target Stage::Direct() {
 Contender Stage::StartAgent(Cores cores) {
   const Target target = NewTarget("/up");
   const http::Address api = NewAddress();
-  const std::string config = folder_.Write("agent.yaml", fmt::format(R"(pipeline:
-  outbound:
-    plugins:
-      - inference-parser
-      - name: tool-prune
-        config:
-          remove: {}
-)",
-                                                                     kRemoveList));
+  const std::string config = folder_.Write(
+      "agent.yaml", testing::HostFileWith(fmt::format("{{remove: {}}}", kRemoveList)));
   std::vector<std::string> command = {testing::BuildPath("secateur"),
                                       "agent",
                                       "--data=" + folder_.Path("data"),
@@ -73,9 +67,17 @@ Contender Stage::StartAgent(Cores cores) {
                                       "--listen=" + target.address.ToString(),
                                       "--api-listen=" + api.ToString(),
                                       "--upstream=up=" + SinkUrl()};
+  for (std::string& flag : server_.JoinFlags()) command.push_back(std::move(flag));
   if (target.tls) command.insert(command.end(), {"--tls-cert", certificate_, "--tls-key", key_});
   Contender agent = Start("agent", command, target, cores);
   agent.api = api;
+  if (!testing::WaitUntil([&] {
+        const testing::Json hosts = folder_.OkJson({"agents"});
+        return testing::IntAt(hosts, "/totalSize") == 1 &&
+               Lowercase(testing::TextAt(hosts, "/hosts/0/state")).ends_with("connected");
+      })) {
+    throw std::runtime_error("the agent did not join: " + agent.process->Err());
+  }
   return agent;
 }
 

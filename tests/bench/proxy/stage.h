@@ -6,7 +6,7 @@
 
 #include "tests/bench/proxy/caller.h"
 #include "tests/bench/proxy/gauges.h"
-#include "tests/support/paths.h"
+#include "tests/harness/harness.h"
 
 namespace secateur::bench {
 
@@ -26,7 +26,7 @@ class Stage {
   explicit Stage(Tls tls);
 
   Target Direct();
-  // The real `secateur agent`, with kRemoveList in its file.
+  // The real `secateur agent`, joined to a server, with kRemoveList in its file.
   Contender StartAgent(Cores cores = Cores::kLast);
   Contender StartNginx();
   // `script` is the gateway's start-server.js.
@@ -43,7 +43,8 @@ class Stage {
 
   const Tls tls_;
   const http::TlsIdentity identity_;
-  const testing::TempFolder folder_;
+  testing::Home folder_;
+  const testing::ServerProcess server_{folder_};
   const std::string certificate_;
   const std::string key_;
   const http::TlsContext client_tls_;
