@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "tests/bench/gauges/gauges.h"
 #include "tests/bench/proxy/caller.h"
-#include "tests/bench/proxy/gauges.h"
 #include "tests/harness/harness.h"
 
 namespace secateur::bench {

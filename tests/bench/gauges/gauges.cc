@@ -1,4 +1,4 @@
-#include "tests/bench/proxy/gauges.h"
+#include "tests/bench/gauges/gauges.h"
 
 #include <ctime>
 #include <stdexcept>

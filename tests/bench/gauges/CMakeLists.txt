@@ -1,0 +1,1 @@
+secateur_library(DEPS tests_harness)
