@@ -1,7 +1,6 @@
 #include "common/json/document.h"
 
 #include <algorithm>
-#include <utility>
 
 #include <simdjson.h>
 
@@ -35,6 +34,11 @@ bool IsNumber(std::string_view text) {
     if (!take_digits()) return false;
   }
   return at == text.size();
+}
+
+// to[i] = from[i] + base + i * step
+void Widen(const uint16_t* from, uint32_t size, uint32_t base, uint32_t step, uint32_t* to) {
+  for (size_t i = 0; i < size; ++i, base += step) to[i] = from[i] + base;
 }
 
 bool IsAtom(std::string_view text) {
@@ -88,52 +92,55 @@ Value Document::Parse(std::string_view text) {
   const std::span<const uint32_t> starts = Index(text);
   text_ = text;
   starts_ = starts.data();
-  return CheckGrammar(starts.size()) ? Value(this, 0) : Value();
+  return CheckGrammar<false>(starts.size()) ? Value(this, 0) : Value();
 }
 
 Value Document::Parse(std::string_view text, Memory& memory) {
   if (text.size() < Memory::kBlockBytes || text.size() > kLargestRemembered) return Parse(text);
   if (!Reserve(text.size())) return {};
   const Memory::Known known = memory.Recall(text);
-  uint32_t* const first = joined_starts_.get();
-  uint32_t* next = first;
+  uint32_t* const starts = joined_starts_.get();
+  uint32_t* const closers = closers_.get();
+  uint32_t count = 0;
+  uint32_t at = 0;
   bool escapes_ascii = false;
-  const auto append = [&](const auto& offsets, size_t base) {
-    for (const auto offset : offsets) *next++ = offset + static_cast<uint32_t>(base);
+  const auto append = [&](const Memory::Block& block) {
+    const uint32_t size = block.tokens.size();
+    Widen(block.tokens.data(), size, at, 0, starts + count);
+    Widen(block.reach.data(), size, count, 1, closers + count);
+    count += size;
+    at += Memory::kBlockBytes;
+    escapes_ascii |= block.escapes_ascii;
   };
 
+  for (const auto& block : known.front.blocks) append(*block);
   // What is new is indexed from the last known token, up to the first one of the known back.
-  size_t at = 0;
-  for (const auto& block : known.front.blocks) {
-    append(block->tokens, std::exchange(at, at + Memory::kBlockBytes));
-    escapes_ascii |= block->escapes_ascii;
-  }
-  const size_t from = next == first ? 0 : *--next;
+  const uint32_t from = count == 0 ? 0 : starts[--count];
   size_t to = text.size();
   at = text.size();
   for (const auto& block : known.back.blocks) {
     at -= Memory::kBlockBytes;
     if (!block->tokens.empty()) to = at + block->tokens.front();
-    escapes_ascii |= block->escapes_ascii;
   }
   const std::span<const uint32_t> middle = Index(text.substr(from, to - from));
-  append(middle, from);
-  for (auto block = known.back.blocks.rbegin(); block != known.back.blocks.rend(); ++block) {
-    append((*block)->tokens, std::exchange(at, at + Memory::kBlockBytes));
-  }
-  *next = text.size();
+  std::ranges::transform(middle, starts + count, [from](uint32_t start) { return start + from; });
+  std::fill_n(closers + count, middle.size(), 0);
+  count += middle.size();
+  for (size_t i = known.back.blocks.size(); i-- > 0;) append(*known.back.blocks[i]);
+  starts[count] = text.size();
 
   text_ = text;
-  starts_ = first;
+  starts_ = starts;
   escapes_ascii_ |= escapes_ascii;
   // The known back may have stood in other surroundings, such as inside a string.
-  if (middle.empty() || !CheckGrammar(next - first)) return Parse(text);
-  memory.Learn(text, known, {first, next}, escapes_ascii_);
+  if (middle.empty() || !CheckGrammar<true>(count)) return Parse(text);
+  memory.Learn(text, known, {starts, count}, closers, escapes_ascii_);
   return {this, 0};
 }
 
 // While a bracket is open, its slot in `closers_` holds the bracket around it, so the nesting needs
 // no stack of its own.
+template <bool kTrusting>
 bool Document::CheckGrammar(uint32_t count) {
   constexpr uint32_t kOutside = UINT32_MAX;
   const char* const text = text_.data();
@@ -150,7 +157,10 @@ bool Document::CheckGrammar(uint32_t count) {
       token += 2;
     }
     const char first = lead(token);
-    if (first == '{' || first == '[') {
+    const bool opens = first == '{' || first == '[';
+    if (kTrusting && opens && closers[token] > token) {
+      token = closers[token] + 1;
+    } else if (opens) {
       closers[token] = open;
       open = token++;
       closer = static_cast<char>(first + 2);

@@ -39,6 +39,8 @@ class Document {
   bool Reserve(size_t size);
   // Checks a part that begins and ends outside any string. Empty if it is invalid.
   std::span<const uint32_t> Index(std::string_view part);
+  // With kTrusting, a bracket whose closer is set already is known to be sound.
+  template <bool kTrusting>
   bool CheckGrammar(uint32_t count);
   static bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
   std::string_view Scalar(uint32_t token) const {

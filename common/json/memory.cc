@@ -36,18 +36,24 @@ Memory::Known Memory::Recall(std::string_view text) {
 }
 
 void Memory::Learn(std::string_view text, const Known& known, std::span<const uint32_t> starts,
-                   bool escapes_ascii) {
+                   const uint32_t* closers, bool escapes_ascii) {
   const size_t new_blocks = (text.size() - known.front.bytes() - known.back.bytes()) / kBlockBytes;
   for (const End end : {End::kFront, End::kBack}) {
     const Run& run = end == End::kFront ? known.front : known.back;
     uint64_t key = run.key;
     for (size_t i = 0; i < new_blocks; ++i) {
       const size_t start = BlockStart(text, end, run.blocks.size() + i);
-      const auto first = std::ranges::lower_bound(starts, start);
-      const auto last = std::lower_bound(first, starts.end(), start + kBlockBytes);
-      Block block{std::vector<uint16_t>(last - first), escapes_ascii};
-      std::transform(first, last, block.tokens.begin(),
-                     [start](uint32_t at) { return static_cast<uint16_t>(at - start); });
+      const size_t first = std::ranges::lower_bound(starts, start) - starts.begin();
+      const size_t last = std::ranges::lower_bound(starts, start + kBlockBytes) - starts.begin();
+      Block block{std::vector<uint16_t>(last - first), std::vector<uint16_t>(last - first),
+                  escapes_ascii};
+      for (size_t token = first; token < last; ++token) {
+        block.tokens[token - first] = starts[token] - start;
+        const char lead = text[starts[token]];
+        if ((lead == '{' || lead == '[') && closers[token] < last) {
+          block.reach[token - first] = closers[token] - token;
+        }
+      }
       key = NextKey(key, text, start);
       blocks_.Put(key, std::make_shared<const Block>(std::move(block)));
     }

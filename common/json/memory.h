@@ -20,9 +20,11 @@ class Memory {
   struct Block {
     // From the block's start.
     std::vector<uint16_t> tokens;
+    // For a bracket that also closes in this block, how many tokens later; otherwise 0.
+    std::vector<uint16_t> reach;
     bool escapes_ascii = false;
 
-    size_t Weight() const { return 128 + tokens.size() * sizeof(uint16_t); }
+    size_t Weight() const { return 160 + 2 * tokens.size() * sizeof(uint16_t); }
   };
 
   // Whole blocks from one end of a text, from that end inwards.
@@ -42,12 +44,13 @@ class Memory {
 
   Known Recall(std::string_view text);
   // Adds what lies between the known parts of a valid text, whose tokens start at `starts`.
+  // `closers` is read only at opening brackets.
   void Learn(std::string_view text, const Known& known, std::span<const uint32_t> starts,
-             bool escapes_ascii);
+             const uint32_t* closers, bool escapes_ascii);
 
  private:
   // Enough for some 50 MB of conversation.
-  Recent<Block> blocks_{6 << 20};
+  Recent<Block> blocks_{8 << 20};
 };
 
 }  // namespace secateur::json
