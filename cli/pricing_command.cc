@@ -26,10 +26,12 @@ struct ShowFlags {
   bool json = false;
 };
 
-absl::StatusOr<v1::PricingOverrides> ReadOverrides(const std::string& file) {
-  if (file.empty()) return v1::PricingOverrides();
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
-  ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
+absl::StatusOr<v1::PricingOverrides> ReadOverrides(const std::string& named) {
+  const std::string file = named.empty() ? DefaultAgentFolder() + "/config.yaml" : named;
+  const absl::StatusOr<std::string> text = ReadFile(file);
+  if (named.empty() && absl::IsNotFound(text.status())) return v1::PricingOverrides();
+  RETURN_IF_ERROR(text.status());
+  ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(*text, file));
   RETURN_IF_ERROR(root.Entries().status());
   return pricing::ParseOverrides(root["pricing"]);
 }
@@ -110,7 +112,8 @@ void DefineShow(Command command, Context& context) {
   auto& flags = command.State<ShowFlags>();
   command.Flag("MODEL", flags.model, "The model, as a request or an answer names it").Required();
   command.Flag("--host", flags.host, "The endpoint's host name").ValueName("HOST");
-  command.Flag("--config", flags.config, "An agent's file, for its overrides").ValueName("FILE");
+  command.Flag("--config", flags.config, "The agent's file, if it is not the default one")
+      .ValueName("FILE");
   command.Flag("--json", flags.json, "Print JSON");
   context.Declare(command);
   command.Example("secateur pricing show claude-opus-5 --host gw.internal");

@@ -42,8 +42,10 @@ absl::Status Usage(const Flags& flags, const Context& context, const LocalApi& a
   const bool fleet = !flags.local && context.Exists();
   const absl::StatusOr<v1::UsageAnswer> answer =
       fleet ? AskServer(flags.query, context) : AskAgent(flags.query, api);
-  if (!fleet && !flags.local && absl::IsUnavailable(answer.status())) {
-    return Within("no server is named by --context or SECATEUR_CONTEXT", answer.status());
+  if (!flags.local && absl::IsUnavailable(answer.status())) {
+    return absl::UnavailableError(fmt::format(
+        "{}. {}", Message(answer.status()),
+        fleet ? "--local asks this host's agent instead" : "To ask a server, give --context"));
   }
   RETURN_IF_ERROR(answer.status());
   if (flags.csv) {

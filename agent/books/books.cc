@@ -36,7 +36,8 @@ Books::Session& Books::Open(const std::string& id, const RequestRecord& record) 
   }
   if (!session.change) {
     session.change = changed_.size();
-    changed_.push_back({.id = id, .first_time = absl::ToUnixSeconds(record.start)});
+    const int64_t start = absl::ToUnixSeconds(record.start);
+    changed_.push_back({.id = id, .first_time = start, .last_time = start});
   }
   return session;
 }

@@ -16,6 +16,13 @@ constexpr int64_t kClaudePreamble = 286;
 // Each sample fades the earlier ones by one part in this many.
 constexpr int64_t kFade = 32;
 
+// Tokenizers differ on code and prose in other ways than on definitions, so a sample counts by the
+// fourth power of its tools' share.
+int64_t Weight(int64_t tool_tokens, int64_t counted) {
+  const int64_t percent = std::max<int64_t>(100 * tool_tokens / counted, 10);
+  return percent * percent * percent * percent;
+}
+
 }  // namespace
 
 Calibration::Calibration(const v1::AccountState& saved) {
@@ -44,8 +51,9 @@ void Calibration::Learn(const RequestRecord& record, int64_t tool_tokens) {
   }
   v1::ModelScale& scale = models_[model];
   scale.set_model(model);
-  scale.set_billed(scale.billed() - scale.billed() / kFade + billed);
-  scale.set_counted(scale.counted() - scale.counted() / kFade + counted);
+  const int64_t weight = Weight(tool_tokens, counted);
+  scale.set_billed(scale.billed() - scale.billed() / kFade + weight * billed / counted);
+  scale.set_counted(scale.counted() - scale.counted() / kFade + weight);
   scale.set_samples(scale.samples() + 1);
 }
 

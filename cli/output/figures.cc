@@ -10,18 +10,7 @@ constexpr uint64_t kMicrosPerDollar = 1'000'000;
 uint64_t Magnitude(int64_t value) { return value < 0 ? -static_cast<uint64_t>(value) : value; }
 const char* Sign(int64_t value) { return value < 0 ? "-" : ""; }
 
-std::string WithCommas(uint64_t value) {
-  return value < 1000 ? std::to_string(value)
-                      : fmt::format("{},{:03}", WithCommas(value / 1000), value % 1000);
-}
-
 }  // namespace
-
-std::string Thousands(int64_t count) { return Sign(count) + WithCommas(Magnitude(count)); }
-
-std::string Counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", Thousands(count), noun, count == 1 ? "" : "s");
-}
 
 std::string Abbreviated(int64_t count) {
   if (Magnitude(count) < 1000) return std::to_string(count);
@@ -30,7 +19,7 @@ std::string Abbreviated(int64_t count) {
   for (; suffix[1] != 0 && (Magnitude(count) + tenth / 2) / tenth >= 10'000; ++suffix)
     tenth *= 1000;
   const uint64_t tenths = (Magnitude(count) + tenth / 2) / tenth;
-  return fmt::format("{}{}.{}{}", Sign(count), WithCommas(tenths / 10), tenths % 10, *suffix);
+  return fmt::format("{}{}.{}{}", Sign(count), tenths / 10, tenths % 10, *suffix);
 }
 
 std::string Dollars(int64_t micros) {
@@ -41,8 +30,9 @@ std::string Dollars(int64_t micros) {
   for (; decimals > 2 && (magnitude + unit / 2) / unit >= 1000; --decimals) unit *= 10;
   const uint64_t units = (magnitude + unit / 2) / unit;
   const uint64_t per_dollar = kMicrosPerDollar / unit;
-  return fmt::format("{}${}.{:0{}}", Sign(micros), WithCommas(units / per_dollar),
-                     units % per_dollar, decimals);
+  return fmt::format("{}${}.{:0{}}", Sign(micros),
+                     Thousands(static_cast<int64_t>(units / per_dollar)), units % per_dollar,
+                     decimals);
 }
 
 std::string ProjectedDollars(int64_t micros) { return "~" + Dollars(micros); }

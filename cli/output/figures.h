@@ -2,18 +2,13 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include <absl/time/time.h>
 
+#include "common/base/numbers.h"
+
 // Numbers as people read them.
 namespace secateur::cli {
-
-// "57,136".
-std::string Thousands(int64_t count);
-
-// "1 host", "1,200 hosts". The plural is `noun` and an s.
-std::string Counted(int64_t count, std::string_view noun);
 
 // "950", "24.7k", "1.2M".
 std::string Abbreviated(int64_t count);

@@ -187,6 +187,9 @@ void AddReads(int64_t from, int64_t to, Grain grain, std::vector<Read>& reads) {
 absl::StatusOr<UsagePlan> PlanUsage(const v1::UsageQuery& query, absl::Time now,
                                     const Retention& retention) {
   UsagePlan plan;
+  if (EqualsIgnoringCase(Trim(query.tz()), "local")) {
+    return Invalid("tz: \"local\" would be the server's; use an IANA name such as Europe/Berlin");
+  }
   const absl::StatusOr<absl::TimeZone> zone = ParseZone(query.tz());
   RETURN_IF_ERROR(Within("tz", zone.status()));
   plan.zone = *zone;

@@ -48,8 +48,8 @@ absl::Status CheckRate(int64_t micros_per_million) {
 }
 
 absl::Status CheckMultiplier(int64_t millionths) {
-  if (millionths > 0 && millionths <= 100 * kMillion) return absl::OkStatus();
-  return Invalid("a multiplier must be above 0 and at most 100; 0.8 is a discount of 20%");
+  if (millionths > 0 && millionths <= 10 * kMillion) return absl::OkStatus();
+  return Invalid("a multiplier must be above 0 and at most 10; 0.8 is a discount of 20%");
 }
 
 absl::Status CheckSearchFee(int64_t micros) {

@@ -13,7 +13,7 @@ inline constexpr int64_t kMillion = 1'000'000;
 
 // Free, or from $0.0005 to $5,000 for a million tokens.
 absl::Status CheckRate(int64_t micros_per_million);
-// Above 0, and at most 100.
+// Above 0, and at most 10.
 absl::Status CheckMultiplier(int64_t millionths);
 // At most $1 for a search.
 absl::Status CheckSearchFee(int64_t micros);

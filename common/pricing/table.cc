@@ -108,6 +108,7 @@ std::optional<Listing> Table::Find(std::string_view host, std::string_view model
   const bool regional_vertex = HostName(host).ends_with("-aiplatform.googleapis.com");
   const auto in_region = [&](Listing listing, const std::string& region) {
     listing.uplift_millionths = Uplift(regional_vertex ? "us" : region, spellings.back().name);
+    listing.us_millionths = Uplift("us", spellings.back().name);
     return listing;
   };
   for (const Spelling& spelling : spellings) {

@@ -28,6 +28,8 @@ struct Listing {
   std::string family;
   // For a regional endpoint whose surcharge is not in `row` yet.
   int64_t uplift_millionths = kMillion;
+  // For a request that ran in the US, where `row` has no multiplier for that.
+  int64_t us_millionths = kMillion;
 };
 
 // List prices by name. Immutable, so thread-safe.

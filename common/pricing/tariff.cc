@@ -71,6 +71,13 @@ std::optional<int64_t> Multiplier(const v1::ModelPrice& row, std::string_view na
   return std::nullopt;
 }
 
+// A region is surcharged once, and only on the models for which the table shows that it is.
+int64_t Surcharge(const Listing& listing, std::string_view region) {
+  if (listing.uplift_millionths != kMillion) return listing.uplift_millionths;
+  return Multiplier(*listing.row, region)
+      .value_or(region == "us" ? listing.us_millionths : kMillion);
+}
+
 Picos Times(Picos amount, int64_t millionths) {
   return millionths == kMillion ? amount : amount * millionths / kMillion;
 }
@@ -84,12 +91,8 @@ std::optional<Picos> ListCost(const Tariff& tariff, const Tier& tier, const Toke
   const bool usual_speed = usage.speed.empty() || usage.speed == "standard";
   const std::optional<int64_t> speed = usual_speed ? kMillion : Multiplier(row, usage.speed);
   if (!rate || !speed) return std::nullopt;
-  // A region is surcharged once, and only on the models whose row says so.
-  const int64_t region =
-      tariff.listing->uplift_millionths != kMillion
-          ? tariff.listing->uplift_millionths
-          : Multiplier(row, usage.region.empty() ? tariff.region : usage.region).value_or(kMillion);
-  return Times(Times(*rate * (tokens.*tier.tokens), *speed), region);
+  return Times(Times(*rate * (tokens.*tier.tokens), *speed),
+               Surcharge(*tariff.listing, usage.region.empty() ? tariff.region : usage.region));
 }
 
 Charge Discounted(const Tariff& tariff, const Term& term, Picos picos) {
