@@ -1,5 +1,6 @@
 #include "tests/harness/harness.h"
 
+#include <algorithm>
 #include <iostream>
 #include <stdexcept>
 
@@ -144,6 +145,16 @@ standin::Transport ProxyService::To(std::string_view upstream) const {
 
 Json ProxyService::Api(std::string_view target) const {
   return GetJson(api_port.url().append(target));
+}
+
+void ProxyService::AwaitList(std::string_view name, int64_t revision) const {
+  const auto in_force = [&] {
+    const Json state = Api("/v1/state");
+    return std::ranges::any_of(state.at("lists").as_array(), [&](const Json& list) {
+      return TextAt(list, "/name") == name && IntAt(list, "/revision") == revision;
+    });
+  };
+  if (!WaitUntil(in_force)) throw std::runtime_error(fmt::format("list {} did not arrive", name));
 }
 
 AgentProcess::AgentProcess(Home& home, const StandIn& stand_in, const Arguments& flags,

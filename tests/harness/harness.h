@@ -103,6 +103,8 @@ class ProxyService : public Service {
   standin::Transport To(std::string_view upstream) const;
   // A GET on the local API.
   Json Api(std::string_view target) const;
+  // Returns once that revision of the fleet's list is in force here.
+  void AwaitList(std::string_view name, int64_t revision) const;
 
   const Port proxy_port;
   const Port api_port;

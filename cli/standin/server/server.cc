@@ -63,6 +63,9 @@ class ListeningServer : public Server {
       for (const LogEntry& entry : provider_.Log()) log.push_back(ToJson(entry));
       return http::JsonResponse(200, Print(std::move(log)));
     });
+    routes.Add("GET", "/standin/last", [this](const http::Request&) {
+      return http::TextResponse(200, provider_.Last().request.body);
+    });
     routes.Add("PUT", "/standin/script", [this](const http::Request& request) {
       absl::StatusOr<Script> script = ScriptFromJson(request.body);
       if (!script.ok()) return http::TextResponse(400, std::string(Message(script.status())));

@@ -15,6 +15,7 @@ namespace secateur::standin {
 //   GET  /healthz
 //   GET  /standin/bill      the Bill, as JSON
 //   GET  /standin/log       the receipts, as JSON
+//   GET  /standin/last      the newest request's body
 //   PUT  /standin/script    see ScriptFromJson
 //   POST /standin/release   as Release
 class Server {

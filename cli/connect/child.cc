@@ -1,0 +1,90 @@
+#include "cli/connect/child.h"
+
+#include <atomic>
+#include <csignal>
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/status.h"
+#include "common/base/text.h"
+
+extern char** environ;
+
+namespace secateur::connect {
+namespace {
+
+std::atomic<pid_t> running_child = 0;
+
+// What the terminal sends has no sender, and has reached the child already.
+void PassOn(int signal, siginfo_t* info, void* /*context*/) {
+  if (const pid_t child = running_child; child != 0 && info->si_pid != 0) kill(child, signal);
+}
+
+// The launch, as the C library takes it.
+class Image {
+ public:
+  explicit Image(const Launch& launch) : strings_(launch.arguments) {
+    Environment environment = launch.environment;
+    environment.merge(Place::Here().environment);
+    // It is for the agent, and would let the command enrol hosts.
+    environment.erase("SECATEUR_JOIN_TOKEN");
+    for (const auto& [name, value] : environment) strings_.push_back(name + "=" + value);
+    for (std::string& text : strings_) {
+      (arguments.size() < launch.arguments.size() ? arguments : variables).push_back(text.data());
+    }
+    arguments.push_back(nullptr);
+    variables.push_back(nullptr);
+  }
+
+  absl::Status Failure(int error) const {
+    return absl::ErrnoToStatus(error, "cannot run " + Printable(strings_.front()));
+  }
+
+  std::vector<char*> arguments;
+  std::vector<char*> variables;
+
+ private:
+  std::vector<std::string> strings_;
+};
+
+}  // namespace
+
+absl::Status Become(const Launch& launch) {
+  Image image(launch);
+  char** const own = std::exchange(environ, image.variables.data());
+  std::signal(SIGPIPE, SIG_DFL);
+  execvp(image.arguments[0], image.arguments.data());
+  environ = own;
+  return image.Failure(errno);
+}
+
+absl::StatusOr<int> RunToEnd(const Launch& launch) {
+  const Image image(launch);
+  sigset_t defaults;
+  sigemptyset(&defaults);
+  sigaddset(&defaults, SIGPIPE);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &defaults);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, image.arguments[0], nullptr, &attributes,
+                                 image.arguments.data(), image.variables.data());
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) return image.Failure(error);
+
+  running_child = child;
+  struct sigaction action{};
+  action.sa_sigaction = PassOn;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaction(signal, &action, nullptr);
+  int status = 0;
+  const pid_t ended = waitpid(child, &status, 0);
+  running_child = 0;
+  if (ended != child) return image.Failure(errno);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+}  // namespace secateur::connect

@@ -1,0 +1,182 @@
+#include "cli/connect/doctor.h"
+
+#include <algorithm>
+
+#include "cli/connect/layers.h"
+#include "cli/connect/plan.h"
+#include "common/base/numbers.h"
+#include "common/base/text.h"
+#include "common/rules/lists.h"
+
+namespace secateur::connect {
+namespace {
+
+using enum Finding::Level;
+using Findings = std::vector<Finding>;
+
+void ExamineLink(const v1::AgentState::Link& link, Findings& found) {
+  if (link.connected()) {
+    found.push_back(
+        {kOk, "server", fmt::format("It is connected to the server at {}.", link.server())});
+    return;
+  }
+  const char* lists = link.config_version().empty()
+                          ? "It has never had the fleet's lists"
+                          : "It goes on with its last lists, but gets no changes";
+  found.push_back({kProblem, "server_away",
+                   fmt::format("The server at {} is away: {}. {}, and its figures wait here.",
+                               link.server(), link.error(), lists),
+                   "Check the server and the way to it; the agent reconnects by itself."});
+}
+
+bool Cuts(const v1::ToolList& list) {
+  return list.remove_size() + list.compact().enums_size() + list.compact().patterns_size() > 0;
+}
+
+bool HasTraffic(const v1::ToolList& list, const v1::AgentState& state) {
+  return list.clients().empty() || std::ranges::any_of(list.clients(), [&](const auto& name) {
+           return std::ranges::count(state.clients(), Lowercase(name),
+                                     &v1::AgentState::Client::name) > 0;
+         });
+}
+
+void ExamineLists(const v1::AgentState& state, Findings& found) {
+  const bool any_enforced = std::ranges::any_of(
+      state.lists(), [](const auto& list) { return Cuts(list) && !rules::IsObserved(list); });
+  if (std::ranges::none_of(state.lists(), Cuts)) {
+    found.push_back({kProblem, "empty_list",
+                     "The remove list is empty: no list names a tool for this host.",
+                     state.has_link()
+                         ? "See `secateur tools scan`, then `secateur lists set NAME --remove A,B`."
+                         : "Run `secateur tools scan --write " + state.config_file() + "`."});
+  }
+  for (const v1::ToolList& list : state.lists()) {
+    if (!Cuts(list)) continue;
+    if (rules::IsObserved(list)) {
+      found.push_back({any_enforced ? kNote : kProblem, "observe",
+                       fmt::format("List {} is in observe mode: it projects a saving and changes "
+                                   "no request.",
+                                   list.name()),
+                       fmt::format("Run `secateur lists set {} --mode enforce`.", list.name())});
+    } else if (!state.clients().empty() && !HasTraffic(list, state)) {
+      const std::vector<std::string> clients(list.clients().begin(), list.clients().end());
+      found.push_back({kNote, "other_clients",
+                       fmt::format("List {} is only for {}, from which no request has come.",
+                                   list.name(), Join(clients))});
+    } else {
+      found.push_back({kOk, "list",
+                       fmt::format("List {} is enforced, with {} to remove.", list.name(),
+                                   Counted(list.remove_size(), "name"))});
+    }
+  }
+}
+
+// In a fleet's list a name that this host never sees is normal, unless it looks like a slip.
+void ExamineNames(const v1::AgentState& state, Findings& found) {
+  int names = 0;
+  for (const v1::ToolList& list : state.lists()) names += list.remove_size();
+  for (const v1::AgentState::StaleName& stale : state.stale_names()) {
+    const bool matters = !stale.nearest().empty() || state.stale_names_size() >= names;
+    found.push_back({matters ? kProblem : kNote, "stale_name",
+                     fmt::format("List {} has a stale name: no request has offered {}.",
+                                 stale.list(), stale.name()),
+                     stale.nearest().empty()
+                         ? "`secateur tools audit --agent` shows what is offered."
+                         : fmt::format("Did you mean {}?", stale.nearest())});
+  }
+}
+
+bool IsOnPath(std::string_view command, const Place& place) {
+  return std::ranges::any_of(SplitList(place.Variable("PATH"), ':'), [&](const auto& folder) {
+    return Exists(fmt::format("{}/{}", folder, command));
+  });
+}
+
+// A client that goes direct is no problem while another, or `run`, brings traffic.
+Finding ExamineRoute(const Client& client, const Route& route, const v1::AgentState& state) {
+  const std::string who = Describe(client, route);
+  const bool through = GoesThroughAgent(route, state);
+  const Plan plan = PlanRoute(route, state);
+  if (plan.url.empty()) {
+    return {through ? kProblem : kNote, "direct",
+            fmt::format("{} must stay direct: {}.", who, plan.reason),
+            through ? "Take the agent's URL out of " + route.set->origin + "." : ""};
+  }
+  if (through) return {kOk, "connected", fmt::format("{} goes through the agent.", who)};
+  const std::string set_by = route.set ? ": " + route.set->origin + " points elsewhere" : "";
+  return {kNote, "not_connected", fmt::format("{} is not connected{}.", who, set_by),
+          fmt::format("Run `secateur connect {0}`, or start it with `secateur run -- {0}`.",
+                      client.command)};
+}
+
+}  // namespace
+
+std::string UndoHalt(const v1::AgentState& state) {
+  if (state.halted_by() == "file") return "Take `on_error: observe` out of " + state.config_file();
+  return state.halted_by() == "local" ? "Run `secateur halt --local --undo`"
+                                      : "Run `secateur halt --undo`";
+}
+
+std::vector<Finding> ExamineAgent(const v1::AgentState& state) {
+  Findings found{{kOk, "agent", fmt::format("The agent is running at {}.", state.proxy_url())}};
+  if (!state.config_error().empty()) {
+    found.push_back({kProblem, "bad_file",
+                     "The last change to its file was refused: " + state.config_error(),
+                     "Mend the file; until then its last good version stays in force."});
+  }
+  if (state.has_link()) ExamineLink(state.link(), found);
+  if (state.halt() != v1::HALT_UNSPECIFIED) {
+    const bool by_file = state.halted_by() == "file";
+    found.push_back({kProblem, by_file ? "observe" : "halted",
+                     by_file
+                         ? "The host's file puts every list in observe mode: no request changes."
+                         : fmt::format("Pruning is halted ({}).", state.halted_by()),
+                     UndoHalt(state) + "."});
+  }
+  ExamineLists(state, found);
+  ExamineNames(state, found);
+
+  std::vector<std::string> counts;
+  for (const v1::AgentState::Client& client : state.clients()) {
+    counts.push_back(Counted(client.requests(), "request") + " from " + client.name());
+  }
+  if (!counts.empty()) {
+    found.push_back({kOk, "requests", fmt::format("Since its start it has had {}.", Join(counts))});
+  }
+  return found;
+}
+
+std::vector<Finding> ExamineClients(const v1::AgentState& state, const Place& place) {
+  Findings found;
+  for (const Client* client : KnownClients()) {
+    const absl::StatusOr<std::vector<Route>> routes = client->routes(place);
+    if (!routes.ok()) {
+      found.push_back({kNote, "bad_settings", std::string(Message(routes.status()))});
+      continue;
+    }
+    for (const Route& route : *routes) {
+      const bool is_cloud = route.built_in.empty() && client == &kClaudeCode;
+      if (route.set || is_cloud || Exists(route.file) || IsOnPath(client->command, place)) {
+        found.push_back(ExamineRoute(*client, route, state));
+      }
+    }
+  }
+  const bool any_connected = std::ranges::count(found, "connected", &Finding::code) > 0;
+  if (const std::string proxy = InterferingProxy(place, state); any_connected && !proxy.empty()) {
+    found.push_back({kProblem, "web_proxy",
+                     proxy + " is set, so clients may look for the agent behind that proxy.",
+                     "Add 127.0.0.1 to NO_PROXY."});
+  }
+  if (!state.clients().empty()) return found;
+  if (any_connected) {
+    found.push_back({kNote, "no_requests", "No request has come since the agent started.",
+                     "Restart a client that was running before it was connected."});
+  } else {
+    found.push_back({kProblem, "not_connected",
+                     "The host's clients are not connected: no request has reached the agent.",
+                     "Run `secateur connect CLIENT`, or `secateur run -- COMMAND`."});
+  }
+  return found;
+}
+
+}  // namespace secateur::connect

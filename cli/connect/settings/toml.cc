@@ -1,0 +1,77 @@
+#include <toml++/toml.h>
+
+#include "cli/connect/settings/parsers.h"
+#include "common/base/status.h"
+#include "common/base/text.h"
+
+namespace secateur::connect {
+namespace {
+
+class Toml : public Settings {
+ public:
+  explicit Toml(std::string text) : text_(std::move(text)), root_(toml::parse(text_)) {}
+
+  std::optional<std::string> Get(const Key& key) const override {
+    const toml::node* node = Find(key);
+    return node == nullptr ? std::nullopt : node->value<std::string>();
+  }
+
+  std::vector<std::string> Names(const Key& key) const override {
+    std::vector<std::string> names;
+    if (const toml::node* node = Find(key); node != nullptr && node->is_table()) {
+      for (const auto& entry : *node->as_table()) names.emplace_back(entry.first.str());
+    }
+    return names;
+  }
+
+  absl::StatusOr<std::string> With(const Key& key, const std::string& value) const override {
+    const toml::node* node = Find(key);
+    if (node == nullptr && key.size() == 1) {
+      return WithFirstLine(text_, fmt::format("{} = {}", key.front(), Quoted(value)));
+    }
+    if (node == nullptr || !node->is_string()) return Invalid("{} is no string", Join(key, "."));
+    const size_t begin = Offset(node->source().begin);
+    const bool literal = text_[begin] == '\'' && value.find('\'') == std::string::npos;
+    return std::string(text_).replace(begin, Offset(node->source().end) - begin,
+                                      literal ? "'" + value + "'" : Quoted(value));
+  }
+
+  // Only for what With added, which has a line of its own.
+  std::string Without(const Key& key, size_t /*kept_tables*/) const override {
+    const toml::node* node = Find(key);
+    return node == nullptr ? text_ : WithoutLineAt(text_, Offset(node->source().begin));
+  }
+
+ private:
+  const toml::node* Find(const Key& key) const {
+    toml::node_view<const toml::node> view(root_);
+    for (const std::string& name : key) view = view[name];
+    return view.node();
+  }
+
+  // toml++ counts lines and code points, from 1.
+  size_t Offset(toml::source_position position) const {
+    size_t at = TextStart(text_);
+    for (size_t line = 1; line < position.line; ++line) at = text_.find('\n', at) + 1;
+    for (size_t column = 1; column < position.column && at < text_.size(); ++column) {
+      while ((text_[++at] & 0xC0) == 0x80) {
+      }
+    }
+    return at;
+  }
+
+  const std::string text_;
+  const toml::table root_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Settings>> ParseToml(std::string text) {
+  try {
+    return std::make_unique<Toml>(std::move(text));
+  } catch (const toml::parse_error& error) {
+    return Invalid("{}: {}", error.source().begin.line, error.description());
+  }
+}
+
+}  // namespace secateur::connect

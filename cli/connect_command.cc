@@ -1,0 +1,36 @@
+#include "cli/connect/connection.h"
+#include "cli/context/context.h"
+#include "common/base/text.h"
+
+namespace secateur::cli {
+namespace {
+
+struct Flags {
+  std::string client;
+  bool undo = false;
+};
+
+absl::Status Run(const Flags& flags, const LocalApi& api) {
+  ASSIGN_OR_RETURN(const connect::Client* client, connect::FindClient(flags.client));
+  const connect::Place place = connect::Place::Here();
+  if (place.Home().empty()) return Invalid("set HOME, under which clients keep their settings");
+  connect::Lines said;
+  absl::Status status = flags.undo ? Disconnect(*client, api, DefaultDataFolder(), said)
+                                   : Connect(*client, place, api, DefaultDataFolder(), said);
+  for (const std::string& line : said) fmt::print("{}\n", Printable(line));
+  return status;
+}
+
+void Define(Command command) {
+  auto& flags = command.State<Flags>();
+  command.Flag("CLIENT", flags.client, "claude, codex, gemini or opencode").Required();
+  command.Flag("--undo", flags.undo, "Put its settings back as they were");
+  const LocalApi& api = LocalApi::Of(command);
+  command.Example("secateur connect claude");
+  command.OnRun([&] { return Run(flags, api); });
+}
+
+const Registration kConnect("connect", "Point a client's own settings at the agent", Define);
+
+}  // namespace
+}  // namespace secateur::cli

@@ -1,0 +1,1 @@
+secateur_test(DEPS cli_connect_settings)

@@ -1,0 +1,209 @@
+// `run`, `connect`, `doctor` and `why`, with shell scripts in the clients' place.
+#include <filesystem>
+
+#include "common/base/text.h"
+#include "tests/harness/harness.h"
+#include "tests/support/status.h"
+
+namespace secateur::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+class ConnectingTest : public ::testing::Test {
+ protected:
+  ConnectingTest() { home_.environment["PATH"] = home_.Path("bin") + ":/usr/bin:/bin"; }
+
+  void Install(const std::string& command, const std::string& script) const {
+    std::filesystem::permissions(home_.Write("bin/" + command, "#!/bin/sh\n" + script + "\n"),
+                                 std::filesystem::perms::owner_all);
+  }
+
+  // The codes of the doctor's findings at that level.
+  std::vector<std::string> Doctor(std::string_view level = "problem") const {
+    const CliResult result = home_.Cli({"doctor", "--json"});
+    const Json report = *standin::Parse(result.out);
+    EXPECT_EQ(result.exit_code == 0, report.at("healthy").as_bool());
+    std::vector<std::string> codes;
+    for (const Json& finding : report.at("findings").as_array()) {
+      if (TextAt(finding, "/level") == level) codes.push_back(TextAt(finding, "/code"));
+    }
+    return codes;
+  }
+
+  const standin::Request opening_ =
+      standin::Conversation({.tools = standin::SampleTools({"Read", "Workflow"})}).Next();
+  Home home_;
+  StandIn stand_in_;
+};
+
+TEST_F(ConnectingTest, RunSetsBaseUrlsAndPassesArgumentsInputAndExitCodeOn) {
+  const AgentProcess agent(home_, stand_in_);
+  Install("job",
+          R"(printf '%s|' "$ANTHROPIC_BASE_URL" "$OPENAI_BASE_URL" "$NO_PROXY" "$@"; cat; exit 7)");
+  home_.environment["HTTPS_PROXY"] = "http://127.0.0.1:9";
+  const CliResult result = home_.Cli({"run", "--", "job", "[a,b]", "{}", "", "--", "-q"}, "typed");
+  EXPECT_EQ(result.exit_code, 7);
+  EXPECT_EQ(result.out, fmt::format("{}|{}/v1|127.0.0.1|[a,b]|{{}}||--|-q|typed",
+                                    agent.BaseUrl("anthropic"), agent.BaseUrl("openai")));
+  EXPECT_THAT(result.err, HasSubstr("resumed without the agent"));
+  EXPECT_EQ(home_.Cli({"run", "--", "no-such-program"}).exit_code, 127);
+}
+
+TEST_F(ConnectingTest, RunCarriesAGatewayOverWithoutRedirectingOtherClients) {
+  const AgentProcess agent(home_, stand_in_);
+  StandIn gateway;
+  home_.Write(".env", fmt::format("ANTHROPIC_BASE_URL={}/team/\n", gateway.server->url()));
+  Install("job", R"(echo "$ANTHROPIC_BASE_URL")");
+  const std::string url(Trim(home_.Ok({"run", "--", "job"})));
+  ASSERT_THAT(url, ::testing::StartsWith(agent.proxy_port.url()));
+  EXPECT_EQ(standin::OverHttp(url)(opening_).status, 200);
+  EXPECT_EQ(gateway.provider.Last().request.target, "/team/v1/messages");
+  agent.To("anthropic")(opening_);
+  EXPECT_EQ(gateway.provider.GetBill().requests, 1);
+}
+
+TEST_F(ConnectingTest, AClientThatSignsStaysDirect) {
+  const AgentProcess agent(home_, stand_in_);
+  Install("claude", R"(echo "[$ANTHROPIC_BASE_URL$ANTHROPIC_BEDROCK_BASE_URL]")");
+  const std::string settings =
+      R"({"env": {"CLAUDE_CODE_USE_BEDROCK": 1, "AWS_REGION": "us-east-1"}})";
+  const std::string file = home_.Write(".claude/settings.json", settings);
+  const CliResult run = home_.Cli({"run", "--", "claude"});
+  EXPECT_EQ(run.out, "[]\n");
+  EXPECT_THAT(run.err, HasSubstr("SigV4"));
+  EXPECT_EQ(home_.Cli({"connect", "claude"}).exit_code, 1);
+  EXPECT_EQ(Contents(file), settings);
+  EXPECT_THAT(home_.Cli({"doctor"}).out, HasSubstr("SigV4"));
+
+  home_.environment["AWS_BEARER_TOKEN_BEDROCK"] = "dummy-key";
+  EXPECT_EQ(home_.Ok({"run", "--", "claude"}),
+            "[" + agent.BaseUrl("bedrock-runtime-us-east-1-amazonaws-com") + "]\n");
+}
+
+TEST_F(ConnectingTest, ConnectChangesOneSettingAndUndoRestoresEveryByte) {
+  AgentProcess agent(home_, stand_in_);
+  const StandIn gateway;
+  const std::string url = gateway.server->url();
+  home_.environment["OPENAI_API_KEY"] = "dummy-key";
+  const struct {
+    const char* client;
+    const char* file;
+    std::string text;
+  } cases[] = {
+      {"claude", ".claude/settings.json",
+       "{\r\n  \"env\": {\"ANTHROPIC_BASE_URL\": \"" + url + "\"}\r\n}"},
+      {"codex", ".codex/config.toml",
+       "model_provider = 'corp'\n[model_providers.corp]\nbase_url = '" + url + "/v1' # ours\n"},
+      {"gemini", ".env", "GEMINI_API_KEY=dummy-key"},
+      {"opencode", ".config/opencode/opencode.jsonc",
+       "{ // mine\n  \"provider\": {\"google\": {},},\n}\n"},
+  };
+  for (const auto& c : cases) {
+    const std::string file = home_.Write(c.file, c.text);
+    home_.Ok({"connect", c.client});
+    const std::string connected = Contents(file);
+    EXPECT_THAT(connected, AllOf(HasSubstr(agent.proxy_port.url()), Not(HasSubstr(url))));
+    EXPECT_THAT(home_.Ok({"connect", c.client}), HasSubstr("already"));
+    EXPECT_EQ(Contents(file), connected);
+  }
+  EXPECT_THAT(Doctor("note"), Not(Contains("not_connected")));
+  agent.Stop();
+
+  // An agent on another port must not take the first for a gateway.
+  AgentProcess moved(home_, stand_in_, {}, "moved");
+  for (const auto& c : cases) home_.Ok({"connect", c.client});
+  EXPECT_THAT(Contents(home_.Path("moved/config.yaml")),
+              AllOf(HasSubstr(url), Not(HasSubstr(agent.proxy_port.url()))));
+  moved.Stop();
+  for (const auto& c : cases) {
+    EXPECT_THAT(home_.Ok({"connect", c.client, "--undo"}), HasSubstr("resumed without the agent"));
+    EXPECT_EQ(Contents(home_.Path(c.file)), c.text);
+  }
+}
+
+TEST_F(ConnectingTest, ConnectLeavesNothingBehindAndTouchesNoFileThatItCannotRead) {
+  const AgentProcess agent(home_, stand_in_);
+  home_.Write(".codex/auth.json", R"({"OPENAI_API_KEY":null,"tokens":{"id_token":"dummy"}})");
+  home_.Ok({"connect", "codex"});
+  EXPECT_EQ(Contents(home_.Path(".codex/config.toml")),
+            "openai_base_url = \"" + agent.BaseUrl("chatgpt") + "/backend-api/codex\"\n");
+  home_.Ok({"connect", "codex", "--undo"});
+  EXPECT_FALSE(std::filesystem::exists(home_.Path(".codex/config.toml")));
+
+  const std::string file = home_.Write(".claude/settings.json", "{\n\"a\" 1}");
+  EXPECT_THAT(home_.Cli({"connect", "claude"}).err, HasSubstr(file + ":2: "));
+  EXPECT_EQ(Contents(file), "{\n\"a\" 1}");
+}
+
+TEST_F(ConnectingTest, DoctorNamesEachReasonForSavingNothing) {
+  ServerProcess server(home_);
+  AgentProcess agent(home_, stand_in_, server.JoinFlags());
+  ASSERT_TRUE(WaitUntil([&] { return Doctor().front() != "server_away"; }));
+  EXPECT_THAT(Doctor(), ElementsAre("empty_list", "not_connected"));
+  agent.To("anthropic")(opening_);
+  home_.Ok({"lists", "set", "default", "--remove", "Worklow", "--mode", "observe"});
+  agent.AwaitList("default", 1);
+  EXPECT_THAT(Doctor(), ElementsAre("observe", "stale_name"));
+  EXPECT_THAT(home_.Cli({"doctor"}).out, HasSubstr("Did you mean Workflow?"));
+  home_.Ok({"lists", "set", "default", "--remove", "Workflow", "--mode", "enforce"});
+  agent.AwaitList("default", 2);
+  EXPECT_THAT(Doctor(), IsEmpty());
+  home_.Ok({"halt", "--local"});
+  server.Stop();
+  ASSERT_TRUE(WaitUntil([&] { return Doctor().size() == 2; }));
+  EXPECT_THAT(Doctor(), ElementsAre("server_away", "halted"));
+  agent.Stop();
+  EXPECT_THAT(Doctor(), ElementsAre("no_agent"));
+}
+
+TEST_F(ConnectingTest, WhyNamesListAuthorAndAWayBackThatWorks) {
+  const UpProcess up(home_, stand_in_);
+  home_.Ok({"lists", "set", "laptops", "--remove", "Work*"});
+  up.AwaitList("laptops", 1);
+  up.To("anthropic")(opening_);
+  EXPECT_THAT(home_.Ok({"why", "Workflow"}),
+              AllOf(HasSubstr("Workflow is removed"), HasSubstr("laptops removes `Work*`"),
+                    HasSubstr("set by admin")));
+  EXPECT_THAT(home_.Ok({"why", "Raed"}), HasSubstr("did you mean Read?"));
+
+  const Arguments remedy =
+      SplitList(TextAt(home_.OkJson({"why", "Workflow"}), "/lists/0/remedy"), ' ');
+  home_.Ok({remedy.begin() + 1, remedy.end()});
+  up.AwaitList("laptops", 2);
+  EXPECT_EQ(TextAt(home_.OkJson({"why", "Workflow"}), "/fate"), "untouched");
+  up.To("anthropic")(opening_);
+  EXPECT_THAT(stand_in_.provider.Last().receipt.question.tools, Contains("Workflow"));
+}
+
+TEST_F(ConnectingTest, AThrowawayAgentPrunesReportsAndLeaves) {
+  const ServerProcess server(home_);
+  home_.Ok({"lists", "set", "ci", "--remove", "Workflow"});
+  home_.Write("request.json", opening_.body);
+  Install("job",
+          R"(curl -sf -d @request.json "$ANTHROPIC_BASE_URL/v1/messages" && exec sleep 600)");
+  std::filesystem::create_directory(home_.environment["TMPDIR"] = home_.Path("tmp"));
+  Arguments run{"run"};
+  for (const Arguments& more : {server.JoinFlags(), stand_in_.UpstreamFlags(), {"--", "job"}}) {
+    run.insert(run.end(), more.begin(), more.end());
+  }
+  const auto process = home_.Spawn(run);
+  ASSERT_TRUE(WaitUntil([&] { return !process->Out().empty(); })) << process->Err();
+  EXPECT_EQ(home_.OkJson({"agents"}).at("agents").as_array().size(), 1);
+  process->Signal(SIGTERM);
+  EXPECT_EQ(process->Wait(), 128 + SIGTERM);
+
+  EXPECT_THAT(stand_in_.provider.Last().receipt.question.tools, ElementsAre("Read"));
+  EXPECT_EQ(IntAt(home_.OkJson({"usage"}), "/totals/costMicros"),
+            stand_in_.provider.GetBill().nanos / 1000);
+  EXPECT_THAT(home_.OkJson({"agents"}).at("agents").as_array(), IsEmpty());
+  EXPECT_TRUE(std::filesystem::is_empty(home_.Path("tmp")));
+}
+
+}  // namespace
+}  // namespace secateur::testing
