@@ -39,6 +39,8 @@ constexpr absl::Duration kClockJump = absl::Seconds(45);
 // TLS does not say why it refuses a certificate, and this clock may be too wrong to tell.
 constexpr int kFailuresBeforeRenewing = 10;
 
+constexpr std::string_view kNotYet = "it has not reached the server yet";
+
 std::string MachineName() {
   char name[256] = "";
   gethostname(name, sizeof name - 1);
@@ -63,9 +65,13 @@ class RunningUplink final : public Uplink {
         identity_(std::move(identity)),
         keeper_(data_folder + "/fleet-config", std::move(hooks.apply)) {
     Warn(outbox_.Start());
-    state_.error = "it has not reached the server yet";
+    state_.error = kNotYet;
     state_.config_version = keeper_.verdict().running_config();
+    std::unique_lock lock(mutex_);
     thread_ = std::thread([this] { Run(); });
+    changed_.wait_until(lock, After(options_.first_config_wait), [this] {
+      return !state_.config_version.empty() || (!state_.connected && state_.error != kNotYet);
+    });
   }
 
   ~RunningUplink() override {

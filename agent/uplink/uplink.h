@@ -32,6 +32,9 @@ struct JoinOptions {
   bool ephemeral = false;
   // How often committed figures go to the server.
   absl::Duration report_interval = absl::Seconds(5);
+  // How long a start with no config on disk waits for one, unless the server proves to be away. A
+  // conversation that opens before it comes runs unpruned to its end.
+  absl::Duration first_config_wait = absl::Seconds(3);
 };
 
 // What a heartbeat says that only the rest of the agent knows.
@@ -65,8 +68,8 @@ struct LinkState {
 // own that reconnects for as long as it lives. Thread-safe.
 class Uplink {
  public:
-  // Applies the last good config from `data_folder`, if any, and returns without waiting for the
-  // server. Fails on bad options, or with neither an identity nor a token. `database` is borrowed.
+  // Applies the last good config from `data_folder`, or else waits briefly for the server's.
+  // Fails on bad options, or with neither an identity nor a token. `database` is borrowed.
   static absl::StatusOr<std::unique_ptr<Uplink>> Start(JoinOptions options,
                                                        const std::string& data_folder,
                                                        sql::Database& database, UplinkHooks hooks,

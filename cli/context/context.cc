@@ -36,15 +36,21 @@ Context& Context::Of(Command command) {
   return context;
 }
 
+// Not FromEnvironment: the parent command's would overwrite what a subcommand's flag has set.
 void Context::Declare(Command command) {
-  command.Flag("--context", file_, "The server's admin.yaml; not needed beside `secateur up`")
-      .ValueName("FILE")
-      .FromEnvironment("SECATEUR_CONTEXT");
+  command
+      .Flag("--context", file_,
+            "The server's admin.yaml (default: $SECATEUR_CONTEXT, or that of `up`)")
+      .ValueName("FILE");
+}
+
+std::string Context::Named() const {
+  return file_.empty() ? Environment("SECATEUR_CONTEXT") : file_;
 }
 
 bool Context::Exists() const {
   std::error_code unreadable;
-  return !file_.empty() || std::filesystem::exists(DefaultContextFile(), unreadable);
+  return !Named().empty() || std::filesystem::exists(DefaultContextFile(), unreadable);
 }
 
 absl::StatusOr<rpc::Client> Context::Connect() const {
@@ -54,7 +60,7 @@ absl::StatusOr<rpc::Client> Context::Connect() const {
         "--context or SECATEUR_CONTEXT");
   }
   ASSIGN_OR_RETURN(rpc::Endpoint endpoint,
-                   rpc::ReadContextFile(file_.empty() ? DefaultContextFile() : file_));
+                   rpc::ReadContextFile(Named().empty() ? DefaultContextFile() : Named()));
   if (const std::string typed = Environment(kTokenVariable); !typed.empty()) {
     const absl::StatusOr<std::string> token = rpc::ParseOperatorToken(typed);
     RETURN_IF_ERROR(Within(kTokenVariable, token.status()));

@@ -37,6 +37,9 @@ class Context {
   }
 
  private:
+  // Empty if the user named none.
+  std::string Named() const;
+
   std::string file_;
 };
 

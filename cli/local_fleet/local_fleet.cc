@@ -11,7 +11,8 @@ absl::StatusOr<agent::JoinOptions> LocalJoin(server::Server& server,
   agent::JoinOptions join{.server = server.admin().address,
                           .name = name,
                           .labels = labels,
-                          .report_interval = absl::Milliseconds(500)};
+                          .report_interval = absl::Milliseconds(500),
+                          .first_config_wait = absl::Seconds(30)};
   if (!agent::IsEnrolled(agent_folder, server.admin().ca_certificate)) {
     ASSIGN_OR_RETURN(join.token, server.MakeJoinToken({}, 1));
   }

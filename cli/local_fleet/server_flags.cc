@@ -1,6 +1,7 @@
 #include "cli/local_fleet/server_flags.h"
 
 #include "cli/context/context.h"
+#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/ledger/times.h"
@@ -36,6 +37,12 @@ ServerFlags& ServerFlags::Of(Command command, bool beside_agent) {
   command.Flag(own + "tls-cert", options.certificate_file, "Your own certificate, for browsers")
       .ValueName("FILE");
   command.Flag(own + "tls-key", options.key_file, "Its key").ValueName("FILE");
+  command
+      .Flag("--webhook", options.webhook_url, "Where rollouts post their news, as Slack takes it")
+      .ValueName("URL")
+      .FromEnvironment("SECATEUR_WEBHOOK");
+  command.Flag("--webhook-file", flags.webhook_file_, "A file that holds that URL")
+      .ValueName("FILE");
   const auto span = [&](const char* flag, std::string& value, const char* help) {
     command.Flag(flag, value, help).ValueName("SPAN");
   };
@@ -56,6 +63,10 @@ absl::StatusOr<server::ServerOptions> ServerFlags::Options() const {
   ASSIGN_OR_RETURN(options.forget_hosts_after, Span("--forget-hosts-after", forget_hosts_after_));
   ASSIGN_OR_RETURN(options.certificate_lifetime,
                    Span("--certificate-lifetime", certificate_lifetime_));
+  if (!webhook_file_.empty()) {
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(webhook_file_));
+    options.webhook_url = Trim(WithoutByteOrderMark(text));
+  }
   return options;
 }
 

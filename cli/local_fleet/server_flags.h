@@ -18,6 +18,7 @@ class ServerFlags {
 
  private:
   server::ServerOptions options_;
+  std::string webhook_file_;
   std::string keep_minutes_ = "31d";
   std::string keep_hours_ = "forever";
   std::string keep_days_ = "forever";

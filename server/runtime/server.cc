@@ -2,16 +2,21 @@
 
 #include "common/base/files.h"
 #include "common/base/log.h"
+#include "common/http/address/url.h"
 #include "common/http/listener.h"
+#include "common/http/wire/socket.h"
 #include "common/ledger/times.h"
 #include "server/admin/handlers.h"
 #include "server/fleet/enrolment.h"
 #include "server/fleet/hub_thread.h"
 #include "server/ledger/gaps.h"
+#include "server/rollout/driver.h"
+#include "server/rollout/service.h"
 #include "server/rpc/listener.h"
 #include "server/runtime/credentials.h"
 #include "server/runtime/janitor.h"
 #include "server/store/database.h"
+#include "server/tools/service.h"
 #include "server/web/api_routes.h"
 
 namespace secateur::server {
@@ -26,7 +31,8 @@ absl::Status Check(const ServerOptions& options) {
   if (options.keep_minutes > options.keep_hours || options.keep_hours > options.keep_days) {
     return Invalid("keep minutes no longer than hours, and hours no longer than days");
   }
-  return absl::OkStatus();
+  if (options.webhook_url.empty()) return absl::OkStatus();
+  return Within("--webhook", http::ParseUrl(options.webhook_url).status());
 }
 
 // Where a program on this machine reaches a listener.
@@ -89,6 +95,7 @@ class RunningServer final : public Server {
     const absl::StatusOr<http::Address> http_listen = http::ParseAddress(options_.http_listen);
     RETURN_IF_ERROR(Within("--http-listen", http_listen.status()));
 
+    http::AllowAllDescriptors();
     const absl::Time now = options_.clock();
     ASSIGN_OR_RETURN(database_, OpenServerDatabase(options_.data_folder, now));
     ASSIGN_OR_RETURN(const bool has_hosts, Resume(*database_, now));
@@ -102,6 +109,8 @@ class RunningServer final : public Server {
     fleet_.forget_hosts_after = options_.forget_hosts_after;
     api_.emplace(*database_, fleet_, options_.clock, [this] { hub_->Nudge(); });
     AddHandlers(*api_);
+    rollout::Install(*api_, fleet_, now);
+    tools::Install(*api_, fleet_);
     hub_.emplace(*database_, fleet_.staged, options_.clock);
     enrolment_.emplace(*database_, *authority, options_.certificate_lifetime, options_.clock);
 
@@ -111,6 +120,7 @@ class RunningServer final : public Server {
     ASSIGN_OR_RETURN(admin_, RefreshAdminContext(context_file(), FromHere(address()).ToString(),
                                                  ca.certificate, *api_));
     RETURN_IF_ERROR(Within("--http-listen", ListenForHttp(*http_listen, identities.front())));
+    rollouts_.emplace(*api_, *database_, fleet_, options_.clock, options_.webhook_url);
     janitor_ =
         StartJanitor(*database_, {options_.keep_minutes, options_.keep_hours, options_.keep_days},
                      options_.clock);
@@ -160,6 +170,7 @@ class RunningServer final : public Server {
   rpc::Endpoint admin_;
   std::unique_ptr<RpcListener> rpc_;
   std::unique_ptr<http::Listener> http_;
+  std::optional<rollout::Background> rollouts_;
   std::jthread janitor_;
 };
 

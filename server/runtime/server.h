@@ -32,6 +32,12 @@ struct ServerOptions {
   absl::Duration forget_hosts_after = absl::Hours(30 * 24);
   absl::Duration certificate_lifetime = absl::Hours(30 * 24);
 
+  // Where rollouts announce their transitions; may be empty. It is a secret.
+  std::string webhook_url;
+
+  // The figures are made up, and the dashboard says so.
+  bool sample_data = false;
+
   Clock clock = absl::Now;
 };
 

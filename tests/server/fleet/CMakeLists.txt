@@ -1,0 +1,1 @@
+secateur_test(DEPS tests_server_support)

@@ -1,0 +1,1 @@
+secateur_test(DEPS agent_database agent_uplink common_http_client server_runtime tests_harness)

@@ -1,0 +1,1 @@
+secateur_library(DEPS agent_database agent_uplink lib::sqlite server_admin tests_support)
