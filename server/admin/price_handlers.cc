@@ -1,0 +1,62 @@
+#include <map>
+#include <set>
+
+#include "common/pricing/explain.h"
+#include "secateur/v1/admin_prices.pb.h"
+#include "secateur/v1/ledger.pb.h"
+#include "server/admin/handlers.h"
+#include "server/ledger/usage.h"
+#include "server/store/messages.h"
+#include "server/store/settings.h"
+
+namespace secateur::server {
+namespace {
+
+constexpr int kMaxPrices = 500;
+
+v1::RateTable WithoutRows(v1::RateTable table) {
+  table.clear_models();
+  return table;
+}
+
+absl::Status AddPricesInUse(Call& call, pricing::Catalog& catalog,
+                            v1::ListPricesResponse& response) {
+  v1::UsageQuery query;
+  query.set_window("30d");
+  query.set_group("model");
+  ASSIGN_OR_RETURN(const v1::UsageAnswer usage,
+                   QueryUsage(call.db, query, call.now, call.fleet.forget_hosts_after));
+  ASSIGN_OR_RETURN(const auto keys,
+                   QueryMessages<v1::LedgerKey>(call.db, "SELECT body FROM ledger_keys", {}));
+  std::map<std::string, std::set<std::string>> endpoints;
+  for (const v1::LedgerKey& key : keys) endpoints[key.model()].insert(key.endpoint());
+  for (const v1::Counts& model : usage.groups()) {
+    for (const std::string& endpoint : endpoints[model.group()]) {
+      if (response.prices_size() == kMaxPrices) return absl::OkStatus();
+      *response.add_prices() = pricing::Explain(catalog, endpoint, model.group());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::ListPricesResponse> ListPrices(Call& call,
+                                                  const v1::ListPricesRequest& request) {
+  ASSIGN_OR_RETURN(v1::Pricing fleet, GetPricing(call.db));
+  v1::ListPricesResponse response;
+  *response.mutable_overrides() = fleet.overrides();
+  *response.mutable_bundled_table() = WithoutRows(pricing::BundledTable());
+  if (fleet.has_table()) *response.mutable_imported_table() = WithoutRows(fleet.table());
+  pricing::Catalog catalog({}, std::move(fleet));
+  if (request.model().empty()) {
+    RETURN_IF_ERROR(AddPricesInUse(call, catalog, response));
+  } else {
+    *response.add_prices() = pricing::Explain(catalog, request.host(), request.model());
+  }
+  return response;
+}
+
+}  // namespace
+
+void AddPriceHandlers(Api& api) { api.Reads(v1::ROLE_VIEWER, ListPrices); }
+
+}  // namespace secateur::server
