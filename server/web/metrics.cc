@@ -54,6 +54,10 @@ void AddLedger(const v1::Counts& totals, Page& page) {
                totals.pruned_requests());
   page.Counter("fleet_unpriced_requests_total", "Requests that lacked a rate.",
                totals.unpriced_requests());
+  page.Counter("fleet_unmetered_requests_total", "Requests whose answer held no usage.",
+               totals.unmetered_requests());
+  page.Counter("fleet_subscription_requests_total", "Requests on a flat-fee login, in no dollars.",
+               totals.subscription_requests());
   page.Dollars("fleet_spend_dollars_total", "Spend. No saving changes it.", totals.cost_micros());
   page.Dollars("fleet_avoided_dollars_total", "What removed definitions would have cost.",
                totals.avoided_micros());

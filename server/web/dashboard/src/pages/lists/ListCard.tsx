@@ -1,0 +1,58 @@
+import type { JSX } from "preact";
+import type { ListInForce } from "../../api/lists";
+import { linkTo } from "../../state/route";
+import { counted } from "../../text/numbers";
+import { localTime } from "../../text/times";
+import { Badge } from "../../ui/Badge";
+import { Card } from "../../ui/Card";
+import { Chips } from "../../ui/Chips";
+import { Facts } from "../../ui/Facts";
+import { modeOf } from "./differences";
+
+function chips(names: string[] = []): JSX.Element | false {
+  return names.length > 0 && <Chips names={names} />;
+}
+
+export function ListCard({ entry, chosen }: { entry: ListInForce; chosen: boolean }): JSX.Element {
+  const { list, author, createTime } = entry.revision;
+  const mode = modeOf(list);
+  return (
+    <Card
+      title={
+        <>
+          {list.name} <Badge tone={mode === "observe" ? "projected" : "good"} text={mode} />
+        </>
+      }
+      note={`Revision ${list.revision}, by ${author} on ${localTime(createTime)}`}
+      actions={
+        <a
+          class="button"
+          href={linkTo("lists", { list: list.name })}
+          aria-label={`History of ${list.name}`}
+          aria-current={chosen}
+        >
+          History
+        </a>
+      }
+    >
+      <Facts
+        facts={{
+          Hosts: (
+            <>
+              <a href={linkTo("hosts", { hosts: list.hosts })}>
+                {counted(entry.hostCount, "host")}
+              </a>{" "}
+              {list.hosts && <code>{list.hosts}</code>}
+            </>
+          ),
+          Clients: chips(list.clients),
+          Paths: chips(list.paths),
+          Remove: chips(list.remove),
+          Keep: chips(list.keep),
+          "Compact enums": chips(list.compact?.enums),
+          "Compact patterns": chips(list.compact?.patterns),
+        }}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,63 @@
+import type { JSX } from "preact";
+import type { RateTable as TableOrigin } from "../../api/prices";
+import { useQuery } from "../../state/query";
+import { useRoute } from "../../state/route";
+import { Card } from "../../ui/Card";
+import { Empty } from "../../ui/Empty";
+import { Facts } from "../../ui/Facts";
+import { TextFilter } from "../../ui/Filters";
+import { Loaded } from "../../ui/Loaded";
+import { Page } from "../../ui/Page";
+import { Overrides } from "./Overrides";
+import { RateTable } from "./RateTable";
+
+function originOf(table?: TableOrigin): string | undefined {
+  return table && `${table.date}, from ${table.source}`;
+}
+
+export function PricesPage(): JSX.Element {
+  const { model = "", endpoint = "" } = useRoute().params;
+  const query = useQuery("ListPrices", { model, host: endpoint });
+  return (
+    <Page
+      title="Prices"
+      note="Dollars for a million tokens, at the standard tier and for a short prompt."
+      controls={
+        <>
+          <TextFilter label="Look up a model" param="model" placeholder="claude-opus-5" />
+          {model && (
+            <TextFilter label="Endpoint" param="endpoint" placeholder="api.anthropic.com" />
+          )}
+        </>
+      }
+    >
+      <Loaded query={query}>
+        {({ prices, overrides, bundledTable, importedTable }) => (
+          <>
+            {prices.length > 0 ? (
+              <Card
+                title="Rates in force"
+                note={!model && "The models used in the last 30 days, highest spend first."}
+              >
+                <RateTable prices={prices} />
+              </Card>
+            ) : (
+              <Empty
+                title="No model has been used yet"
+                advice="The rates of each model that the fleet uses will show here. Look one up above to check it first."
+              />
+            )}
+            <div class="halves">
+              <Overrides endpoints={overrides.endpoints} />
+              <Card title="List prices" note="An imported row stands in for a bundled one.">
+                <Facts
+                  facts={{ Imported: originOf(importedTable), Bundled: originOf(bundledTable) }}
+                />
+              </Card>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

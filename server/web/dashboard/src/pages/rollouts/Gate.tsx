@@ -1,0 +1,46 @@
+import type { JSX } from "preact";
+import type { GateFigures, GateGroup, RolloutStatus } from "../../api/rollouts";
+import { someOf } from "../../text/names";
+import { counted, thousands } from "../../text/numbers";
+import { Badge, type Tone } from "../../ui/Badge";
+import { type Column, Table } from "../../ui/Table";
+
+const TONES: Record<string, Tone> = { passing: "good", inconclusive: "warn", failed: "bad" };
+
+type Row = Partial<GateGroup> & { name: string };
+
+const COLUMNS: Column<Row>[] = [
+  { heading: "This step", cell: (row) => row.name },
+  { heading: "Conversations", numeric: true, cell: (row) => thousands(row.conversations ?? 0) },
+  { heading: "Rejected", numeric: true, cell: (row) => thousands(row.rejected ?? 0) },
+  { heading: "Fell back", numeric: true, cell: (row) => thousands(row.fallbacks ?? 0) },
+];
+
+function findingsOf({ calls, harmedHosts, observedConversations }: GateFigures): string[] {
+  const findings = calls.map(
+    ({ tool, calls, hosts }) => `${tool} was called ${counted(calls, "time")} on ${someOf(hosts)}.`,
+  );
+  if (calls.length === 0) findings.push("No call to a tool that this removes.");
+  if (harmedHosts.length > 0) findings.push(`Rejected or fell back on ${someOf(harmedHosts)}.`);
+  if (observedConversations > 0) {
+    findings.push(`Observed in ${counted(observedConversations, "conversation")}.`);
+  }
+  return findings;
+}
+
+export function Gate({ status: { gate, figures } }: { status: RolloutStatus }): JSX.Element | null {
+  if (figures === undefined) return null;
+  const rows = [
+    { name: "New revision", ...figures.newRevision },
+    { name: "Old revision", ...figures.oldRevision },
+  ];
+  return (
+    <div class="stack tight">
+      <h3>
+        Gate <Badge tone={TONES[gate] ?? "plain"} text={gate} />
+      </h3>
+      <Table label="Gate" columns={COLUMNS} rows={rows} rowKey={(row) => row.name} />
+      <p class="muted">{findingsOf(figures).join(" ")}</p>
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
+import type { RolloutStatus } from "../../api/rollouts";
+import { MayOperate } from "../../state/role";
+import { counted, dollars, projectedDollars, thousands } from "../../text/numbers";
+import { localTime } from "../../text/times";
+import { Badge } from "../../ui/Badge";
+import { Card } from "../../ui/Card";
+import { Diff } from "../../ui/Diff";
+import { Facts } from "../../ui/Facts";
+import { Prose } from "../../ui/Prose";
+import { Gate } from "./Gate";
+import { Steering } from "./Steering";
+import { stateOf } from "./states";
+import { Timetable } from "./Timetable";
+
+function Progress({ status }: { status: RolloutStatus }): JSX.Element {
+  const { state, plan, reason } = status.rollout;
+  const running = state === "ROLLOUT_STATE_RUNNING";
+  const waiting = status.waitingFor || reason;
+  return (
+    <Facts
+      facts={{
+        Change: <Diff lines={status.change} />,
+        Status: waiting && <Prose text={waiting} />,
+        "Steps begin": plan.window && `${plan.window} ${plan.tz || "UTC"}`,
+        Converged:
+          running && `${thousands(status.convergedHosts)} of ${counted(status.hosts, "host")}`,
+        "Net on this revision": running && dollars(status.netMicros),
+        "While observed": status.projectedMicros > 0 && projectedDollars(status.projectedMicros),
+        "Whole list at 100%":
+          running && `${projectedDollars(status.projectedMonthlyMicros)} a month, projected`,
+      }}
+    />
+  );
+}
+
+interface Props {
+  status: RolloutStatus;
+  onChange: () => void;
+}
+
+/** An unfinished rollout. */
+export function RolloutCard({ status, onChange }: Props): JSX.Element {
+  const { rollout } = status;
+  const mayOperate = useContext(MayOperate);
+  return (
+    <Card
+      title={
+        <>
+          Rollout {rollout.id} of {rollout.list} <Badge {...stateOf(rollout)} />
+        </>
+      }
+      note={`Scheduled by ${rollout.author} on ${localTime(rollout.createTime)}`}
+      actions={mayOperate && <Steering status={status} onChange={onChange} />}
+    >
+      <Timetable status={status} />
+      <div class="halves">
+        <Progress status={status} />
+        <Gate status={status} />
+      </div>
+    </Card>
+  );
+}

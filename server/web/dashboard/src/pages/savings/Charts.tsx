@@ -1,0 +1,96 @@
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { RolloutStatus } from "../../api/rollouts";
+import type { UsageAnswer } from "../../api/usage";
+import type { Query } from "../../state/query";
+import { linkTo } from "../../state/route";
+import { writtenTime } from "../../text/times";
+import { Card } from "../../ui/Card";
+import { Loaded } from "../../ui/Loaded";
+import { stateOf } from "../rollouts/states";
+import { Chart } from "./Chart";
+import { CsvButton } from "./CsvButton";
+import { type Mark, marksOf } from "./marks";
+import type { PlotSpec } from "./plot";
+
+function timeStyle(resolution: string): "day" | "month" | "clock" {
+  return resolution === "day" || resolution === "month" ? resolution : "clock";
+}
+
+function specsOf(answer: UsageAnswer, marks: Mark[]): { savings: PlotSpec; spend: PlotSpec } {
+  const { buckets, resolution } = answer;
+  const ticks = buckets.map(({ start = "" }) => writtenTime(start, timeStyle(resolution)));
+  return {
+    savings: {
+      ticks,
+      marks,
+      series: [
+        { name: "Gross", kind: "gross", micros: buckets.map((each) => each.avoidedMicros) },
+        { name: "Net", kind: "net", micros: buckets.map((each) => each.netMicros) },
+        {
+          name: "Projected",
+          kind: "projected",
+          micros: buckets.map((each) => each.projectedMicros),
+        },
+      ],
+    },
+    spend: {
+      ticks,
+      marks: [],
+      series: [{ name: "Spend", kind: "spend", micros: buckets.map((each) => each.costMicros) }],
+    },
+  };
+}
+
+function bucketName({ buckets, resolution, to }: UsageAnswer, bucket: number): string {
+  const style = timeStyle(resolution);
+  const name = writtenTime(buckets[bucket]?.start ?? to, style === "clock" ? "dayAndClock" : style);
+  const isOpen = bucket === buckets.length - 1 && Date.parse(to) > Date.now() - 120_000;
+  return isOpen ? `${name}, so far` : name;
+}
+
+function MarkKey({ marks }: { marks: Mark[] }): JSX.Element | null {
+  if (marks.length === 0) return null;
+  return (
+    <ul class="marks" aria-label="Rollouts on the time axis">
+      <li class="muted">Rollouts</li>
+      {marks.map(({ status: { rollout, change } }) => (
+        <li key={rollout.id}>
+          <a href={linkTo("rollouts")} title={change.join("\n")}>
+            <span class="mark">{rollout.id}</span> {rollout.list},{" "}
+            {stateOf(rollout).text.toLowerCase()}
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+interface Props {
+  answer: UsageAnswer;
+  rollouts: Query<{ rollouts: RolloutStatus[] }>;
+}
+
+/** Savings and spend, side by side on axes of their own. */
+export function Charts({ answer, rollouts }: Props): JSX.Element {
+  const marks = useMemo(
+    () => marksOf(answer, rollouts.data?.rollouts ?? []),
+    [answer, rollouts.data],
+  );
+  const specs = useMemo(() => specsOf(answer, marks), [answer, marks]);
+  const [pointed, onPoint] = useState<number>();
+  const bucket = Math.min(pointed ?? Infinity, answer.buckets.length - 1);
+  const reading = { bucket, bucketName: bucketName(answer, bucket), onPoint };
+  return (
+    <div class="charts">
+      <Card title={`Savings by ${answer.resolution}`} actions={<CsvButton answer={answer} />}>
+        <Chart title="Savings" spec={specs.savings} {...reading} />
+        <Loaded query={rollouts}>{() => <MarkKey marks={marks} />}</Loaded>
+      </Card>
+      <Card title={`Spend by ${answer.resolution}`}>
+        <Chart title="Spend" spec={specs.spend} {...reading} />
+        <p class="muted small">On a scale of its own. No saving changes it.</p>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,51 @@
+#include "server/web/dashboard_routes.h"
+
+#include <map>
+#include <string>
+
+#include <absl/strings/str_replace.h>
+
+#include "common/base/embedded.h"
+
+namespace secateur::server {
+
+std::span<const EmbeddedFile> DashboardFiles();
+
+namespace {
+
+// Trusted Types with no policy: the browser itself refuses to turn any text into markup.
+constexpr const char* kContentSecurityPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'";
+
+http::Response Asset(const EmbeddedFile& file) {
+  const std::map<std::string_view, const char*> types = {{".html", "text/html; charset=utf-8"},
+                                                         {".js", "text/javascript; charset=utf-8"},
+                                                         {".css", "text/css; charset=utf-8"},
+                                                         {".svg", "image/svg+xml"}};
+  return {.headers = {{"Content-Type", types.at(file.name.substr(file.name.rfind('.')))},
+                      {"Content-Security-Policy", kContentSecurityPolicy},
+                      {"Cross-Origin-Opener-Policy", "same-origin"},
+                      {"Cross-Origin-Resource-Policy", "same-origin"},
+                      {"X-Content-Type-Options", "nosniff"},
+                      {"Referrer-Policy", "same-origin"},
+                      {"Cache-Control", "no-cache"}},
+          .body = std::string(file.contents)};
+}
+
+}  // namespace
+
+void AddDashboardRoutes(http::Routes& routes, bool sample_data) {
+  for (const EmbeddedFile& file : DashboardFiles()) {
+    http::Response response = Asset(file);
+    const bool is_page = file.name == "index.html";
+    if (is_page && sample_data) {
+      absl::StrReplaceAll({{"<body>", "<body data-sample>"}}, &response.body);
+    }
+    routes.Add("GET", is_page ? "/" : "/" + std::string(file.name),
+               [response = std::move(response)](const http::Request&) { return response; });
+  }
+}
+
+}  // namespace secateur::server
