@@ -18,6 +18,7 @@ struct Flags {
 absl::Status PrintSavings(demo::Fleet& fleet, bool json) {
   v1::GetUsageRequest request;
   request.mutable_query()->set_window("24h");
+  request.mutable_query()->set_hosts("env=demo");
   request.mutable_query()->set_resolution("total");
   request.mutable_query()->set_group("label:team");
   ASSIGN_OR_RETURN(const auto usage,

@@ -60,6 +60,7 @@ absl::StatusOr<int> RunWithOwnAgent(const Flags& flags, agent::JoinOptions join)
 }
 
 absl::StatusOr<int> Run(const Flags& flags, const LocalApi& api, const JoinFlags& join_flags) {
+  if (flags.command.empty()) return Invalid("name a command, as in `secateur run -- claude`");
   ASSIGN_OR_RETURN(std::optional<agent::JoinOptions> join, join_flags.Options());
   if (join) return RunWithOwnAgent(flags, *std::move(join));
   if (!flags.upstreams.empty()) {
@@ -71,16 +72,16 @@ absl::StatusOr<int> Run(const Flags& flags, const LocalApi& api, const JoinFlags
 
 void Define(Command command) {
   auto& flags = command.State<Flags>();
-  command
-      .Flag("COMMAND", flags.command, "After --: a coding agent, or any program on a vendor's SDK")
-      .Required();
+  command.Flag("COMMAND", flags.command, "After --: a coding agent, or any program on an SDK");
+  command.Rest(flags.command);
   command.Flag("-q,--quiet", flags.quiet, "Print only errors");
   const LocalApi& api = LocalApi::Of(command);
   const JoinFlags& join = JoinFlags::Of(command);
   command.Flag("--upstream", flags.upstreams, "With --join: add or replace an upstream")
       .ValueName("NAME=URL");
-  command.Example("secateur run -- claude --resume");
-  command.Example("secateur run --join fleet.example.com:7430 --token-file token -- codex exec go");
+  command.Example(
+      "secateur run -- claude --resume\n"
+      "  secateur run --join fleet.example.com:7430 --token-file token -- codex exec PROMPT");
   command.OnRun([command, &flags, &api, &join] {
     const absl::StatusOr<int> exit_code = Run(flags, api, join);
     if (exit_code.ok()) command.SetExitCode(*exit_code);

@@ -28,7 +28,8 @@ class Image {
   explicit Image(const Launch& launch) : strings_(launch.arguments) {
     Environment environment = launch.environment;
     environment.merge(Place::Here().environment);
-    // It is for the agent, and would let the command enrol hosts.
+    // These are for the agent, and would let the command enrol hosts.
+    environment.erase("SECATEUR_JOIN");
     environment.erase("SECATEUR_JOIN_TOKEN");
     for (const auto& [name, value] : environment) strings_.push_back(name + "=" + value);
     for (std::string& text : strings_) {

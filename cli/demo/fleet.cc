@@ -8,7 +8,6 @@ namespace secateur::demo {
 namespace {
 
 constexpr absl::Duration kPatience = absl::Seconds(60);
-constexpr int64_t kNanosAMicro = 1000;
 
 }  // namespace
 
@@ -36,8 +35,8 @@ absl::Status Fleet::AddAgent(const SampleHost& host) {
   for (const auto& upstream : agent::BuiltInUpstreams()) {
     options.upstreams.push_back(upstream.first + "=" + stand_in_->url());
   }
-  ASSIGN_OR_RETURN(options.join,
-                   cli::LocalJoin(*server_, options.data_folder, host.name, {{"team", host.team}}));
+  ASSIGN_OR_RETURN(options.join, cli::LocalJoin(*server_, options.data_folder, host.name,
+                                                {{"env", "demo"}, {"team", host.team}}));
   ASSIGN_OR_RETURN(auto agent, agent::Agent::Start(std::move(options)));
   return agents_.emplace_back(std::move(agent))->uplink()->WaitForConfig(kPatience);
 }
@@ -55,8 +54,8 @@ absl::Status Fleet::Play() {
   return absl::OkStatus();
 }
 
-int64_t Fleet::BilledMicros() const { return provider_.GetBill().nanos / kNanosAMicro; }
+int64_t Fleet::BilledMicros() const { return provider_.GetBill().Micros(); }
 
-int64_t Fleet::UnprunedMicros() const { return unpruned_.GetBill().nanos / kNanosAMicro; }
+int64_t Fleet::UnprunedMicros() const { return unpruned_.GetBill().Micros(); }
 
 }  // namespace secateur::demo

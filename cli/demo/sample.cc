@@ -61,9 +61,10 @@ std::span<const SampleHost> SampleHosts() {
 }
 
 std::vector<v1::ListPatch> SampleLists() {
-  return {List("unused", "team!=research", v1::MODE_ENFORCE,
+  return {List("demo-product", "env=demo,team=product", v1::MODE_ENFORCE,
                {"Workflow", "ScheduleWakeup", "ReportFindings", "mcp__notion__*"}),
-          List("research-trial", "team=research", v1::MODE_OBSERVE,
+          List("demo-ci", "env=demo,team=ci", v1::MODE_ENFORCE, {"mcp__notion__*"}),
+          List("demo-research", "env=demo,team=research", v1::MODE_OBSERVE,
                {"enter_plan_mode", "invoke_agent"})};
 }
 

@@ -13,6 +13,8 @@ namespace secateur::cli {
 struct Command::Invocation {
   std::vector<std::shared_ptr<void>> states;
   std::map<const CLI::App*, std::function<absl::Status()>> actions;
+  // By the command's name.
+  std::map<std::string, std::vector<std::string>*> rests;
   int exit_code = 0;
 };
 
@@ -101,6 +103,10 @@ FlagRef Command::Flag(const std::string& names, std::vector<std::string>& values
   return FlagRef(option);
 }
 
+void Command::Rest(std::vector<std::string>& words) {
+  invocation_->rests[app_->get_name()] = &words;
+}
+
 Command Command::Subcommand(const std::string& name, const std::string& summary) {
   const std::vector<CLI::App*> existing =
       app_->get_subcommands([&](CLI::App* app) { return app->get_name() == name; });
@@ -133,6 +139,13 @@ int RunCommandLine(int argc, char** argv) {
   std::ranges::stable_sort(Registry(), {}, &Registered::name);
   for (const Registered& command : Registry()) {
     command.define(Command(&root, &invocation).Subcommand(command.name, command.summary));
+  }
+
+  if (argc > 1 && invocation.rests.contains(argv[1])) {
+    char** const end = argv + argc;
+    char** const dashes = std::find(argv, end, std::string_view("--"));
+    if (dashes != end) invocation.rests[argv[1]]->assign(dashes + 1, end);
+    argc = static_cast<int>(dashes - argv);
   }
 
   try {

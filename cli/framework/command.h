@@ -57,6 +57,10 @@ class Command {
                const std::string& help);
   FlagRef Flag(const std::string& names, std::vector<std::string>& values, const std::string& help);
 
+  // Takes the words after `--` exactly as typed, which a positional list does not: it would split
+  // "[a,b]". For a top-level command.
+  void Rest(std::vector<std::string>& words);
+
   // Finds or adds. Several files may add subcommands to one command.
   Command Subcommand(const std::string& name, const std::string& summary);
 

@@ -48,6 +48,8 @@ struct Bill {
   int64_t refused_requests = 0;
   Tokens tokens;
   int64_t nanos = 0;
+
+  int64_t Micros() const { return (nanos + 500) / 1000; }
 };
 
 struct LogEntry {

@@ -24,8 +24,9 @@ async function assertLedgerEqualsBill(host) {
   const bill = JSON.parse(await host.standIn("bill"));
   let totals;
   await until(async () => ({ totals } = await host.json("usage")).totals.requests >= bill.requests);
-  assert.equal(bill.unpricedRequests, 0);
-  assert.equal(totals.costMicros, Math.floor(bill.nanos / 1000));
+  const models = JSON.parse(await host.standIn("log")).map((entry) => entry.model);
+  assert.equal(bill.unpricedRequests, 0, `the stand-in lacks rates for one of ${models}`);
+  assert.equal(totals.costMicros, Math.round(bill.nanos / 1000));
   assert.ok(totals.avoidedMicros > 0);
 }
 

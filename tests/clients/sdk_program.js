@@ -9,7 +9,7 @@ const history = resume ? JSON.parse(fs.readFileSync("history.json", "utf8")) : [
 const schema = { type: "object", properties: { path: { type: "string" } } };
 const tools = ["read_file", "send_mail", "draw_chart", "book_room"].map((name) => ({
   name,
-  description: `What ${name} does, and when to use it. `.repeat(40),
+  description: `What ${name} does, and when to use it. `.repeat(80),
 }));
 const read = ({ path }) => fs.readFileSync(path, "utf8");
 

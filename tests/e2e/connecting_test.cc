@@ -194,14 +194,14 @@ TEST_F(ConnectingTest, AThrowawayAgentPrunesReportsAndLeaves) {
   }
   const auto process = home_.Spawn(run);
   ASSERT_TRUE(WaitUntil([&] { return !process->Out().empty(); })) << process->Err();
-  EXPECT_EQ(home_.OkJson({"agents"}).at("agents").as_array().size(), 1);
+  EXPECT_EQ(home_.OkJson({"agents"}).at("hosts").as_array().size(), 1);
   process->Signal(SIGTERM);
   EXPECT_EQ(process->Wait(), 128 + SIGTERM);
 
   EXPECT_THAT(stand_in_.provider.Last().receipt.question.tools, ElementsAre("Read"));
   EXPECT_EQ(IntAt(home_.OkJson({"usage"}), "/totals/costMicros"),
-            stand_in_.provider.GetBill().nanos / 1000);
-  EXPECT_THAT(home_.OkJson({"agents"}).at("agents").as_array(), IsEmpty());
+            stand_in_.provider.GetBill().Micros());
+  EXPECT_THAT(home_.OkJson({"agents"}).at("hosts").as_array(), IsEmpty());
   EXPECT_TRUE(std::filesystem::is_empty(home_.Path("tmp")));
 }
 

@@ -39,7 +39,7 @@ class SpineTest : public ::testing::Test {
     return usage.at("totals");
   }
 
-  int64_t BilledMicros() const { return stand_in_.provider.GetBill().nanos / 1000; }
+  int64_t BilledMicros() const { return stand_in_.provider.GetBill().Micros(); }
 
   const std::vector<standin::Tool> tools_ =
       standin::SampleTools({"Read", "Edit", "Workflow"}, 9000);
@@ -86,7 +86,7 @@ TEST_F(SpineTest, SpendIsTheSameWithAndWithoutASavingAndTheSavingLands) {
     for (int turn = 0; turn < 3; ++turn) talk.Turn(agent.To("anthropic"), kReads);
     ASSERT_TRUE(WaitUntil([&] { return IntAt(agent.Api("/v1/usage"), "/totals/requests") == 3; }));
     totals.push_back(agent.Api("/v1/usage").at("totals"));
-    EXPECT_EQ(IntAt(totals.back(), "/costMicros"), stand_in.provider.GetBill().nanos / 1000);
+    EXPECT_EQ(IntAt(totals.back(), "/costMicros"), stand_in.provider.GetBill().Micros());
   }
   EXPECT_EQ(IntAt(totals[0], "/costMicros"), IntAt(totals[1], "/costMicros"));
   EXPECT_EQ(IntAt(totals[0], "/avoidedMicros"), 0);
