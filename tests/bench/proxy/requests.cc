@@ -88,14 +88,24 @@ Samples Added(const Runner& proxy, const Runner& direct) {
   return added;
 }
 
+std::string LatencyCells(const Runner& ours, const Runner& theirs, const Runner& direct) {
+  const Samples our_share = Added(ours, direct);
+  const Samples their_share = Added(theirs, direct);
+  return fmt::format(" {:.0f} | {:.0f} | {} | {:.0f} |", Mean(our_share), Mean(their_share),
+                     Ratio(our_share, their_share),
+                     Quantile(ours.latencies, 0.99) - Median(direct.latencies));
+}
+
 }  // namespace
 
 void CompareRequests(const Settings& settings, Tls tls) {
+  // A client that spoke TLS itself would be no baseline for latency.
+  const bool plain = tls == Tls::kNone;
   fmt::print(
-      "\nRequests, {} upstream (microseconds)\n\n"
-      "| API | Body | Cut | CPU | nginx | Ratio | Added latency | nginx | Ratio | Added p99 |\n"
-      "|---|---|---|---|---|---|---|---|---|---|\n",
-      tls == Tls::kNone ? "plain-text" : "TLS");
+      "\nRequests, {} upstream (microseconds)\n\n| API | Body | Cut | CPU | nginx | Ratio |{}\n"
+      "|---|---|---|---|---|---|{}\n",
+      plain ? "plain-text" : "TLS", plain ? " Added latency | nginx | Ratio | Added p99 |" : "",
+      plain ? "---|---|---|---|" : "");
   Stage stage(tls);
   const Contender agent = stage.StartAgent();
   const Contender nginx = stage.StartNginx();
@@ -104,16 +114,17 @@ void CompareRequests(const Settings& settings, Tls tls) {
     for (const size_t size : settings.body_bytes) {
       Runner ours(stage, agent.target, agent.process.get(), *api, size);
       Runner theirs(stage, nginx.target, nginx.process.get(), *api, size);
-      Runner direct(stage, stage.Direct(), nullptr, *api, size);
-      Race({&ours, &theirs, &direct}, settings.rounds, 30 + 25'000'000 / size);
+      std::vector runners{&ours, &theirs};
+      std::optional<Runner> direct;
+      if (plain) runners.push_back(&direct.emplace(stage, stage.Direct(), nullptr, *api, size));
+      Race(runners, settings.rounds, 30 + 25'000'000 / size);
       VerifyPruned(ours);
       sent += ours.sent;
-      fmt::print("| {} | {} KB | {}% | {:.0f} | {:.0f} | {} | {:.0f} | {:.0f} | {} | {:.0f} |\n",
-                 api->name, ours.sent_bytes / ours.sent / 1000,
+      fmt::print("| {} | {} KB | {}% | {:.0f} | {:.0f} | {} |{}\n", api->name,
+                 ours.sent_bytes / ours.sent / 1000,
                  100 - 100 * ours.received_bytes / ours.sent_bytes, Mean(ours.cpu),
-                 Mean(theirs.cpu), Ratio(ours.cpu, theirs.cpu), Mean(Added(ours, direct)),
-                 Mean(Added(theirs, direct)), Ratio(Added(ours, direct), Added(theirs, direct)),
-                 Quantile(ours.latencies, 0.99) - Median(direct.latencies));
+                 Mean(theirs.cpu), Ratio(ours.cpu, theirs.cpu),
+                 plain ? LatencyCells(ours, theirs, *direct) : "");
     }
   }
   VerifyLedger(agent, sent);

@@ -59,7 +59,7 @@ void Sink::LayOut(std::string answer, bool hand_over) {
 
 std::unique_ptr<http::Connection> Sink::TakeConnection() {
   for (const auto deadline = InAMinute(); std::chrono::steady_clock::now() < deadline;
-       std::this_thread::yield()) {
+       std::this_thread::sleep_for(std::chrono::microseconds(50))) {
     const std::lock_guard lock(mutex_);
     if (handed_over_) return std::move(handed_over_);
   }

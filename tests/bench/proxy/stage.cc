@@ -51,9 +51,7 @@ Stage::Stage(Tls tls)
       client_tls_(http::ClientTlsContext(identity_.certificate_chain).value()),
       sink_(tls == Tls::kNone ? std::nullopt : std::optional(identity_)) {}
 
-Target Stage::Direct() {
-  return {&sink_, sink_.address(), tls_ == Tls::kNone ? nullptr : client_tls_};
-}
+Target Stage::Direct() { return {&sink_, sink_.address()}; }
 
 Contender Stage::StartAgent(Cores cores) {
   const Target target = NewTarget("/up");

@@ -25,6 +25,7 @@ class Stage {
  public:
   explicit Stage(Tls tls);
 
+  // For a stage without TLS.
   Target Direct();
   // The real `secateur agent`, joined to a server, with kRemoveList in its file.
   Contender StartAgent(Cores cores = Cores::kLast);
