@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# `tools scan` beside ccusage, `tools audit`, and compaction. See docs/finding-what-to-cut.md.
+# Arguments choose among scan, audit and compact.
+set -euo pipefail
+source tests/tools/install.sh
+need time
+exec bash scripts/isolated.sh node tests/tools/bench.js "$@"

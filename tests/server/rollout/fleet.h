@@ -1,0 +1,125 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "common/ledger/times.h"
+#include "secateur/v1/admin_lists.pb.h"
+#include "secateur/v1/config.pb.h"
+#include "server/admin/handlers.h"
+#include "server/ledger/evidence_editor.h"
+#include "server/rollout/driver.h"
+#include "server/rollout/service.h"
+#include "server/store/database.h"
+#include "server/tools/service.h"
+#include "tests/support/paths.h"
+#include "tests/support/proto.h"
+#include "tests/support/status.h"
+
+namespace secateur::rollout {
+
+// The server's handlers and driver on a real database, with a clock that the test moves. Hosts are
+// rows, and their reports are written straight into the evidence.
+class FleetTest : public ::testing::Test {
+ protected:
+  struct Replica {
+    Replica(const std::string& folder, const Clock& clock)
+        : database(server::OpenServerDatabase(folder, clock()).value()),
+          api(*database, fleet, clock, [] {}),
+          driver(api, *database, fleet, clock) {
+      server::AddHandlers(api);
+      Install(api, fleet, clock());
+      tools::Install(api, fleet);
+    }
+
+    std::unique_ptr<sql::Database> database;
+    server::FleetPolicy fleet;
+    server::Api api;
+    Driver driver;
+  };
+
+  FleetTest() { Restart(); }
+
+  void Restart() { server_.emplace(folder_.path(), clock_); }
+
+  void Act(absl::FunctionRef<absl::Status(server::Call&)> work) {
+    ASSERT_OK(server_->api.Act("test", work));
+  }
+
+  void AddHosts(int count, const Labels& labels = {}) {
+    Act([&](server::Call& call) -> absl::Status {
+      for (int i = 0; i < count; ++i) {
+        const std::string name = fmt::format("host-{}", hosts_.size());
+        ASSIGN_OR_RETURN(hosts_.emplace_back(),
+                         server::AddHost(call.db, {.id = "id of " + name, .hostname = name},
+                                         {.token = labels}, now_));
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  template <typename Response, typename Request>
+  absl::StatusOr<Response> Ask(const std::string& text) {
+    const auto request = testing::FromText<Request>(text);
+    Response response;
+    RETURN_IF_ERROR(server_->api.Act("ana", [&](server::Call& call) {
+      return server_->api.MethodFor(request).handle(call, request, response);
+    }));
+    return response;
+  }
+
+  absl::Status Set(const std::string& patch, const std::string& options = "") {
+    return Ask<v1::SetListResponse, v1::SetListRequest>("patch { name: 'l' " + patch +
+                                                        "} options {" + options + "}")
+        .status();
+  }
+
+  // `text` is a v1::Report.
+  void Report(const std::vector<server::Host>& hosts, const std::string& text) {
+    const auto report = testing::FromText<v1::Report>(text);
+    Act([&](server::Call& call) -> absl::Status {
+      for (const server::Host& host : hosts) {
+        server::EvidenceEditor editor(call.db, host.number);
+        for (v1::RevisionRow row : report.revisions()) {
+          row.set_minute(absl::ToUnixSeconds(now_) / 60 * 60);
+          editor.Add(row);
+        }
+        for (v1::ToolRow row : report.tools()) {
+          row.set_day(absl::ToUnixSeconds(now_) / 86400 * 86400);
+          editor.Add(row);
+        }
+        server::Cost cost;
+        RETURN_IF_ERROR(editor.Store(cost));
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  // The hosts whose config has `tool` in the `remove` of a list in that mode.
+  std::vector<server::Host> Removing(const std::string& tool, v1::Mode mode = v1::MODE_ENFORCE) {
+    std::vector<server::Host> found;
+    Act([&](server::Call& call) -> absl::Status {
+      ASSIGN_OR_RETURN(server::FleetView view,
+                       server::FleetView::Load(call.db, call.fleet.staged, now_));
+      for (const server::Host& host : hosts_) {
+        for (const v1::ToolList& list : view.ConfigFor(host)->policy().current().lists()) {
+          if (list.mode() == mode && std::ranges::count(list.remove(), tool) > 0 &&
+              std::ranges::count(list.keep(), tool) == 0) {
+            found.push_back(host);
+          }
+        }
+      }
+      return absl::OkStatus();
+    });
+    return found;
+  }
+
+  testing::TempFolder folder_;
+  // A Friday.
+  absl::Time now_ = *ledger::ParseInstant("2027-03-19T12:00Z", absl::UTCTimeZone());
+  const Clock clock_ = [this] { return now_; };
+  std::optional<Replica> server_;
+  std::vector<server::Host> hosts_;
+};
+
+}  // namespace secateur::rollout
