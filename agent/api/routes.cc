@@ -20,8 +20,8 @@ absl::StatusOr<int64_t> Number(const http::Request& request, std::string_view na
   const std::string_view text = request.Query(name);
   if (text.empty()) return fallback;
   int64_t number = -1;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr == end && number >= 0) return number;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (parsed.ptr == text.data() + text.size() && number >= 0) return number;
   return Invalid("{} must be a whole number, 0 or more", name);
 }
 

@@ -1,5 +1,7 @@
 #include "cli/money/usage.h"
 
+#include <algorithm>
+#include <cctype>
 #include <vector>
 
 #include <fmt/core.h>

@@ -30,8 +30,8 @@ absl::StatusOr<absl::Duration> ParseSpan(std::string_view text) {
   constexpr int64_t kLongest = int64_t{100} * 366 * 86400;
   text = Trim(text);
   int64_t count = 0;
-  const char* end = text.data() + text.size();
-  const std::string_view unit(std::from_chars(text.data(), end, count).ptr, end);
+  const std::string_view unit(std::from_chars(text.data(), text.data() + text.size(), count).ptr,
+                              text.data() + text.size());
   for (const auto& [name, seconds] : kUnits) {
     if (EqualsIgnoringCase(Trim(unit), name) && count > 0 && count <= kLongest / seconds) {
       return absl::Seconds(count * seconds);

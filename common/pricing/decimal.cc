@@ -22,9 +22,8 @@ std::optional<int64_t> ParseScaled(std::string_view text, int power) {
   text = Trim(text);
   if (text.starts_with('$')) text.remove_prefix(1);
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
   return Scaled(number, power);
 }
 

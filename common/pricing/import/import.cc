@@ -49,8 +49,8 @@ bool ConsumePrefix(std::string_view& text, std::string_view prefix) {
 std::optional<BandKey> ReadBand(std::string_view suffix) {
   int32_t thousands = 0;
   if (ConsumePrefix(suffix, "_above_")) {
-    const char* end = suffix.data() + suffix.size();
-    suffix = {std::from_chars(suffix.data(), end, thousands).ptr, end};
+    const auto parsed = std::from_chars(suffix.data(), suffix.data() + suffix.size(), thousands);
+    suffix.remove_prefix(parsed.ptr - suffix.data());
     if (!ConsumePrefix(suffix, "k_tokens")) return std::nullopt;
   }
   for (const auto& [spelling, name] : kServiceTiers) {
@@ -63,7 +63,8 @@ absl::StatusOr<int64_t> ReadNumber(std::string_view field, const json::value& va
                                    absl::Status (*check)(int64_t)) {
   const std::optional<int64_t> number =
       value.is_number() ? Scaled(value.to_number<double>(), power) : std::nullopt;
-  if (!number) return Invalid("{} is not a number that it could be", Printable(field));
+  if (!number)
+    return Invalid("{} must be a number, without quotes, such as 3e-06", Printable(field));
   RETURN_IF_ERROR(Within(Printable(field), check(*number)));
   return *number;
 }
@@ -93,7 +94,7 @@ const json::value* At(const json::value& entry, std::string_view pointer) {
 
 std::string TextAt(const json::value& entry, std::string_view pointer) {
   const json::value* value = At(entry, pointer);
-  return value != nullptr && value->is_string() ? Lowercase(value->get_string()) : "";
+  return value != nullptr && value->is_string() ? Lowercase(Trim(value->get_string())) : "";
 }
 
 absl::Status ReadBands(const json::value& entry, v1::ModelPrice& row) {
@@ -159,8 +160,8 @@ absl::StatusOr<json::object> ParseMap(const PriceMap& map) {
   json::error_code error;
   const size_t read = parser.write(text.data(), text.size(), error);
   if (error) {
-    return Invalid("{}: not JSON in UTF-8 ({})", Place(map, map.json.size() - text.size() + read),
-                   error.message());
+    return Invalid("{}: not JSON ({}); it must be UTF-8, with no comments or trailing commas",
+                   Place(map, map.json.size() - text.size() + read), error.message());
   }
   json::value root = parser.release();
   if (!root.is_object()) return Invalid("{}:1: a price map is an object of models", map.file);
