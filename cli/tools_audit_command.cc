@@ -59,7 +59,11 @@ class Gatherer {
       return absl::OkStatus();
     }
     ASSIGN_OR_RETURN(const auto servers, audit::ParseMcpConfig(text, path));
-    if (!servers && !root) return Invalid("{}: has no MCP servers, and is not plain JSON", path);
+    if (!servers && !root)
+      return Invalid(
+          "{}: has no MCP servers, and tool definitions must be JSON with no comments or trailing "
+          "commas",
+          path);
     if (!servers) return Within(path, as_tools);
     for (const audit::McpServer& server : *servers) {
       fmt::print(stderr, "Asking MCP server {} for its tools\n", Printable(server.name));

@@ -30,7 +30,8 @@ class Session {
     if (!session_id_.empty()) http::Fetch(HttpRequest("DELETE", "")).IgnoreError();
   }
 
-  absl::Status Open() {
+  // Adds the name that the server gives itself, if it differs.
+  absl::Status Open(std::string& name) {
     if (server_.url.empty()) {
       ASSIGN_OR_RETURN(child_, Child::Start(server_.launch, deadline_));
     }
@@ -44,6 +45,8 @@ class Session {
     }
     RETURN_IF_ERROR(hello.status());
     version_ = (*hello)["protocolVersion"].String();
+    const std::string own = (*hello)["serverInfo"]["name"].String();
+    if (!own.empty() && own != name) name += " (" + own + ")";
     return Send("notifications/initialized", "", "");
   }
 
@@ -147,7 +150,7 @@ class Session {
 };
 
 absl::Status AddPages(Session& session, Source& source) {
-  RETURN_IF_ERROR(session.Open());
+  RETURN_IF_ERROR(session.Open(source.name));
   std::set<std::string> cursors;
   for (std::string cursor; cursors.insert(cursor).second && cursors.size() <= kMaxPages;) {
     ASSIGN_OR_RETURN(const json::Value page, session.ListTools(cursor));

@@ -111,8 +111,8 @@ absl::StatusOr<Json> ParseToml(std::string_view text, const std::string& file) t
 
 absl::StatusOr<std::optional<std::vector<McpServer>>> ParseMcpConfig(std::string_view text,
                                                                      const std::string& file) {
-  ASSIGN_OR_RETURN(const Json root,
-                   file.ends_with(".toml") ? ParseToml(text, file) : ParseJson(text, file));
+  ASSIGN_OR_RETURN(const Json root, Lowercase(file).ends_with(".toml") ? ParseToml(text, file)
+                                                                       : ParseJson(text, file));
   std::vector<const Json*> tables = {
       &Member(root, {"mcpServers", "mcp_servers", "servers", "mcp"})};
   if (const Json& projects = Member(root, "projects"); projects.is_object()) {

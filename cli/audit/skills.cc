@@ -22,8 +22,8 @@ absl::StatusOr<Skill> ReadSkill(const fs::path& file) {
   if (saved.find('\0') != std::string::npos) {
     return Invalid("{}: is not UTF-8 text; save it as UTF-8", file.string());
   }
-  const std::string text =
-      absl::StrReplaceAll(std::string(Trim(WithoutByteOrderMark(saved))), {{"\r\n", "\n"}});
+  const std::string text = absl::StrReplaceAll(std::string(Trim(WithoutByteOrderMark(saved))),
+                                               {{"\r\n", "\n"}, {"\r", "\n"}});
   Skill skill{.name = fs::absolute(file).parent_path().filename(), .body = text};
   skill.advertisement = skill.name;
   if (!text.starts_with("---")) return skill;
@@ -35,13 +35,12 @@ absl::StatusOr<Skill> ReadSkill(const fs::path& file) {
   // Clients forgive front matter that is not quite YAML, such as a colon in the description.
   const std::string front(Trim(text.substr(3, close - 3)));
   const absl::StatusOr<yaml::Node> fields = yaml::Parse(front, file.string());
-  if (!fields.ok()) {
+  if (!fields.ok() || !(*fields)["description"].is_scalar()) {
     skill.advertisement = front;
     return skill;
   }
   skill.name = (*fields)["name"].String().value_or(skill.name);
-  skill.advertisement =
-      fmt::format("{}: {}", skill.name, Trim((*fields)["description"].String().value_or("")));
+  skill.advertisement = fmt::format("{}: {}", skill.name, Trim(*(*fields)["description"].String()));
   return skill;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/rollout/status_text.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -51,17 +52,37 @@ std::string StateOf(const v1::RolloutStatus& status) {
 
 std::string Timetable(const v1::RolloutStatus& status) {
   const v1::Rollout& rollout = status.rollout();
-  Table table({{""}, {"STEP"}, {"BEGINS"}, {"HOSTS", Table::kNumber}, {""}});
+  Table table({{""}, {"STEP"}, {"BEGINS"}, {"HOSTS", Table::kNumber}});
   int number = 0;
   for (const v1::RolloutStep& step : status.steps()) {
     const bool current =
         ++number == rollout.step_times_size() && rollout.state() == v1::ROLLOUT_STATE_RUNNING;
     const char* untimed = rollout::IsFinished(rollout) ? "never" : "after approval";
-    table.AddRow({current ? ">" : "", step.step(),
-                  step.has_time() ? When(rollout, step.time()) : untimed,
-                  Thousands(step.host_count()), Listed(step.hosts(), kHostsNamed)});
+    table.AddRow(
+        {current ? ">" : "", step.step(), step.has_time() ? When(rollout, step.time()) : untimed,
+         step.begun() || !rollout::IsFinished(rollout) ? Thousands(step.host_count()) : ""});
   }
   return table.Text();
+}
+
+// Who each step adds. The last takes whoever is left, so there a few names are enough.
+std::string Cohorts(const v1::RolloutStatus& status) {
+  std::string text;
+  std::set<std::string> earlier;
+  for (const v1::RolloutStep& step : status.steps()) {
+    if (Lowercase(step.step()).starts_with("observe:") ||
+        EqualsIgnoringCase(step.step(), "observe"))
+      continue;
+    Names added;
+    for (const std::string& host : step.hosts()) {
+      if (earlier.insert(host).second) *added.Add() = host;
+    }
+    if (added.empty()) continue;
+    const bool last = &step == &*status.steps().rbegin();
+    text += fmt::format("  {} adds {}\n", Printable(step.step()),
+                        Printable(Listed(added, last ? kHostsNamed : added.size())));
+  }
+  return text.empty() ? text : "\n" + text;
 }
 
 std::string Describe(const v1::GateGroup& group) {
@@ -102,6 +123,7 @@ std::string DescribeRollout(const v1::RolloutStatus& status) {
                                        StateOf(status));
   for (const std::string& line : status.change()) text += "  " + Printable(line) + "\n";
   text += "\n" + Timetable(status);
+  if (rollout.id() == 0) text += Cohorts(status);
 
   Table table({{""}, {""}});
   if (!rollout.plan().window().empty()) table.AddRow({"window", rollout.plan().window()});

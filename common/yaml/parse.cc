@@ -173,16 +173,22 @@ std::string Explain(const YAML::Exception& error, std::string_view text) {
   if (error.msg == YAML::ErrorMsg::UNKNOWN_ANCHOR || error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND) {
     return "a value that starts with * reads as an alias; put it in quotes";
   }
-  const bool has_tabs = text.find("\n\t") != std::string_view::npos;
-  return Printable(error.msg) + (has_tabs ? " (YAML is indented with spaces, not tabs)" : "");
+  const std::pair<std::string_view, const char*> kHints[] = {
+      {"\n\t", " (YAML is indented with spaces, not tabs)"},
+      {"\u00A0", " (the file has a no-break space; type a plain one)"},
+      {"```", " (take out the ``` lines)"},
+  };
+  for (const auto& [sign, hint] : kHints) {
+    if (text.find(sign) != std::string_view::npos) return Printable(error.msg) + hint;
+  }
+  return Printable(error.msg);
 }
 
 }  // namespace
 
 absl::StatusOr<Node> Parse(std::string_view text, std::string_view file) {
   if (text.size() > kMaxBytes) return Invalid("{}: larger than {} MiB", file, kMaxBytes >> 20);
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  TreeBuilder builder(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  TreeBuilder builder(text.size() - WithoutByteOrderMark(text).size());
   try {
     std::istringstream stream{std::string(text)};
     YAML::Parser parser(stream);

@@ -27,7 +27,7 @@ class Source {
   size_t LineStart(size_t at) const {
     const size_t line_break = text_.substr(0, at).rfind('\n');
     if (line_break != std::string_view::npos) return line_break + 1;
-    return text_.starts_with("\xEF\xBB\xBF") ? std::min<size_t>(3, at) : 0;
+    return std::min(text_.size() - WithoutByteOrderMark(text_).size(), at);
   }
   size_t LineEnd(size_t at) const { return Clamp(text_.find_first_of("\r\n", at)); }
   size_t SkipSpaces(size_t at) const { return Clamp(text_.find_first_not_of(" \t", at)); }

@@ -43,7 +43,7 @@ absl::Status AddConvergence(Call& call, const Cohort& cohort, v1::RolloutStatus&
 
 // The share of all the hosts' time since the first step that was spent on the new revision.
 double CoveredShare(const v1::RolloutStatus& status, absl::Time end) {
-  const auto all = static_cast<double>(status.steps().rbegin()->host_count());
+  const auto all = static_cast<double>(std::max<int64_t>(status.steps().rbegin()->host_count(), 1));
   const absl::Duration elapsed = end - rpc::ToTime(status.steps(0).time());
   double share = 0;
   for (auto step = status.steps().rbegin(); step != status.steps().rend(); ++step) {
@@ -95,7 +95,10 @@ absl::Status AddSavings(Call& call, const Cohort& cohort, v1::RolloutStatus& sta
 absl::StatusOr<v1::RolloutStatus> StatusOf(Call& call, const v1::Rollout& rollout,
                                            absl::Time server_start) {
   ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
-  ASSIGN_OR_RETURN(const std::vector<Member> members, MembersOf(call, rollout));
+  std::vector<Member> members;
+  if (!IsFinished(rollout)) {
+    ASSIGN_OR_RETURN(members, MembersOf(call, rollout));
+  }
   v1::RolloutStatus status;
   *status.mutable_rollout() = rollout;
   for (const std::string& line : Differences(rollout)) status.add_change(line);

@@ -170,13 +170,14 @@ absl::Status TakeStep(Call& call, v1::Rollout& rollout, const Schedule& schedule
   }
   RETURN_IF_ERROR(server::MarkChanged(call.db).status());
   const int number = rollout.step_times_size();
-  const v1::RolloutStep step = Timetable(rollout, schedule, members, call.now)[number - 1];
-  const bool approval = schedule.steps[number - 1].kind == Step::Kind::kApprove;
+  const Step& step = schedule.steps[number - 1];
+  const bool approval = step.kind == Step::Kind::kApprove;
   return Record(
       call, rollout, "step",
-      fmt::format("began step {} of {}, {}, {}", number, schedule.steps.size(), step.step(),
+      fmt::format("began step {} of {}, {}, {}", number, schedule.steps.size(), step.text,
                   approval ? "and waits for `secateur rollout promote`"
-                           : fmt::format("on {} of {} hosts", step.host_count(), members.size())));
+                           : fmt::format("on {} of {} hosts", rollout.step_hosts(number - 1),
+                                         members.size())));
 }
 
 absl::Status Stop(Call& call, v1::Rollout& rollout, v1::RolloutState state,

@@ -27,6 +27,10 @@ int64_t Widened(int64_t rank_limit, const v1::Rollout& rollout, const Step& step
   return std::max(rank_limit, RankLimit(rollout.list(), step.percent, members));
 }
 
+bool Covers(const Cohort& cohort, const Member& member) {
+  return cohort.begun.back().kind == Kind::kObserve || cohort.Enforces(member.id, member.labels);
+}
+
 }  // namespace
 
 bool IsFinished(const v1::Rollout& rollout) { return rollout.state() >= v1::ROLLOUT_STATE_DONE; }
@@ -81,6 +85,9 @@ void Advance(v1::Rollout& rollout, const Schedule& schedule, std::span<const Mem
     }
     *rollout.add_step_times() = ToTimestamp(now);
     rollout.set_rank_limit(Widened(rollout.rank_limit(), rollout, step, members));
+    const Cohort cohort = CohortOf(rollout, schedule);
+    rollout.add_step_hosts(std::ranges::count_if(
+        members, [&](const Member& member) { return Covers(cohort, member); }));
     finished = Begun(rollout) == schedule.steps.size() && step.bake == absl::ZeroDuration();
   }
   rollout.set_state(finished ? v1::ROLLOUT_STATE_DONE : v1::ROLLOUT_STATE_RUNNING);
@@ -111,11 +118,10 @@ std::vector<v1::RolloutStep> Timetable(const v1::Rollout& rollout, const Schedul
     if (i + 1 == Begun(rollout)) rank_limit = rollout.rank_limit();
     const Cohort cohort{rollout.list(), std::span(schedule.steps).first(i + 1), rank_limit};
     for (const Member& member : members) {
-      if (step.kind == Kind::kObserve || cohort.Enforces(member.id, member.labels)) {
-        line.add_hosts(member.name);
-      }
+      if (Covers(cohort, member)) line.add_hosts(member.name);
     }
-    line.set_host_count(line.hosts_size());
+    const bool past = line.begun() && (IsFinished(rollout) || i + 1 < Begun(rollout));
+    line.set_host_count(past ? rollout.step_hosts(static_cast<int>(i)) : line.hosts_size());
   }
   return lines;
 }

@@ -148,9 +148,11 @@ class Advisor {
         others += seen;
         hosts += seen.conversations > 0 ? 1 : 0;
       }
-      // The silence elsewhere must be more than chance: at the overall rate, two calls were due.
+      // Callers can share any label by chance, so unless it is `team` several calls must have been
+      // due elsewhere at the overall rate.
       const bool telling = others.conversations >= question_.min_conversations &&
-                           advice.calls() * others.conversations >= 2 * advice.conversations();
+                           (label.first == "team" ||
+                            advice.calls() * others.conversations >= 3 * advice.conversations());
       const std::pair score(label.first == "team", others.conversations);
       if (!telling || score <= best) continue;
       best = score;
