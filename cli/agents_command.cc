@@ -34,7 +34,7 @@ std::string LastSeen(const v1::Host& host) {
 
 void PrintHosts(const v1::ListHostsResponse& response) {
   if (response.hosts().empty()) {
-    fmt::print("No host. `secateur tokens create` makes a token for `secateur agent --join`.\n");
+    fmt::print("No host matches. A new one joins with a token from `secateur tokens create`.\n");
     return;
   }
   Table table({{"HOST"},
@@ -187,6 +187,8 @@ void Define(Command command) {
   auto& all = command.State<bool>();
   command.Flag("--hosts", *request.mutable_hosts(), "Only these, such as team=payments")
       .ValueName("SELECTOR");
+  command.Flag("--only", *request.mutable_only(), "Only hosts in this condition")
+      .OneOf({"connected", "away", "drifted", "errors"});
   command.Flag("--all", all, "Also hosts that are long gone or revoked");
   Operator& server = Operator::Of(command);
   command.OnRun([&] {

@@ -27,6 +27,9 @@ absl::StatusOr<v1::Declaration> Read(const std::string& file) {
 
 bool Differs(const v1::Plan& plan) { return !plan.changes().empty() || plan.pricing_changes(); }
 
+// A gate has rolled this change back, so the fleet will go on differing from the file.
+bool IsHeldBack(const v1::ListChange& change) { return change.note().starts_with("held back"); }
+
 void PrintPlan(const v1::Plan& plan) {
   for (const v1::ListChange& change : plan.changes()) PrintChange(change);
   if (plan.pricing_changes()) fmt::print("pricing\n  ~ overrides\n  affects every host\n");
@@ -44,16 +47,21 @@ void DefineApply(Command command) {
       .ValueName("VERSION");
   const Operator& server = Operator::Of(command);
   command.Example("secateur apply -f fleet.yaml");
-  command.OnRun([&]() -> absl::Status {
+  command.OnRun([&, command]() -> absl::Status {
     ASSIGN_OR_RETURN(*request.mutable_declaration(), Read(file));
     *request.mutable_options() = edit.Options();
-    return server.Ask<v1::ApplyResponse>(request, [&](const v1::ApplyResponse& response) {
+    ASSIGN_OR_RETURN(const auto response, server.context().Call<v1::ApplyResponse>(request));
+    if (std::ranges::any_of(response.plan().changes(), IsHeldBack)) {
+      command.SetExitCode(kDriftExitCode);
+    }
+    server.Show(response, [&](const auto&) {
       PrintPlan(response.plan());
       const auto immediate = [](const v1::ListChange& change) { return change.note().empty(); };
       if (std::ranges::any_of(response.plan().changes(), immediate) || request.options().now()) {
         edit.PrintReach(response.reach());
       }
     });
+    return absl::OkStatus();
   });
 }
 

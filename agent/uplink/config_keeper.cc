@@ -1,12 +1,15 @@
 #include "agent/uplink/config_keeper.h"
 
+#include <algorithm>
 #include <set>
+#include <utility>
 
 #include "common/base/files.h"
 #include "common/base/hash.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/rpc/schema/schema.h"
+#include "common/rules/lists.h"
 
 namespace secateur::agent {
 namespace {
@@ -22,7 +25,7 @@ std::string Checksum(std::string_view bytes) { return fmt::format("{:016x}", Has
 void FindUnknownFields(const pb::Message& message, std::set<std::string>& found) {
   const pb::Reflection& reflection = *message.GetReflection();
   const pb::UnknownFieldSet& unknown = reflection.GetUnknownFields(message);
-  for (int i = 0; i < unknown.field_count() && found.size() < kMaxIgnoredParts; ++i) {
+  for (int i = 0; i < unknown.field_count(); ++i) {
     found.insert(
         fmt::format("field {} of {}", unknown.field(i).number(), message.GetDescriptor()->name()));
   }
@@ -40,6 +43,32 @@ void FindUnknownFields(const pb::Message& message, std::set<std::string>& found)
   }
 }
 
+// False if the list is only for clients that this version cannot recognise.
+bool KeepWhatIsKnown(v1::ToolList& list, std::set<std::string>& ignored) {
+  if (!v1::Mode_IsValid(list.mode())) {
+    ignored.insert("the mode of list " + list.name());
+    list.set_mode(v1::MODE_OBSERVE);
+  }
+  auto& clients = *list.mutable_clients();
+  if (clients.empty()) return true;
+  clients.erase(std::remove_if(clients.begin(), clients.end(),
+                               [&](const std::string& client) {
+                                 if (std::ranges::count(rules::ClientNames(), client) > 0)
+                                   return false;
+                                 ignored.insert("the client " + client);
+                                 return true;
+                               }),
+                clients.end());
+  return !clients.empty();
+}
+
+void KeepWhatIsKnown(v1::ListSet& set, std::set<std::string>& ignored) {
+  v1::ListSet all = std::exchange(set, {});
+  for (v1::ToolList& list : *all.mutable_lists()) {
+    if (KeepWhatIsKnown(list, ignored)) *set.add_lists() = std::move(list);
+  }
+}
+
 // Leaves what this version knows, and names the rest. An unknown choice becomes the one that cuts
 // nothing.
 std::set<std::string> KeepWhatIsKnown(v1::Config& config) {
@@ -51,11 +80,10 @@ std::set<std::string> KeepWhatIsKnown(v1::Config& config) {
     ignored.insert("this kind of halt");
     policy.set_halt(v1::HALT_OBSERVE);
   }
-  for (v1::ToolList& list : *policy.mutable_current()->mutable_lists()) {
-    if (v1::Mode_IsValid(list.mode())) continue;
-    if (ignored.size() < kMaxIgnoredParts) ignored.insert("the mode of list " + list.name());
-    list.set_mode(v1::MODE_OBSERVE);
-  }
+  KeepWhatIsKnown(*policy.mutable_current(), ignored);
+  std::set<std::string> past;
+  for (v1::ListSet& earlier : *policy.mutable_earlier()) KeepWhatIsKnown(earlier, past);
+  while (ignored.size() > kMaxIgnoredParts) ignored.erase(ignored.begin());
   return ignored;
 }
 
@@ -73,13 +101,13 @@ absl::StatusOr<v1::Config> Load(const std::string& path) {
 
 ConfigKeeper::ConfigKeeper(std::string path, Apply apply)
     : path_(std::move(path)), apply_(std::move(apply)) {
-  absl::StatusOr<v1::Config> stored = Load(path_);
+  const absl::StatusOr<v1::Config> stored = Load(path_);
   if (absl::IsNotFound(stored.status())) return;
   if (stored.ok()) {
     pricing_version_ = stored->pricing_version();
     pricing_ = stored->pricing();
   }
-  const absl::Status accepted = stored.ok() ? Accept(*std::move(stored)) : stored.status();
+  const absl::Status accepted = stored.ok() ? Accept(*stored) : stored.status();
   if (!accepted.ok())
     log::Warning("no list applies until the server answers: {}", Message(accepted));
 }
@@ -90,26 +118,35 @@ void ConfigKeeper::Offer(v1::Config config) {
     pricing_ = config.pricing();
   }
   *config.mutable_pricing() = pricing_;
-  const std::string version = config.version();
-  const bool is_new = version != verdict_.running_config();
-  // With its unknown fields, which an upgraded agent will understand.
-  const std::string bytes = config.SerializeAsString();
-  if (const absl::Status accepted = Accept(std::move(config)); !accepted.ok()) {
-    log::Error("refused config {}, so the last one stays: {}", version, Message(accepted));
-    verdict_.set_refused_config(version);
-    verdict_.set_refusal(rpc::AsText(Message(accepted), kMaxRefusalBytes));
-    return;
+  const bool is_new = config.version() != running_.version();
+  const absl::Status accepted = Accept(config);
+  if (accepted.ok()) {
+    if (is_new) log::Info("config {} is in force", config.version());
+    return Save();
   }
-  if (is_new) log::Info("config {} is in force", version);
+  log::Error("refused config {}, so the last one stays: {}", config.version(), Message(accepted));
+  if (config.policy().halt() != running_.policy().halt()) {
+    v1::Config switched = running_;
+    switched.mutable_policy()->set_halt(config.policy().halt());
+    if (Accept(switched).ok()) Save();
+  }
+  verdict_.set_refused_config(config.version());
+  verdict_.set_refusal(rpc::AsText(Message(accepted), kMaxRefusalBytes));
+}
+
+void ConfigKeeper::Save() {
+  const std::string bytes = running_.SerializeAsString();
   if (const absl::Status saved = WriteFile(path_, Checksum(bytes) + bytes); !saved.ok()) {
-    log::Warning("a restart would lose config {}: {}", version, Message(saved));
+    log::Warning("a restart would lose config {}: {}", running_.version(), Message(saved));
     verdict_.set_trouble(rpc::AsText(Message(saved), kMaxRefusalBytes));
   }
 }
 
-absl::Status ConfigKeeper::Accept(v1::Config config) {
+absl::Status ConfigKeeper::Accept(const v1::Config& offered) {
+  v1::Config config = offered;
   const std::set<std::string> ignored = KeepWhatIsKnown(config);
   RETURN_IF_ERROR(apply_(config));
+  running_ = offered;
   verdict_.Clear();
   verdict_.set_running_config(config.version());
   for (const std::string& part : ignored) {

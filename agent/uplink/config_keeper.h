@@ -18,7 +18,8 @@ class ConfigKeeper {
   // Applies the config at `path`, if there is a sound one.
   ConfigKeeper(std::string path, Apply apply);
 
-  // Applies as much of `config` as this version knows. If that fails, the last one stays in force.
+  // Applies as much of `config` as this version knows. If that fails, the last one stays in force,
+  // under the new one's halt.
   void Offer(v1::Config config);
 
   // The fields about config: the ACK or the NACK.
@@ -28,10 +29,13 @@ class ConfigKeeper {
   const std::string& pricing_version() const { return pricing_version_; }
 
  private:
-  absl::Status Accept(v1::Config config);
+  absl::Status Accept(const v1::Config& offered);
+  void Save();
 
   const std::string path_;
   const Apply apply_;
+  // With its unknown fields, which an upgraded agent will understand.
+  v1::Config running_;
   v1::Heartbeat verdict_;
   std::string pricing_version_;
   v1::Pricing pricing_;

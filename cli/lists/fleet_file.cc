@@ -18,9 +18,13 @@ absl::StatusOr<v1::DeclaredList> ParseList(const yaml::Node& node) {
   v1::ToolList& list = *declared.mutable_list();
   ASSIGN_OR_RETURN(*list.mutable_name(), node["name"].String());
   RETURN_IF_ERROR(node["name"].Blame(rules::Validate(list)));
-  // YAML reads an unquoted `!ci` as a tag on no value, which must not come to mean every host.
-  if (node.Has("hosts") && node["hosts"].absent()) {
-    return node["hosts"].Error("has no value; put the selector in quotes, or \"\" for every host");
+  // Their defaults cut the most, so a lost value must not fall back on them. An unquoted `!ci`
+  // loses its value too, since YAML takes it for a tag.
+  for (const char* key : {"hosts", "mode", "clients"}) {
+    if (node.Has(key) && node[key].absent()) {
+      return node[key].Error(
+          "has no value; give one, in quotes if it starts with !, or leave the key out");
+    }
   }
   ASSIGN_OR_RETURN(*list.mutable_hosts(), node["hosts"].StringOr(""));
   RETURN_IF_ERROR(node["hosts"].Blame(Selector::Parse(list.hosts()).status()));

@@ -40,6 +40,7 @@ std::string ErrorOf(const Host& host, const v1::Heartbeat& heartbeat) {
   return Join(errors, "; ");
 }
 
+// Without its labels, which cost more than all the rest.
 absl::StatusOr<v1::Host> Describe(const Host& host, FleetView& view, const Call& call) {
   v1::Hello hello;
   RETURN_IF_ERROR(rpc::Parse(host.hello, hello));
@@ -47,9 +48,6 @@ absl::StatusOr<v1::Host> Describe(const Host& host, FleetView& view, const Call&
   described.set_name(host.name);
   described.set_id(host.id);
   described.set_state(StateOf(host, call));
-  for (const auto& [key, value] : host.labels) {
-    if (key != kNameLabel) (*described.mutable_labels())[key] = value;
-  }
   described.set_agent_version(hello.agent_version());
   *described.mutable_enroll_time() = rpc::ToTimestamp(host.enroll_time);
   *described.mutable_last_seen_time() = rpc::ToTimestamp(host.last_seen);
@@ -63,22 +61,53 @@ absl::StatusOr<v1::Host> Describe(const Host& host, FleetView& view, const Call&
   return described;
 }
 
+v1::Host WithLabels(v1::Host described, const Host& host) {
+  for (const auto& [key, value] : host.labels) {
+    if (key != kNameLabel) (*described.mutable_labels())[key] = value;
+  }
+  return described;
+}
+
+bool IsConnected(const v1::Host& host) { return host.state() == v1::HOST_STATE_CONNECTED; }
+bool IsAway(const v1::Host& host) { return host.state() == v1::HOST_STATE_AWAY; }
+bool HasError(const v1::Host& host) { return !host.error().empty(); }
+bool IsDrifted(const v1::Host& host) {
+  return IsConnected(host) && host.running_config() != host.wanted_config();
+}
+
+using HostFilter = bool (*)(const v1::Host&);
+
+absl::StatusOr<HostFilter> FilterNamed(const std::string& name) {
+  if (name.empty()) return +[](const v1::Host&) { return true; };
+  if (name == "connected") return &IsConnected;
+  if (name == "away") return &IsAway;
+  if (name == "drifted") return &IsDrifted;
+  if (name == "errors") return &HasError;
+  return Invalid("only: `{}` is none of connected, away, drifted and errors", Printable(name));
+}
+
 absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsRequest& request) {
   ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(request.hosts()));
   ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
   ASSIGN_OR_RETURN(std::vector<Host> hosts, request.all()
                                                 ? HostsSeenSince(call.db, absl::UnixEpoch())
                                                 : call.PresentHosts());
-  std::erase_if(hosts, [&](const Host& host) { return !selector.Matches(host.labels); });
+  ASSIGN_OR_RETURN(const HostFilter passes, FilterNamed(request.only()));
+  const std::string part = Lowercase(request.name_contains());
   v1::ListHostsResponse response;
-  response.set_total_size(static_cast<int64_t>(hosts.size()));
   for (const Host& host : hosts) {
-    if (host.name < request.page_token()) continue;
-    if (response.hosts_size() == PageSize(request.page_size())) {
-      response.set_next_page_token(host.name);
-      break;
+    if (!selector.Matches(host.labels) || Lowercase(host.name).find(part) == std::string::npos) {
+      continue;
     }
-    ASSIGN_OR_RETURN(*response.add_hosts(), Describe(host, view, call));
+    ASSIGN_OR_RETURN(v1::Host described, Describe(host, view, call));
+    if (!passes(described)) continue;
+    response.set_total_size(response.total_size() + 1);
+    if (host.name < request.page_token()) continue;
+    if (response.hosts_size() < PageSize(request.page_size())) {
+      *response.add_hosts() = WithLabels(std::move(described), host);
+    } else if (response.next_page_token().empty()) {
+      response.set_next_page_token(host.name);
+    }
   }
   return response;
 }
@@ -90,14 +119,14 @@ absl::StatusOr<v1::SummarizeHostsResponse> SummarizeHosts(Call& call,
   v1::SummarizeHostsResponse sum;
   for (const Host& present : hosts) {
     ASSIGN_OR_RETURN(const v1::Host host, Describe(present, view, call));
-    sum.set_with_errors(sum.with_errors() + (host.error().empty() ? 0 : 1));
+    sum.set_with_errors(sum.with_errors() + (HasError(host) ? 1 : 0));
     sum.set_backlog(ledger::SaturatingAdd(sum.backlog(), host.backlog()));
-    if (host.state() != v1::HOST_STATE_CONNECTED) {
+    if (!IsConnected(host)) {
       sum.set_away(sum.away() + 1);
       continue;
     }
     sum.set_connected(sum.connected() + 1);
-    sum.set_drifted(sum.drifted() + (host.running_config() == host.wanted_config() ? 0 : 1));
+    sum.set_drifted(sum.drifted() + (IsDrifted(host) ? 1 : 0));
     sum.set_bound_conversations(
         ledger::SaturatingAdd(sum.bound_conversations(), host.bound_conversations()));
   }
@@ -109,7 +138,8 @@ absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest
   ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
   ASSIGN_OR_RETURN(const LabelSources sources, GetLabelSources(call.db, host));
   v1::GetHostResponse response;
-  ASSIGN_OR_RETURN(*response.mutable_host(), Describe(host, view, call));
+  ASSIGN_OR_RETURN(v1::Host described, Describe(host, view, call));
+  *response.mutable_host() = WithLabels(std::move(described), host);
   for (const auto& [key, value] : response.host().labels()) {
     (*response.mutable_label_sources())[key] = sources.assigned.contains(key) ? "operator"
                                                : sources.token.contains(key)  ? "token"

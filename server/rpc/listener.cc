@@ -19,6 +19,8 @@ namespace {
 
 constexpr int kOperatorThreads = 4;
 constexpr size_t kMaxQueuedCalls = 1000;
+// Anyone may send one, and it waits in a queue.
+constexpr size_t kMaxEnrollBytes = 16 << 10;
 constexpr int kMaxCallsOnAConnection = 16;
 constexpr int kIdleConnectionMilliseconds = 5 * 60 * 1000;
 constexpr std::chrono::milliseconds kShutdownGrace(500);
@@ -121,11 +123,12 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
     return Respond(
         enrollers_,
         {.respond = [this, caller](const std::string& bytes) -> absl::StatusOr<std::string> {
-          v1::EnrollRequest request;
-          RETURN_IF_ERROR(ParseRequest(bytes, request));
-          ASSIGN_OR_RETURN(const auto response, enrolment_.Enroll(request, caller));
-          return response.SerializeAsString();
-        }});
+           v1::EnrollRequest request;
+           RETURN_IF_ERROR(ParseRequest(bytes, request));
+           ASSIGN_OR_RETURN(const auto response, enrolment_.Enroll(request, caller));
+           return response.SerializeAsString();
+         },
+         .max_request_bytes = kMaxEnrollBytes});
   }
 
   Reactor* Operate(const Api::Method& method, const std::string& token) {

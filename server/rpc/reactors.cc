@@ -44,6 +44,9 @@ class Responding final : public Reactor {
       return Finish(responder_.repeats ? grpc::Status::OK
                                        : grpc::Status(grpc::INVALID_ARGUMENT, "no request came"));
     }
+    if (buffer_.Length() > responder_.max_request_bytes) {
+      return Finish({grpc::INVALID_ARGUMENT, "the request is too large"});
+    }
     OnWorker([this] {
       const absl::StatusOr<std::string> response = responder_.respond(rpc::FromBuffer(buffer_));
       if (!response.ok()) return Finish(rpc::ToGrpc(response.status()));

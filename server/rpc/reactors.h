@@ -21,6 +21,7 @@ struct Responder {
   std::function<absl::Status()> admit;
   // From a serialised request to a serialised response.
   std::function<absl::StatusOr<std::string>(const std::string&)> respond;
+  size_t max_request_bytes = SIZE_MAX;
   // Whether the call goes on after the first response.
   bool repeats = false;
 };

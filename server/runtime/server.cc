@@ -1,5 +1,6 @@
 #include "server/runtime/server.h"
 
+#include "common/base/file_lock.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/http/address/url.h"
@@ -33,6 +34,15 @@ absl::Status Check(const ServerOptions& options) {
   }
   if (options.webhook_url.empty()) return absl::OkStatus();
   return Within("--webhook", http::ParseUrl(options.webhook_url).status());
+}
+
+// A second server would point admin.yaml at itself.
+absl::StatusOr<std::unique_ptr<FileLock>> LockFolder(const std::string& folder) {
+  RETURN_IF_ERROR(MakePrivateFolder(folder));
+  absl::StatusOr<std::unique_ptr<FileLock>> lock = FileLock::Take(folder + "/server.lock");
+  if (!absl::IsAlreadyExists(lock.status())) return lock;
+  return absl::AlreadyExistsError(
+      fmt::format("a server is running on {} already; stop it, or name another --data", folder));
 }
 
 // Where a program on this machine reaches a listener.
@@ -97,6 +107,7 @@ class RunningServer final : public Server {
 
     http::AllowAllDescriptors();
     const absl::Time now = options_.clock();
+    ASSIGN_OR_RETURN(lock_, LockFolder(options_.data_folder));
     ASSIGN_OR_RETURN(database_, OpenServerDatabase(options_.data_folder, now));
     ASSIGN_OR_RETURN(const bool has_hosts, Resume(*database_, now));
     ASSIGN_OR_RETURN(const pki::KeyPair ca, LoadAuthority(options_.data_folder, !has_hosts, now));
@@ -162,6 +173,7 @@ class RunningServer final : public Server {
   }
 
   const ServerOptions options_;
+  std::unique_ptr<FileLock> lock_;
   std::unique_ptr<sql::Database> database_;
   FleetPolicy fleet_;
   std::optional<Api> api_;

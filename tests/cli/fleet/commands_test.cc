@@ -119,6 +119,7 @@ TEST_F(CommandsTest, ABadFileNamesItsLineAndChangesNothing) {
       {"lists:\n  - name: a\n    hosts: env in dev\n", "f.yaml:3: "},
       {"lists:\n  - name: a\n    hosts: !ci\n", "f.yaml:3: "},
       {"lists:\n  - name: a\n  - name: local\n", "list local"},
+      {"lists:\n  - name: a\n    mode:\n", "mode: has no value"},
       {"lists:\n", "write `lists: []`"},
       {"", "write `lists: []`"}};
   for (const auto& [text, cause] : cases) {

@@ -83,6 +83,38 @@ TEST_F(ConfigTest, ARefusedConfigIsShownAndTheLastGoodOneSurvivesARestart) {
   EXPECT_EQ(world_.HostNamed("a").error(), "");
 }
 
+TEST_F(ConfigTest, HostsAreListedByPageNameAndCondition) {
+  Machine& c = world_.Add("Cab");
+  world_.Settle();
+  a_.verdict = absl::InvalidArgumentError("no");
+  c.Stop();
+  Set("name: 'l'");
+  const auto listed = [&](const std::string& request) {
+    const auto page = Must(world_.Try<v1::ListHostsResponse, v1::ListHostsRequest>(request));
+    std::string text;
+    for (const v1::Host& host : page.hosts()) text += host.name() + " ";
+    return fmt::format("{}of {} {}", text, page.total_size(), page.next_page_token());
+  };
+  EXPECT_EQ(listed("page_size: 2"), "Cab a of 3 b");
+  EXPECT_EQ(listed("page_size: 2 page_token: 'b'"), "b of 3 ");
+  EXPECT_EQ(listed("name_contains: 'A'"), "Cab a of 2 ");
+  EXPECT_EQ(listed("only: 'away'"), "Cab of 1 ");
+  EXPECT_EQ(listed("only: 'drifted'"), "a of 1 ");
+  EXPECT_EQ(listed("only: 'errors' hosts: 'team=blue'"), "of 0 ");
+}
+
+TEST_F(ConfigTest, AHaltTakesEffectThoughItsConfigIsRefused) {
+  Set("name: 'l' remove { names: 'T' }");
+  a_.verdict = absl::InvalidArgumentError("no");
+  Set("name: 'l' remove { names: 'U' }");
+  for (const v1::Halt halt : {v1::HALT_STRICT, v1::HALT_UNSPECIFIED}) {
+    Must(world_.Try<v1::SetHaltResponse, v1::SetHaltRequest>("halt: " + v1::Halt_Name(halt)));
+    world_.Settle();
+    EXPECT_EQ(a_.config.policy().halt(), halt);
+    EXPECT_THAT(Lists(a_), ElementsAre("l@1"));
+  }
+}
+
 TEST_F(ConfigTest, ADamagedConfigFileIsNotApplied) {
   Set("name: 'l' remove { names: 'Tool' }");
   a_.Kill();
@@ -95,8 +127,8 @@ TEST_F(ConfigTest, ADamagedConfigFileIsNotApplied) {
 
 TEST_F(ConfigTest, AnAgentTooOldForPartOfAConfigSaysSoAndAppliesTheRest) {
   auto newer = FromText<v1::ConnectResponse>(
-      "config { version: 'v9' policy { current { lists { name: 'x' mode: 7 } lists { name: 'y' } } "
-      "} }");
+      "config { version: 'v9' policy { current { lists { name: 'x' mode: 7 } "
+      "lists { name: 'y' clients: ['codex', 'new'] } lists { name: 'z' clients: 'new' } } } }");
   v1::ToolList* list =
       newer.mutable_config()->mutable_policy()->mutable_current()->mutable_lists(1);
   v1::ToolList::GetReflection()->MutableUnknownFields(list)->AddVarint(99, 1);
@@ -104,7 +136,7 @@ TEST_F(ConfigTest, AnAgentTooOldForPartOfAConfigSaysSoAndAppliesTheRest) {
   world_.Settle();
   EXPECT_THAT(Lists(a_), ElementsAre("x@0 observed", "y@0"));
   EXPECT_EQ(world_.HostNamed("a").error(),
-            "it is too old for field 99 of ToolList, the mode of list x");
+            "it is too old for field 99 of ToolList, the client new, the mode of list x");
 }
 
 TEST_F(ConfigTest, PricesTravelOnlyWhenTheyChange) {

@@ -171,6 +171,11 @@ TEST_F(UplinkTest, ASecondServerOnTheSameDatabaseFollowsItsChanges) {
   const auto agent = Join("a", NewToken(""));
   const std::unique_ptr<server::Server> first = std::move(server_);
   options_.listen = "127.0.0.1:0";
+  EXPECT_THAT(ErrorOf(server::Server::Start(options_)), HasSubstr("a server is running on"));
+  options_.data_folder = folder_.Path("replica");
+  fs::create_directory(options_.data_folder);
+  fs::copy(folder_.Path("server/pki"), folder_.Path("replica/pki"));
+  fs::create_symlink(folder_.Path("server/server.db"), folder_.Path("replica/server.db"));
   Start();
   SetList();
   EXPECT_TRUE(WaitUntil([&] { return agent->lists == 1; }));

@@ -40,8 +40,9 @@ bool Machine::Boot() {
   outbox_->Start().IgnoreError();
   config.Clear();
   keeper_.emplace(folder + "/fleet-config", [this](const v1::Config& offered) {
-    if (verdict.ok()) config = offered;
-    return verdict;
+    absl::Status status = offered.version() == config.version() ? absl::OkStatus() : verdict;
+    if (status.ok()) config = offered;
+    return status;
   });
   return true;
 }

@@ -87,7 +87,7 @@ class Machine {
   std::string key;
   std::string certificate;
   absl::Duration clock_error;
-  // What it runs, and what it answers to the next config.
+  // What it runs, and what it answers to another config.
   v1::Config config;
   absl::Status verdict;
   // Why its last stream or enrolment ended.

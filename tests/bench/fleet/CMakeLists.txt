@@ -1,0 +1,3 @@
+secateur_program(DEPS agent_uplink common_http_wire common_rpc_context common_sql_sqlite
+  tests_bench_gauges tests_harness)
+target_compile_options(tests_bench_fleet PRIVATE -O1)

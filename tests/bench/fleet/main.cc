@@ -1,0 +1,43 @@
+#include <csignal>
+#include <set>
+#include <span>
+
+#include <absl/synchronization/mutex.h>
+#include <fmt/core.h>
+
+#include "common/base/text.h"
+#include "common/http/wire/socket.h"
+#include "tests/bench/fleet/crowd.h"
+
+int main(int argc, char** argv) try {
+  using namespace secateur;
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  http::AllowAllDescriptors();
+
+  std::set<std::string> parts;
+  std::string agents = "1000,10000";
+  int hosts = 2000;
+  for (const std::string word : std::span(argv + 1, argc - 1)) {
+    const std::string value = word.substr(word.find('=') + 1);
+    if (word.starts_with("--agents=")) {
+      agents = value;
+    } else if (word.starts_with("--hosts=")) {
+      hosts = std::stoi(value);
+    } else if (word == "streams" || word == "ledger" || word == "disk") {
+      parts.insert(word);
+    } else {
+      throw std::invalid_argument("usage: [streams] [ledger] [disk] [--agents=N,N] [--hosts=N]");
+    }
+  }
+  const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
+  if (wanted("streams")) {
+    for (const std::string& size : SplitList(agents)) bench::MeasureStreams(std::stoi(size));
+  }
+  if (wanted("ledger")) bench::MeasureLedger(hosts);
+  if (wanted("disk")) bench::MeasureDisk();
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 1;
+}
