@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# How long Chromium takes to draw each page of a large sample fleet. See docs/dashboard.md.
+#   ./dev bench dashboard [HOSTS...]     (default: 2000 10000)
+set -euo pipefail
+source scripts/lib.sh
+source scripts/npm.sh
+need chromium
+need_packages_of tests/browser
+build cli tests_browser_fleet
+exec node tests/browser/bench.js "$@"

@@ -1,0 +1,53 @@
+// Times each page, from the start of a fresh load until it has drawn all its answers.
+import { drawn, launch, open } from "./browser.js";
+import { startSample } from "./servers.js";
+
+const ROUNDS = 5;
+const TARGET_MS = 1000;
+const EVERY_PAGE = [
+  "savings",
+  "savings?group=label:team&hosts=env=dev&tz=Asia/Kolkata",
+  "savings?group=host",
+  "tools",
+  "lists",
+  "rollouts",
+  "hosts",
+  "prices",
+];
+const HOST_PAGES = ["hosts", "hosts?only=drifted", "hosts?name=runner-9", "hosts?host=laptop-030"];
+
+async function timeLoad(page, url) {
+  await page.goto("about:blank");
+  await page.goto(url, { waitUntil: "commit" });
+  await drawn(page);
+  const milliseconds = await page.evaluate(() => performance.now());
+  const [failure] = await page.getByRole("alert").allInnerTexts();
+  if (failure) throw new Error(`${url}: ${failure}`);
+  return milliseconds;
+}
+
+async function report(browser, hosts, routes) {
+  const server = await startSample(hosts);
+  try {
+    const page = await open(browser, `${server.url}/#token=${server.token("operator")}`);
+    console.log(`\n30 days of ${hosts} hosts: median and slowest of ${ROUNDS} loads`);
+    for (const route of routes) {
+      const times = [];
+      for (let i = 0; i < ROUNDS; ++i) times.push(await timeLoad(page, `${server.url}/#/${route}`));
+      times.sort((a, b) => a - b);
+      const [median, slowest] = [times[Math.floor(ROUNDS / 2)], times.at(-1)];
+      const figures = [median, slowest].map((ms) => `${ms.toFixed(0).padStart(6)} ms`).join("");
+      console.log(`${figures}  ${route}${median < TARGET_MS ? "" : "  (over the target)"}`);
+    }
+  } finally {
+    await server.stop();
+  }
+}
+
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [2000, 10_000];
+const browser = await launch();
+try {
+  for (const hosts of sizes) await report(browser, hosts, hosts > 2000 ? HOST_PAGES : EVERY_PAGE);
+} finally {
+  await browser.close();
+}

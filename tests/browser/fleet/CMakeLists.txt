@@ -1,0 +1,1 @@
+secateur_program(DEPS cli_sample cli_serving)

@@ -1,0 +1,226 @@
+// What each page shows of the sample fleet, checked against the CLI.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, before, describe, test } from "node:test";
+import { drawn, launch, open, PAGES, PHONE, visit } from "./browser.js";
+import { startSample } from "./servers.js";
+
+const usd = (micros) =>
+  (micros / 1e6).toLocaleString("en-US", { style: "currency", currency: "USD" });
+
+describe("pages", () => {
+  let server, browser, page, link;
+  before(async () => {
+    [server, browser] = await Promise.all([startSample(120), launch()]);
+    link = `${server.url}/#token=${server.token("viewer")}`;
+    page = await open(browser, link);
+  });
+  after(() => Promise.all([browser?.close(), server?.stop()]));
+
+  const text = (selector) => page.locator(selector).first().innerText();
+  const names = (table) =>
+    page.getByRole("table", { name: table, exact: true }).locator("td:first-child").allInnerTexts();
+  const usage = (...flags) => server.json("usage", ...flags);
+
+  test("each is marked as sample data, fits a phone, and loads nothing foreign", async () => {
+    const phone = await open(browser, link, { viewport: PHONE });
+    for (const name of PAGES) {
+      await visit(phone, name);
+      assert.equal((await phone.locator("h1").innerText()).toLowerCase(), name);
+      assert.match(await phone.locator(".banner").first().innerText(), /^Sample data/);
+      assert.deepEqual(await phone.getByRole("alert").allInnerTexts(), []);
+      assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+    }
+    assert.deepEqual(phone.problems, []);
+    await phone.close();
+  });
+
+  // Whole days in the past, so that no figure moves while the test runs.
+  const day = (ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10);
+  const [from, to] = [day(28), day(1)];
+
+  test("savings are the CLI's, with what they leave out", async () => {
+    await visit(page, `savings?from=${from}&to=${to}`);
+    const { totals, lateHosts } = usage("--from", from, "--to", to);
+    assert.deepEqual(await page.locator(".tile strong").allInnerTexts(), [
+      usd(totals.netMicros),
+      usd(totals.avoidedMicros),
+      `~${usd(totals.projectedMicros)}`,
+      usd(totals.costMicros),
+    ]);
+    const counts = [totals.unpricedRequests, lateHosts, totals.subscriptionRequests];
+    assert.ok(counts.every((count) => count > 0));
+    const shown = await page.locator(".caveats strong").allInnerTexts();
+    assert.deepEqual(
+      shown.map((words) => Number(words.replace(/\D/g, ""))),
+      counts,
+    );
+    const unpriced = page.getByRole("row").filter({ hasText: "in-house-coder" });
+    assert.doesNotMatch(await unpriced.innerText(), /\$/);
+  });
+
+  test("savings and spend never share a chart, and rollouts are marked", async () => {
+    await visit(page, "savings");
+    const kindsIn = (chart) =>
+      chart.locator("canvas").evaluate((canvas) => {
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const pixels = new Set(new Uint32Array(data.buffer));
+        return ["net", "gross", "projected", "spend"].filter((kind) => {
+          const hex = getComputedStyle(canvas).getPropertyValue(`--${kind}`).match(/\w\w/g);
+          return pixels.has(Number.parseInt(`ff${hex.reverse().join("")}`, 16));
+        });
+      });
+    const chart = (name) => page.getByRole("slider", { name });
+    assert.deepEqual(await kindsIn(chart("Savings")), ["net", "gross", "projected"]);
+    assert.deepEqual(await kindsIn(chart("Spend")), ["spend"]);
+    assert.deepEqual(await page.locator(".marks a").allInnerTexts(), [
+      "1 laptops, done",
+      "2 laptops, done",
+      "3 laptops, rolled back",
+      "4 laptops, running",
+    ]);
+  });
+
+  test("window, selector and grouping live in the URL", async () => {
+    await visit(page, "savings");
+    await page.getByLabel("Window").selectOption("7d");
+    await page.getByLabel("Hosts").fill("team in (data,mobile)");
+    await page.keyboard.press("Enter");
+    await page.getByLabel("Group by").selectOption("label:team");
+    await page.reload();
+    await drawn(page);
+    assert.equal(await page.getByLabel("Window").inputValue(), "7d");
+    assert.equal(await page.getByLabel("Hosts").inputValue(), "team in (data,mobile)");
+    assert.deepEqual((await names("Breakdown")).sort(), ["data", "mobile"]);
+    await page.goBack();
+    await drawn(page);
+    assert.equal(await page.getByLabel("Group by").inputValue(), "model");
+  });
+
+  test("a bad selector shows the server's reason, and no figures", async () => {
+    await visit(page, "savings?hosts=team in (");
+    assert.match(await page.getByRole("alert").innerText(), /selector/);
+    assert.equal(await page.locator(".tile").count(), 0);
+  });
+
+  test("each CSV is the CLI's, byte for byte", async () => {
+    await visit(page, `savings?from=${from}&to=${to}&group=label:team`);
+    for (const [index, flags] of [[], ["--group", "label:team"]].entries()) {
+      const button = page.getByRole("button", { name: "Download CSV" }).nth(index);
+      const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
+      assert.match(download.suggestedFilename(), /^secateur-sample-data-.*\.csv$/);
+      assert.equal(
+        readFileSync(await download.path(), "utf8"),
+        server.cli("usage", "--from", from, "--to", to, "--csv", ...flags),
+      );
+    }
+  });
+
+  test("tools show cost against calls, and the CLI's recommendation", async () => {
+    await visit(page, "tools");
+    const { remove, tools } = server.json("tools", "recommend");
+    assert.deepEqual(await page.locator(".chips li").allInnerTexts(), remove);
+    const bash = tools.find(({ name }) => name === "Bash");
+    const row = page.getByRole("row").filter({ hasText: /^Bash/ });
+    assert.deepEqual(await row.locator(".meter").allInnerTexts(), [
+      usd(bash.monthlyMicros),
+      bash.calls.toLocaleString("en-US"),
+    ]);
+    assert.match((await names("MCP servers")).join(), /mcp__warehouse__\*/);
+  });
+
+  test("lists show their history as diffs", async () => {
+    await visit(page, "lists");
+    await page.getByRole("link", { name: "History of laptops" }).click();
+    await drawn(page);
+    const diffOf = (revision) =>
+      page.locator(".history > li", { hasText: new RegExp(`^Revision ${revision}`) }).locator("li");
+    assert.deepEqual(await diffOf(2).allInnerTexts(), ["- mode observe", "+ mode enforce"]);
+    assert.deepEqual(await diffOf(3).allInnerTexts(), ["+ remove mcp__wiki__*"]);
+    await page.getByLabel("Compare with").selectOption("in-force");
+    assert.deepEqual(await diffOf(2).allInnerTexts(), ["- remove mcp__wiki__*"]);
+  });
+
+  test("rollouts show timetable and gate, and why one was rolled back", async () => {
+    await visit(page, "rollouts");
+    assert.equal(await page.locator(".timetable li").count(), 4);
+    assert.match(await text("[aria-current=step]"), /^25% for 72h/);
+    assert.deepEqual(await names("Gate"), ["New revision", "Old revision"]);
+    assert.match(await text("tr:has(.badge.bad)"), /NotebookEdit.*called/s);
+  });
+
+  test("hosts page, filter, and show drift and errors", async () => {
+    await visit(page, "hosts");
+    const first = await names("Hosts");
+    await page.getByRole("link", { name: "Next page" }).click();
+    await drawn(page);
+    assert.deepEqual(
+      [first.length, new Set([...first, ...(await names("Hosts"))]).size],
+      [100, 120],
+    );
+
+    await page.getByRole("link", { name: /^Drifted/ }).click();
+    await drawn(page);
+    assert.deepEqual(await names("Hosts"), ["laptop-030", "laptop-080"]);
+    await page.getByLabel("Name").fill("TOP-08");
+    await page.keyboard.press("Enter");
+    await drawn(page);
+    assert.deepEqual(await names("Hosts"), ["laptop-080"]);
+    await page.getByRole("link", { name: "laptop-080" }).click();
+    await drawn(page);
+    assert.match(await text(".error"), /no space left/);
+    assert.ok((await names("Lists")).includes("laptops@3"));
+  });
+
+  test("prices are the CLI's, with their source", async () => {
+    await visit(page, "prices");
+    const gateway = "llm-gateway.example.com";
+    const { rates } = server.json("pricing", "show", "claude-sonnet-5", "--host", gateway);
+    const row = page.getByRole("row").filter({ hasText: `claude-sonnet-5${gateway}` });
+    assert.deepEqual(
+      (await row.locator(".number").allInnerTexts()).map((cell) => Math.round(cell.slice(1) * 1e6)),
+      rates.map((rate) => rate.microsPerMillion),
+    );
+    assert.match(await row.innerText(), /times 0.85/);
+    assert.match(await text("tr:has-text('in-house-coder') .badge"), /unpriced/i);
+    await visit(page, "prices?model=gpt-5");
+    assert.equal((await names("Rates")).length, 1);
+  });
+
+  test("the keyboard reaches the pages and reads the chart", async () => {
+    await visit(page, `savings?from=${from}&to=${to}`);
+    await page.reload();
+    await drawn(page);
+    const press = async (...keys) => {
+      for (const key of keys) await page.keyboard.press(key);
+    };
+    await press("Tab", "Enter");
+    const chart = page.getByRole("slider", { name: "Savings" });
+    for (let i = 0; i < 20 && (await chart.and(page.locator(":focus")).count()) === 0; ++i) {
+      await press("Tab");
+    }
+    await press("End", "ArrowLeft");
+    const bucket = usage("--from", from, "--to", to).buckets.at(-2);
+    assert.equal(await text(".key.net strong"), usd(bucket.netMicros));
+    assert.ok((await chart.getAttribute("aria-valuetext")).includes(usd(bucket.netMicros)));
+
+    await page.reload();
+    await drawn(page);
+    await press("Tab", "Tab", "Tab", "Enter");
+    await page.locator("main:focus h1", { hasText: "Tools" }).waitFor();
+  });
+
+  test("dark follows the system until the user chooses", async () => {
+    const isDark = () =>
+      page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 50);
+    assert.equal(await isDark(), false);
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.getByRole("button", { name: "Light" }).waitFor();
+    assert.equal(await isDark(), true);
+    await page.getByRole("button", { name: "Light" }).click();
+    await page.reload();
+    await drawn(page);
+    assert.equal(await isDark(), false);
+    assert.deepEqual(page.problems, []);
+  });
+});

@@ -1,0 +1,2 @@
+secateur_test(DEPS common_http_client tests_harness)
+add_dependencies(tests_monitoring cli)
