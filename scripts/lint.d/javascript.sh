@@ -1,16 +1,21 @@
 #!/usr/bin/env bash
-# Lints the JavaScript among the arguments, and checks the types of that which is not a test.
+# Lints the JavaScript, TypeScript and CSS among the arguments, and checks the types of that which
+# is not a test. `./dev format` mends the formatting.
 set -euo pipefail
 source scripts/lib.sh
+source scripts/npm.sh
 
-mapfile -t scripts < <(printf '%s\n' "$@" | grep -E '\.m?js$' || true)
-((${#scripts[@]})) || exit 0
-need_node
+mapfile -t files < <(printf '%s\n' "$@" | grep -E '\.(m?js|tsx?|css)$' || true)
+((${#files[@]})) || exit 0
 linters=scripts/lint.d/javascript
-[[ $linters/node_modules/.package-lock.json -nt $linters/package-lock.json ]] ||
-  npm ci --prefix $linters --ignore-scripts --no-audit --no-fund --silent
+dashboard=server/web/dashboard
+need_packages_of $linters
 
-$linters/node_modules/.bin/oxlint --deny-warnings "${scripts[@]}"
-printf '%s\n' "${scripts[@]}" | { grep -v '^tests/' || true; } |
+$linters/node_modules/.bin/biome ci --error-on-warnings "${files[@]}"
+if [[ " ${files[*]}" == *" $dashboard/"* ]]; then
+  need_packages_of $dashboard
+  $linters/node_modules/.bin/tsc -p $dashboard
+fi
+printf '%s\n' "${files[@]}" | { grep -vE "^(tests|$dashboard)/" || true; } |
   xargs -r $linters/node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --skipLibCheck \
     --module nodenext --target es2022 --typeRoots $linters/node_modules/@types --types node

@@ -30,7 +30,14 @@ const codex = {
   package: "@openai/codex",
   connectsAs: "codex",
   files: { ".codex/config.toml": codexSettings, ".codex/auth.json": { OPENAI_API_KEY: KEY } },
-  start: (prompt) => ["codex", "exec", "--skip-git-repo-check", "-c", "feedback.enabled=false", prompt],
+  start: (prompt) => [
+    "codex",
+    "exec",
+    "--skip-git-repo-check",
+    "-c",
+    "feedback.enabled=false",
+    prompt,
+  ],
   resume: (prompt) => ["codex", "exec", "--skip-git-repo-check", "resume", "--last", prompt],
   call: (file) => ({
     tool: "exec",

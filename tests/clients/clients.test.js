@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { clients } from "./clients.js";
-import { here, Host, NOTE, until } from "./host.js";
+import { Host, here, NOTE, until } from "./host.js";
 
 const ANSWER = "All is in order.";
 const named = (name) => clients.find((client) => client.name === name);
@@ -43,7 +43,9 @@ for (const client of clients) {
     let ended = false;
     const end = () => (ended = true);
     running.then(end, end);
-    await until(async () => ended || (await host.turns()).some((turn) => turn.assistantTurns === 1));
+    await until(
+      async () => ended || (await host.turns()).some((turn) => turn.assistantTurns === 1),
+    );
     await host.setList(client.second);
     await host.standIn("release", "POST");
     assert.match(await running, new RegExp(ANSWER));

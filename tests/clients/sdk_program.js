@@ -38,7 +38,10 @@ const steps = {
       .stream({
         model: "gpt-4.1",
         stream_options: { include_usage: true },
-        tools: tools.map((tool) => ({ type: "function", function: { ...tool, parameters: schema } })),
+        tools: tools.map((tool) => ({
+          type: "function",
+          function: { ...tool, parameters: schema },
+        })),
         messages: history,
       })
       .finalMessage();

@@ -14,7 +14,9 @@ const program = (name) => resolve("tests/tools/node_modules/.bin", name);
 
 function audit(args, input) {
   const options = { input, maxBuffer: 1 << 28, stdio: "pipe" };
-  const report = JSON.parse(execFileSync("build/secateur", ["tools", "audit", "--json", ...args], options));
+  const report = JSON.parse(
+    execFileSync("build/secateur", ["tools", "audit", "--json", ...args], options),
+  );
   return Object.fromEntries(report.tools.map((tool) => [tool.name, tool.tokens]));
 }
 
@@ -22,13 +24,18 @@ function expected(tools) {
   return Object.fromEntries(
     tools.map(({ name, description, ...rest }) => {
       const input_schema = rest.input_schema ?? rest.inputSchema ?? rest.parameters;
-      return [name, o200k.encode(JSON.stringify({ name, description, input_schema }), [], []).length];
+      return [
+        name,
+        o200k.encode(JSON.stringify({ name, description, input_schema }), [], []).length,
+      ];
     }),
   );
 }
 
 const published = "../shared/mcp";
-test("counts equal js-tiktoken's on published tool lists", { skip: !existsSync(published) }, (t) => {
+test("counts equal js-tiktoken's on published tool lists", {
+  skip: !existsSync(published),
+}, (t) => {
   for (const name of readdirSync(published)) {
     const list = JSON.parse(readFileSync(`${published}/${name}`, "utf8"));
     const tools = list.tools ?? list;
@@ -40,8 +47,15 @@ test("counts equal js-tiktoken's on published tool lists", { skip: !existsSync(p
 test("counts equal js-tiktoken's on seeded odd text", () => {
   let state = 1;
   const random = (below) => (state = (state * 48271) % 2147483647) % below;
-  const pieces = [..."aZ9 \n\t\"\\/'{}é日я😀\u0301\u00a0\u0001", "\ud83d", "'LL", "HTTPServer", "<|endoftext|>"];
-  const text = () => Array.from({ length: random(200) }, () => pieces[random(pieces.length)]).join("");
+  const pieces = [
+    ..."aZ9 \n\t\"\\/'{}é日я😀\u0301\u00a0\u0001",
+    "\ud83d",
+    "'LL",
+    "HTTPServer",
+    "<|endoftext|>",
+  ];
+  const text = () =>
+    Array.from({ length: random(200) }, () => pieces[random(pieces.length)]).join("");
   const tools = Array.from({ length: 1000 }, (_, index) => ({
     name: `tool_${index}`,
     description: text(),
@@ -63,10 +77,14 @@ test("a server on standard input lists what the MCP SDK's client sees", async ()
 
 test("a server counts the same over HTTP as on standard input", async (t) => {
   const command = program("mcp-server-everything");
-  const server = spawn(command, ["streamableHttp"], { env: { ...process.env, PORT: "3001" }, stdio: "ignore" });
+  const server = spawn(command, ["streamableHttp"], {
+    env: { ...process.env, PORT: "3001" },
+    stdio: "ignore",
+  });
   t.after(() => server.kill());
   const url = "http://127.0.0.1:3001/mcp";
-  for (let tries = 0; tries < 600 && !(await fetch(url).catch(() => false)); tries++) await sleep(100);
+  for (let tries = 0; tries < 600 && !(await fetch(url).catch(() => false)); tries++)
+    await sleep(100);
   const counted = audit(["--mcp-url", url]);
   assert.ok(counted.echo > 20);
   assert.deepEqual(counted, audit(["--mcp", `'${command}' stdio`]));

@@ -10,7 +10,8 @@ const home = homedir();
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 let state = 1;
 const random = (below) => (state = (state * 48271) % 2147483647) % below;
-const recorded = () => JSON.parse(readFileSync("tests/data/traffic/claude-code-mcp-nosearch/02.json", "utf8"));
+const recorded = () =>
+  JSON.parse(readFileSync("tests/data/traffic/claude-code-mcp-nosearch/02.json", "utf8"));
 const sources = execFileSync("sh", ["-c", "cat docs/*.md agent/*/*.cc server/*/*.cc"], {
   encoding: "utf8",
   maxBuffer: 1 << 28,
@@ -21,19 +22,34 @@ const excerpt = (length) => sources.substr(random(sources.length - length), leng
 function measure(runs, command) {
   const samples = Array.from({ length: runs + 1 }, () => {
     const start = performance.now();
-    const run = spawnSync("time", ["-f", "%U %S %M", ...command], { encoding: "utf8", maxBuffer: 1 << 28 });
+    const run = spawnSync("time", ["-f", "%U %S %M", ...command], {
+      encoding: "utf8",
+      maxBuffer: 1 << 28,
+    });
     assert.equal(run.status, 0, run.stderr);
     const [user, system, kilobytes] = run.stderr.trim().split("\n").at(-1).split(" ").map(Number);
-    return { seconds: (performance.now() - start) / 1000, cpu: user + system, megabytes: kilobytes / 1000, out: run.stdout };
+    return {
+      seconds: (performance.now() - start) / 1000,
+      cpu: user + system,
+      megabytes: kilobytes / 1000,
+      out: run.stdout,
+    };
   }).slice(1);
   const of = (key) => median(samples.map((sample) => sample[key]));
-  return { seconds: of("seconds"), cpu: of("cpu"), megabytes: of("megabytes"), out: samples[0].out };
+  return {
+    seconds: of("seconds"),
+    cpu: of("cpu"),
+    megabytes: of("megabytes"),
+    out: samples[0].out,
+  };
 }
 
 // Sessions that open as a recorded one does, and go on with calls and results made of real text.
 function writeTranscripts(wanted) {
   const folder = "tests/data/transcripts/claude-code";
-  const rows = readFileSync(`${folder}/65857d57-f8cb-4c12-b95b-85af9c6d10d7.jsonl`, "utf8").trim().split("\n");
+  const rows = readFileSync(`${folder}/65857d57-f8cb-4c12-b95b-85af9c6d10d7.jsonl`, "utf8")
+    .trim()
+    .split("\n");
   const first = rows.findIndex((row) => JSON.parse(row).type === "assistant");
   const call = JSON.parse(rows[first]);
   const tools = ["Read", "Bash", "Edit", "Grep", "Write", "Agent"];
@@ -42,15 +58,31 @@ function writeTranscripts(wanted) {
     const lines = rows.slice(0, first);
     for (let turns = 20 + random(400); turns > 0; turns--) {
       const id = `toolu_${++calls}`;
-      const common = { ...call, sessionId: `s${session}`, timestamp: new Date(Date.now() - random(20) * 864e5) };
-      const use = { type: "tool_use", id, name: tools[random(tools.length)], input: { text: excerpt(50 + random(1000)) } };
+      const common = {
+        ...call,
+        sessionId: `s${session}`,
+        timestamp: new Date(Date.now() - random(20) * 864e5),
+      };
+      const use = {
+        type: "tool_use",
+        id,
+        name: tools[random(tools.length)],
+        input: { text: excerpt(50 + random(1000)) },
+      };
       const result = excerpt(Math.round(100 * 1.06 ** random(100)));
       lines.push(
-        JSON.stringify({ ...common, requestId: `req_${calls}`, message: { ...call.message, id: `msg_${calls}`, content: [use] } }),
+        JSON.stringify({
+          ...common,
+          requestId: `req_${calls}`,
+          message: { ...call.message, id: `msg_${calls}`, content: [use] },
+        }),
         JSON.stringify({
           ...common,
           type: "user",
-          message: { role: "user", content: [{ type: "tool_result", tool_use_id: id, content: result }] },
+          message: {
+            role: "user",
+            content: [{ type: "tool_result", tool_use_id: id, content: result }],
+          },
           toolUseResult: { stdout: result },
         }),
       );
@@ -67,16 +99,30 @@ function writeTranscripts(wanted) {
 function scan() {
   const { bytes, calls } = writeTranscripts(2e9);
   const ours = measure(5, ["build/secateur", "tools", "scan", "--json"]);
-  assert.equal(Object.values(JSON.parse(ours.out).calls).reduce((a, b) => a + b), calls);
-  const peer = measure(3, ["tests/tools/node_modules/.bin/ccusage", "claude", "daily", "--offline", "--json"]);
+  assert.equal(
+    Object.values(JSON.parse(ours.out).calls).reduce((a, b) => a + b),
+    calls,
+  );
+  const peer = measure(3, [
+    "tests/tools/node_modules/.bin/ccusage",
+    "claude",
+    "daily",
+    "--offline",
+    "--json",
+  ]);
   assert.ok(JSON.parse(peer.out).totals.outputTokens > 0);
   console.log(`scan: ${(bytes / 1e9).toFixed(2)} GB with ${calls} calls`);
-  for (const [name, { seconds, cpu, megabytes }] of Object.entries({ secateur: ours, ccusage: peer })) {
+  for (const [name, { seconds, cpu, megabytes }] of Object.entries({
+    secateur: ours,
+    ccusage: peer,
+  })) {
     console.log(
       `  ${name}: ${seconds.toFixed(2)} s, ${cpu.toFixed(2)} CPU s, ${(bytes / 1e9 / cpu).toFixed(2)} GB/s a core, ${megabytes.toFixed(0)} MB`,
     );
   }
-  console.log(`  ${(peer.seconds / ours.seconds).toFixed(1)}x as fast, ${(peer.cpu / ours.cpu).toFixed(1)}x less CPU`);
+  console.log(
+    `  ${(peer.seconds / ours.seconds).toFixed(1)}x as fast, ${(peer.cpu / ours.cpu).toFixed(1)}x less CPU`,
+  );
 }
 
 // Recorded schemas, each with a description of real text and something for both rewrites.
@@ -87,9 +133,15 @@ function manyTools(count) {
     const properties = {
       ...input_schema.properties,
       id: { type: "string", pattern: "^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{12}$" },
-      order: { anyOf: ["asc", "desc", `by_${index}`].map((value) => ({ const: value, type: "string" })) },
+      order: {
+        anyOf: ["asc", "desc", `by_${index}`].map((value) => ({ const: value, type: "string" })),
+      },
     };
-    return { name: `${name}_${index}`, description: excerpt(description.length), input_schema: { ...input_schema, properties } };
+    return {
+      name: `${name}_${index}`,
+      description: excerpt(description.length),
+      input_schema: { ...input_schema, properties },
+    };
   });
 }
 
@@ -97,8 +149,15 @@ function audit() {
   for (const count of [1000, 10000]) {
     const text = JSON.stringify(manyTools(count));
     writeFileSync(`${home}/tools.json`, text);
-    const { seconds, megabytes } = measure(5, ["build/secateur", "tools", "audit", `${home}/tools.json`]);
-    console.log(`audit: ${count} tools, ${(text.length / 1e6).toFixed(1)} MB: ${seconds.toFixed(3)} s, ${megabytes.toFixed(0)} MB`);
+    const { seconds, megabytes } = measure(5, [
+      "build/secateur",
+      "tools",
+      "audit",
+      `${home}/tools.json`,
+    ]);
+    console.log(
+      `audit: ${count} tools, ${(text.length / 1e6).toFixed(1)} MB: ${seconds.toFixed(3)} s, ${megabytes.toFixed(0)} MB`,
+    );
   }
 }
 
@@ -107,7 +166,9 @@ async function compact() {
   let received = 0;
   const sink = createServer((request, response) => {
     received = Number(request.headers["content-length"]);
-    request.resume().on("end", () => response.end('{"content":[],"usage":{"input_tokens":9,"output_tokens":1}}'));
+    request
+      .resume()
+      .on("end", () => response.end('{"content":[],"usage":{"input_tokens":9,"output_tokens":1}}'));
   }).listen(7000, "127.0.0.1");
   const agents = ["", ', compact: {enums: ["*"], patterns: ["*"]}'].map((more, index) => {
     const config = `${home}/${index}.yaml`;
@@ -115,24 +176,44 @@ async function compact() {
     writeFileSync(config, `pipeline: {outbound: {plugins: ${plugins}}}`);
     const port = 7010 + 2 * index;
     const flags = `--listen 127.0.0.1:${port} --api-listen 127.0.0.1:${port + 1} --upstream anthropic=http://127.0.0.1:7000`;
-    const child = spawn("build/secateur", ["agent", "--data", `${home}/agent${index}`, "--config", config, ...flags.split(" ")], { stdio: "ignore" });
+    const child = spawn(
+      "build/secateur",
+      ["agent", "--data", `${home}/agent${index}`, "--config", config, ...flags.split(" ")],
+      { stdio: "ignore" },
+    );
     return { child, port, micros: [] };
   });
   const cpuMicros = (pid) =>
-    readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8")) / 1000, 0);
+    readdirSync(`/proc/${pid}/task`).reduce(
+      (sum, task) =>
+        sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8"), 10) / 1000,
+      0,
+    );
   for (const { port } of agents) {
-    for (let tries = 0; tries < 600 && !(await fetch(`http://127.0.0.1:${port + 1}/healthz`).catch(() => false)); tries++) await sleep(100);
+    for (
+      let tries = 0;
+      tries < 600 && !(await fetch(`http://127.0.0.1:${port + 1}/healthz`).catch(() => false));
+      tries++
+    )
+      await sleep(100);
   }
   const request = { ...recorded(), stream: false, tools: manyTools(110) };
   const bodies = Array.from({ length: 20 }, () =>
-    Buffer.from(JSON.stringify({ ...request, messages: [{ role: "user", content: excerpt(20000) }] })),
+    Buffer.from(
+      JSON.stringify({ ...request, messages: [{ role: "user", content: excerpt(20000) }] }),
+    ),
   );
   for (let round = 0; round <= 60; round++) {
     for (const agent of round % 2 ? agents : agents.toReversed()) {
       const before = cpuMicros(agent.child.pid);
       for (let sent = 0; sent < 60; sent++) {
         const body = bodies[sent % bodies.length];
-        await (await fetch(`http://127.0.0.1:${agent.port}/anthropic/v1/messages`, { method: "POST", body })).text();
+        await (
+          await fetch(`http://127.0.0.1:${agent.port}/anthropic/v1/messages`, {
+            method: "POST",
+            body,
+          })
+        ).text();
       }
       if (round > 0) agent.micros.push((cpuMicros(agent.child.pid) - before) / 60);
       agent.bytes = received;
@@ -150,4 +231,5 @@ async function compact() {
 }
 
 const parts = { scan, audit, compact };
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) await parts[name]();
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts))
+  await parts[name]();
