@@ -8,8 +8,8 @@
 #include <openssl/x509v3.h>
 #include <sys/uio.h>
 
+#include "common/base/platform.h"
 #include "common/base/status.h"
-#include "common/http/wire/platform.h"
 
 namespace secateur::http {
 namespace {

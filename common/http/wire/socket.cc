@@ -11,8 +11,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/base/platform.h"
 #include "common/base/status.h"
-#include "common/http/wire/platform.h"
 
 namespace secateur::http {
 namespace {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
-// The socket calls that are Linux's own.
-namespace secateur::http::platform {
+// Every call that is Linux's own. Only the Linux half of each is tested; the other is for macOS.
+namespace secateur::platform {
 
 // Each returns a non-blocking, close-on-exec descriptor, or -1 with errno set.
 int OpenSocket(int family);
@@ -19,4 +20,10 @@ void LimitUnacknowledgedTime(int descriptor);
 // How many of the bytes written the peer has not acknowledged.
 size_t UnacknowledgedBytes(int descriptor);
 
-}  // namespace secateur::http::platform
+// Has the allocator return large blocks to the system. Call it before any thread starts.
+void TuneAllocator();
+
+// As text.rfind(byte), many bytes at a time.
+size_t FindLast(std::string_view text, char byte);
+
+}  // namespace secateur::platform
