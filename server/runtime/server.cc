@@ -19,6 +19,7 @@
 #include "server/store/database.h"
 #include "server/tools/service.h"
 #include "server/web/api_routes.h"
+#include "server/web/dashboard_routes.h"
 
 namespace secateur::server {
 namespace {
@@ -168,6 +169,7 @@ class RunningServer final : public Server {
     if (!http::IsLoopback(address.host)) options.tls = {identity.certificate, identity.private_key};
     http::Routes routes;
     AddApiRoutes(routes, *api_, hub_->counters());
+    AddDashboardRoutes(routes, options_.sample_data);
     ASSIGN_OR_RETURN(http_, http::Listener::Start(std::move(options), std::move(routes)));
     return absl::OkStatus();
   }
