@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <set>
 
+#include <unistd.h>
+
 #include "agent/account/account.h"
 #include "agent/api/routes.h"
 #include "agent/pipeline/pipeline.h"
@@ -13,6 +15,7 @@
 #include "common/base/periodic.h"
 #include "common/base/status.h"
 #include "common/http/listener.h"
+#include "common/http/wire/socket.h"
 
 namespace secateur::agent {
 namespace {
@@ -56,7 +59,13 @@ class RunningAgent : public Agent {
       const std::lock_guard lock(proxy_mutex_);
       proxy_ = std::move(proxy);
     }
-    auto api = http::Listener::Start({.address = options_.api_listen}, ApiRoutes());
+    // Which routes it may serve depends on where it really listens.
+    if (const std::optional<int> inherited = options_.inherited_api_socket) {
+      options_.api_listen = http::Socket(dup(*inherited)).LocalAddress();
+    }
+    auto api = http::Listener::Start(
+        {.address = options_.api_listen, .inherited_socket = options_.inherited_api_socket},
+        ApiRoutes());
     RETURN_IF_ERROR(Within("--api-listen", api.status()));
     api_ = *std::move(api);
     poller_.emplace(kPollInterval, [this] {

@@ -23,6 +23,8 @@ struct AgentOptions {
   // Each NAME=URL.
   std::vector<std::string> upstreams;
   http::Address api_listen{.host = "127.0.0.1", .port = 7421};
+  // A socket that is listening already, to take over in place of `api_listen`.
+  std::optional<int> inherited_api_socket;
   // Other agents serve the same conversations.
   bool pool = false;
   // Unset, it runs alone from its file.
