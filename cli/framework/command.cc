@@ -5,6 +5,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/framework/help.h"
+#include "common/base/log.h"
+#include "common/base/log_format.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 
@@ -33,26 +36,82 @@ std::vector<Registered>& Registry() {
   return registry;
 }
 
-// The innermost command that the arguments named, and the words that name it.
-std::pair<const CLI::App*, std::string> Innermost(const CLI::App& root) {
-  const CLI::App* app = &root;
-  std::string words = root.get_name();
-  while (!app->get_subcommands().empty()) {
-    app = app->get_subcommands().front();
-    words += " " + app->get_name();
+void Declare(CLI::App& root, Command::Invocation& invocation) {
+  root.name("secateur")->description("Cuts unused tool definitions out of LLM requests.");
+  root.set_version_flag("--version", "secateur " SECATEUR_VERSION)
+      ->description("Print the version");
+  root.require_subcommand(0, 1);
+  std::ranges::stable_sort(Registry(), {}, &Registered::name);
+  for (const Registered& command : Registry()) {
+    command.define(Command(&root, &invocation).Subcommand(command.name, command.summary));
   }
-  return {app, words};
+  root.footer("secateur demo\nsecateur up\nsecateur run -- claude");
 }
 
-// " Did you mean X?" for the first argument that `app` did not know.
-std::string Suggestion(const CLI::App& app) {
-  if (app.remaining().empty()) return "";
+FlagOutline OutlineOf(const CLI::Option& option) {
+  FlagOutline flag{.names = SplitList(option.get_name(/*positional=*/true, /*all_options=*/true)),
+                   .help = option.get_description(),
+                   .required = option.get_required(),
+                   .repeats = option.get_expected_max() > 1};
+  if (option.get_expected_max() > 0) flag.value = option.get_type_name();
+  std::vector<std::string> notes;
+  if (const std::string value = option.get_default_str(); !value.empty()) {
+    notes.push_back("default: " + value);
+  }
+  if (!option.get_envname().empty()) notes.push_back("or set " + option.get_envname());
+  if (!notes.empty()) flag.help += fmt::format(" ({})", Join(notes, "; "));
+  return flag;
+}
+
+std::string WordsOf(const CLI::App& app) {
+  return (app.get_parent() != nullptr ? WordsOf(*app.get_parent()) + " " : "") + app.get_name();
+}
+
+Outline OutlineOf(const CLI::App& app, const Command::Invocation& invocation) {
+  Outline outline{.name = app.get_name(),
+                  .words = WordsOf(app),
+                  .summary = app.get_description(),
+                  .examples = SplitList(app.get_footer(), '\n'),
+                  .runs = invocation.actions.contains(&app)};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option != app.get_help_ptr()) outline.flags.push_back(OutlineOf(*option));
+  }
+  for (const CLI::App* subcommand : app.get_subcommands({})) {
+    outline.subcommands.push_back(OutlineOf(*subcommand, invocation));
+  }
+  return outline;
+}
+
+// The last command that the arguments named.
+const CLI::App& Innermost(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : Innermost(*app.get_subcommands().front());
+}
+
+// Names the first word that `app` did not know, which is often why the rest made no sense.
+std::string Complaint(const CLI::App& app, const CLI::ParseError& error) {
+  if (app.remaining().empty()) return Printable(error.what()) + ".";
+  const std::string word = app.remaining().front();
+  const bool is_flag = word.starts_with('-');
   std::vector<std::string> known;
-  for (const CLI::App* subcommand : app.get_subcommands({}))
-    known.push_back(subcommand->get_name());
-  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
-  const std::optional<std::string> nearest = Nearest(app.remaining().front(), known);
-  return nearest ? fmt::format(" Did you mean `{}`?", *nearest) : "";
+  if (is_flag) {
+    for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  } else {
+    for (const CLI::App* each : app.get_subcommands({})) known.push_back(each->get_name());
+  }
+  const char* kind = is_flag ? "has no flag" : known.empty() ? "does not expect" : "has no command";
+  const std::optional<std::string> nearest = Nearest(word, known);
+  // What follows the sign may be a secret.
+  return fmt::format("`{}` {} `{}`.{}", WordsOf(app), kind,
+                     Printable(word.substr(0, word.find('='))),
+                     nearest ? fmt::format(" Did you mean `{}`?", *nearest) : "");
+}
+
+void Report(const absl::Status& failure) {
+  if (log::CurrentFormat() == log::Format::kJson) {
+    log::Error("{}", Message(failure));
+  } else {
+    fmt::print(stderr, "secateur: {}\n", Message(failure));
+  }
 }
 
 }  // namespace
@@ -64,7 +123,8 @@ FlagRef FlagRef::FromEnvironment(const std::string& variable) {
 }
 
 FlagRef FlagRef::OneOf(const std::vector<std::string>& choices) {
-  return FlagRef(option_->transform(CLI::IsMember(choices, CLI::ignore_case))->type_name(""));
+  option_->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
+  return FlagRef(option_->type_name(Join(choices, "|")));
 }
 
 FlagRef FlagRef::ValueName(const std::string& name) { return FlagRef(option_->type_name(name)); }
@@ -76,7 +136,7 @@ FlagRef Command::Flag(const std::string& names, bool& value, const std::string& 
 }
 
 FlagRef Command::Flag(const std::string& names, int64_t& value, const std::string& help) {
-  return FlagRef(app_->add_option(names, value, help)->capture_default_str());
+  return FlagRef(app_->add_option(names, value, help)->capture_default_str()).ValueName("N");
 }
 
 FlagRef Command::Flag(const std::string& names, std::string& value, const std::string& help) {
@@ -86,7 +146,8 @@ FlagRef Command::Flag(const std::string& names, std::string& value, const std::s
 FlagRef Command::Flag(const std::string& names, std::optional<int64_t>& value,
                       const std::string& help) {
   return FlagRef(app_->add_option_function<int64_t>(
-      names, [&value](const int64_t& given) { value = given; }, help));
+                     names, [&value](const int64_t& given) { value = given; }, help))
+      .ValueName("N");
 }
 
 FlagRef Command::Flag(const std::string& names, std::optional<std::string>& value,
@@ -116,7 +177,7 @@ Command Command::Subcommand(const std::string& name, const std::string& summary)
   return {subcommand, invocation_};
 }
 
-void Command::Example(const std::string& text) { app_->footer("Example:\n  " + text); }
+void Command::Example(const std::string& text) { app_->footer(text); }
 
 void Command::OnRun(std::function<absl::Status()> action) {
   invocation_->actions[app_] = std::move(action);
@@ -130,41 +191,50 @@ Registration::Registration(const char* name, const char* summary, void (*define)
   Registry().push_back({name, summary, define});
 }
 
-int RunCommandLine(int argc, char** argv) {
-  CLI::App root("Cuts unused tool definitions out of LLM requests.", "secateur");
-  root.set_version_flag("--version", "secateur " SECATEUR_VERSION);
-  root.require_subcommand(0, 1);
-  root.get_formatter()->column_width(34);
+Outline OutlineOfCommands() {
+  CLI::App root;
   Command::Invocation invocation;
-  std::ranges::stable_sort(Registry(), {}, &Registered::name);
-  for (const Registered& command : Registry()) {
-    command.define(Command(&root, &invocation).Subcommand(command.name, command.summary));
+  Declare(root, invocation);
+  return OutlineOf(root, invocation);
+}
+
+int RunCommandLine(int argc, char** argv) {
+  CLI::App root;
+  Command::Invocation invocation;
+  Declare(root, invocation);
+
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  if (!words.empty() && invocation.rests.contains(words.front())) {
+    const auto dashes = std::ranges::find(words, "--");
+    if (dashes != words.end()) invocation.rests[words.front()]->assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
   }
 
-  if (argc > 1 && invocation.rests.contains(argv[1])) {
-    char** const end = argv + argc;
-    char** const dashes = std::find(argv, end, std::string_view("--"));
-    if (dashes != end) invocation.rests[argv[1]]->assign(dashes + 1, end);
-    argc = static_cast<int>(dashes - argv);
-  }
-
+  const auto help = [&] { return HelpText(OutlineOf(Innermost(root), invocation)); };
   try {
-    root.parse(argc, argv);
+    root.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    fmt::print("{}", help());
+    return 0;
   } catch (const CLI::Success& done) {
     return root.exit(done);
   } catch (const CLI::ParseError& error) {
-    const auto [app, words] = Innermost(root);
-    fmt::print(stderr, "secateur: {}.{} See `{} --help`.\n", error.what(), Suggestion(*app), words);
+    const CLI::App& app = Innermost(root);
+    fmt::print(stderr, "secateur: {} See `{} --help`.\n", Complaint(app, error), WordsOf(app));
     return kUsageExitCode;
   }
 
-  const auto action = invocation.actions.find(Innermost(root).first);
+  const auto action = invocation.actions.find(&Innermost(root));
   if (action == invocation.actions.end()) {
-    fmt::print(stderr, "{}", root.help());
+    fmt::print(stderr, "{}", help());
     return kUsageExitCode;
   }
   if (const absl::Status status = action->second(); !status.ok()) {
-    fmt::print(stderr, "secateur: {}\n", Message(status));
+    Report(status);
     return 1;
   }
   return invocation.exit_code;
