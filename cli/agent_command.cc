@@ -1,6 +1,7 @@
 #include "cli/context/context.h"
 #include "cli/serving/agent_flags.h"
 #include "cli/serving/join_flags.h"
+#include "cli/serving/log_flag.h"
 #include "cli/serving/shutdown.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
@@ -30,9 +31,13 @@ void Define(Command command) {
       .ValueName("DIR");
   const AgentFlags& flags = AgentFlags::Of(command);
   const JoinFlags& join = JoinFlags::Of(command);
+  const LogFlag& log_flag = LogFlag::Of(command);
   command.Example(
       "secateur agent --data /var/lib/secateur --join fleet.example.com:7430 --token-file token");
-  command.OnRun([&] { return Run(folder, flags, join); });
+  command.OnRun([&] {
+    log_flag.Apply();
+    return Run(folder, flags, join);
+  });
 }
 
 const Registration kAgent("agent", "Run the proxy that prunes this host's requests", Define);

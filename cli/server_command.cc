@@ -3,6 +3,7 @@
 #include <absl/time/clock.h>
 
 #include "cli/local_fleet/server_flags.h"
+#include "cli/serving/log_flag.h"
 #include "cli/serving/shutdown.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
@@ -47,8 +48,12 @@ absl::Status BackUp(const BackupFlags& flags) {
 
 void Define(Command command) {
   const ServerFlags& flags = ServerFlags::Of(command, /*beside_agent=*/false);
+  const LogFlag& log_flag = LogFlag::Of(command);
   command.Example("secateur server --data /var/lib/secateur --listen 0.0.0.0:7430");
-  command.OnRun([&] { return Serve(flags); });
+  command.OnRun([&] {
+    log_flag.Apply();
+    return Serve(flags);
+  });
 
   Command backup = command.Subcommand("backup", "Copy the database, also while it is serving");
   auto& backup_flags = backup.State<BackupFlags>();

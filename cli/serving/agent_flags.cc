@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "cli/serving/service_manager.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 
@@ -44,6 +45,13 @@ absl::StatusOr<agent::AgentOptions> AgentFlags::Options(const std::string& data_
   options.data_folder = data_folder;
   RETURN_IF_ERROR(ReadAddress("--listen", listen_, options.proxy.listen));
   RETURN_IF_ERROR(ReadAddress("--api-listen", api_listen_, options.api_listen));
+  const std::vector<int> inherited = InheritedSockets();
+  if (inherited.size() > 2) {
+    return Invalid("{} sockets were passed; list only the proxy's and then the local API's",
+                   inherited.size());
+  }
+  if (!inherited.empty()) options.proxy.inherited_socket = inherited[0];
+  if (inherited.size() == 2) options.inherited_api_socket = inherited[1];
   if (threads_ < 0 || threads_ > kMostThreads) {
     return Invalid("--threads must be from 0 to {}", kMostThreads);
   }

@@ -14,7 +14,7 @@ class AgentFlags {
   // The result lasts as long as `command`.
   static AgentFlags& Of(Command command);
 
-  // Also reads the environment's proxy settings. `join` is left unset.
+  // Also reads the environment's proxy settings and inherited sockets. `join` is left unset.
   absl::StatusOr<agent::AgentOptions> Options(const std::string& data_folder) const;
 
  private:

@@ -1,5 +1,6 @@
 #include "cli/serving/shutdown.h"
 
+#include "cli/serving/service_manager.h"
 #include "common/base/log.h"
 
 namespace secateur::cli {
@@ -23,6 +24,7 @@ Shutdown::Shutdown() {
 }
 
 void Shutdown::Wait() const {
+  AnnounceReadiness();
   int signal = 0;
   sigwait(&signals_, &signal);
 }

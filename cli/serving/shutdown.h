@@ -11,6 +11,7 @@ class Shutdown {
  public:
   Shutdown();
 
+  // First tells a service manager that the process is ready.
   void Wait() const;
   // Lets the agent's running requests finish, unless another signal comes.
   void Drain(agent::Agent& agent) const;
