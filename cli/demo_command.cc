@@ -1,5 +1,6 @@
 #include "cli/demo/fleet.h"
 #include "cli/framework/command.h"
+#include "cli/local_fleet/sign_in_link.h"
 #include "cli/money/usage.h"
 #include "cli/output/figures.h"
 #include "cli/serving/shutdown.h"
@@ -35,15 +36,17 @@ absl::Status PrintSavings(demo::Fleet& fleet, bool json) {
   return absl::OkStatus();
 }
 
-void PrintInvitation(demo::Fleet& fleet) {
+void PrintInvitation(demo::Fleet& fleet, const std::string& link) {
   fmt::print(
-      "\nThe fleet runs until Ctrl-C, which also deletes its data. In another terminal:\n\n"
+      "\nThe dashboard also has a made-up month of a larger fleet, with a rollout under way:\n\n"
+      "  {}\n\n"
+      "The fleet runs until Ctrl-C, which also deletes its data. In another terminal:\n\n"
       "  export SECATEUR_CONTEXT={} SECATEUR_API={}\n"
       "  secateur agents\n"
       "  secateur usage --group model\n"
-      "  secateur why Workflow\n\n"
-      "Server: {}\n",
-      fleet.server().context_file(), fleet.first_agent().api_url(), fleet.server().http_url());
+      "  secateur rollout status\n"
+      "  secateur why Workflow\n",
+      link, fleet.server().context_file(), fleet.first_agent().api_url());
   std::fflush(stdout);
 }
 
@@ -53,7 +56,8 @@ absl::Status Run(const Flags& flags) {
   RETURN_IF_ERROR(fleet->Play());
   RETURN_IF_ERROR(PrintSavings(*fleet, flags.json));
   if (flags.once || flags.json) return absl::OkStatus();
-  PrintInvitation(*fleet);
+  ASSIGN_OR_RETURN(const std::string link, MakeSignInLink(fleet->server()));
+  PrintInvitation(*fleet, link);
   shutdown.Wait();
   return absl::OkStatus();
 }

@@ -1,6 +1,7 @@
 #include "cli/demo/fleet.h"
 
 #include "cli/local_fleet/local_fleet.h"
+#include "cli/sample/sample.h"
 #include "common/base/status.h"
 #include "secateur/v1/admin_lists.pb.h"
 
@@ -15,9 +16,12 @@ absl::StatusOr<std::unique_ptr<Fleet>> Fleet::Start() {
   ASSIGN_OR_RETURN(TemporaryFolder folder, TemporaryFolder::Make("secateur-demo"));
   std::unique_ptr<Fleet> fleet(new Fleet(std::move(folder)));
   ASSIGN_OR_RETURN(fleet->stand_in_, standin::Server::Start(fleet->provider_));
+  RETURN_IF_ERROR(sample::Seed(fleet->folder_.path()));
   ASSIGN_OR_RETURN(fleet->server_, server::Server::Start({.data_folder = fleet->folder_.path(),
                                                           .listen = "127.0.0.1:0",
-                                                          .http_listen = "127.0.0.1:0"}));
+                                                          .http_listen = "127.0.0.1:0",
+                                                          .sample_data = true}));
+  fleet->pulse_.emplace(fleet->server_->database());
   const rpc::Client admin(fleet->server_->admin());
   for (const v1::ListPatch& list : SampleLists()) {
     v1::SetListRequest request;

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "agent/runtime/agent.h"
 #include "cli/demo/sample.h"
+#include "cli/sample/pulse.h"
 #include "cli/standin/server/server.h"
 #include "common/base/temporary_folder.h"
 #include "server/runtime/server.h"
 
 namespace secateur::demo {
 
-// A server, an agent for each sample host and the stand-in provider, all in this process, on free
-// loopback ports and a temporary folder. No upstream is a real one.
+// A server with a made-up month, an agent for each sample host and the stand-in provider, all in
+// this process, on free loopback ports and a temporary folder. No upstream is a real one.
 class Fleet {
  public:
   // Returns once each agent has the sample lists.
@@ -37,6 +39,7 @@ class Fleet {
   standin::Provider unpruned_{{.log_limit = 0}};
   std::unique_ptr<standin::Server> stand_in_;
   std::unique_ptr<server::Server> server_;
+  std::optional<sample::Pulse> pulse_;
   std::vector<std::unique_ptr<agent::Agent>> agents_;
 };
 
