@@ -5,6 +5,7 @@
 
 #include "agent/hostfile/host_file.h"
 #include "agent/hostfile/patch.h"
+#include "cli/connect/client.h"
 #include "cli/context/context.h"
 #include "cli/scan/proposal.h"
 #include "cli/scan/transcripts.h"
@@ -42,14 +43,14 @@ absl::StatusOr<int64_t> DaysOf(const Flags& flags) {
   return flags.all ? 0 : flags.days.value_or(kDefaultDays);
 }
 
-absl::Status Read(const Flags& flags, const std::string& path, scan::Tally& tally) {
+absl::Status Read(const Flags& flags, const std::vector<std::string>& paths, scan::Tally& tally) {
   std::error_code error;
-  if (!flags.dir.empty() && !std::filesystem::exists(path, error)) {
-    return absl::NotFoundError(fmt::format("--dir {}: there is no such folder", path));
+  if (!flags.dir.empty() && !std::filesystem::exists(flags.dir, error)) {
+    return absl::NotFoundError(fmt::format("--dir {}: there is no such folder", flags.dir));
   }
   const bool on_terminal = isatty(STDERR_FILENO) != 0;
   absl::Time next_report = absl::Now() + absl::Milliseconds(100);
-  const absl::Status status = scan::ReadTranscripts(flags.client, path, tally, [&](int64_t total) {
+  const absl::Status status = scan::ReadTranscripts(flags.client, paths, tally, [&](int64_t total) {
     if (!on_terminal || absl::Now() < next_report) return;
     next_report = absl::Now() + absl::Milliseconds(100);
     fmt::print(stderr, "\rScanning: {} of {} MB", Thousands(tally.bytes / 1'000'000),
@@ -105,11 +106,14 @@ absl::StatusOr<std::string> Send(const Context& context, const Flags& flags,
       flags.list);
 }
 
-absl::Status Run(const Flags& flags, const Context& context) {
+absl::Status Run(Flags flags, const Context& context) {
+  ASSIGN_OR_RETURN(const connect::Client* client, connect::FindClient(flags.client));
+  flags.client = client->name;
   ASSIGN_OR_RETURN(const int64_t days, DaysOf(flags));
-  const std::string path = flags.dir.empty() ? scan::DefaultFolder(flags.client) : flags.dir;
+  const std::vector<std::string> paths =
+      flags.dir.empty() ? scan::DefaultFolders(flags.client) : std::vector{flags.dir};
   scan::Tally tally(days == 0 ? absl::InfinitePast() : absl::Now() - absl::Hours(24) * days);
-  RETURN_IF_ERROR(Read(flags, path, tally));
+  RETURN_IF_ERROR(Read(flags, paths, tally));
   const scan::Proposal proposal = scan::Propose(flags.client, tally, SplitList(Join(flags.keep)));
   if (tally.damaged_lines > 0) {
     fmt::print(stderr, "warning: passed over {} that could not be read, such as in {}\n",
@@ -129,7 +133,7 @@ absl::Status Run(const Flags& flags, const Context& context) {
     ASSIGN_OR_RETURN(const std::string sent, Send(context, flags, proposal.remove));
     done += sent;
   }
-  const std::string summary = scan::Summary(tally, proposal, path, days);
+  const std::string summary = scan::Summary(tally, proposal, paths.front(), days);
   const std::string report = summary + "\n" + scan::Details(tally, proposal);
   if (flags.json) {
     fmt::print("{}\n", scan::ToJson(tally, proposal, summary));
@@ -153,8 +157,8 @@ void Define(Command tools) {
       .ValueName("N");
   command.Flag("--all", flags.all, "Count every call, however old");
   command.Flag("--keep", flags.keep, "Never propose these: names or globs").ValueName("A,B");
-  command.Flag("--client", flags.client, "Whose transcripts to read")
-      .OneOf({"claude-code", "codex", "gemini-cli", "opencode"});
+  command.Flag("--client", flags.client, "claude-code, codex, gemini-cli or opencode")
+      .ValueName("CLIENT");
   command.Flag("--dir", flags.dir, "Where they are, if not in the client's usual folder")
       .ValueName("PATH");
   command.Flag("--write", flags.write, "Set the remove list of this host's file, in place")

@@ -6,8 +6,10 @@
 
 #include <pcre2.h>
 
+#include "common/base/platform.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/codec/decoder.h"
 
 namespace secateur::scan {
 namespace {
@@ -16,10 +18,7 @@ namespace {
 constexpr size_t kBlockBytes = 256 << 10;
 
 // Just past the last line break; 0 if there is none.
-size_t EndOfLines(std::string_view text) {
-  const void* line_break = memrchr(text.data(), '\n', text.size());
-  return line_break == nullptr ? 0 : static_cast<const char*>(line_break) - text.data() + 1;
-}
+size_t EndOfLines(std::string_view text) { return platform::FindLast(text, '\n') + 1; }
 
 }  // namespace
 
@@ -40,27 +39,42 @@ absl::Status LineScanner::Scan(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) return errno == ENOENT ? absl::OkStatus() : absl::ErrnoToStatus(errno, path);
   ++tally_.files;
-  size_t held = 0;
-  while (true) {
-    if (held > kMaxLineBytes) {
-      return Invalid("{}: has a line of over {} MiB", path, kMaxLineBytes >> 20);
-    }
-    if (buffer_.size() < held + kBlockBytes) buffer_.resize(held + kBlockBytes);
-    const size_t added = std::fread(buffer_.data() + held, 1, kBlockBytes, file.get());
+  held_ = 0;
+  const std::unique_ptr<codec::Decoder> decoder =
+      path.ends_with(".zst") ? codec::Decoder::Create(codec::Coding::kZstd, SIZE_MAX) : nullptr;
+  const auto take_decoded = [&](std::string_view piece) {
+    std::memcpy(Room(piece.size()), piece.data(), piece.size());
+    return Take(piece.size(), path);
+  };
+  std::string compressed(decoder ? kBlockBytes : 0, '\0');
+  for (size_t added = kBlockBytes; added == kBlockBytes; on_progress_()) {
+    char* const block = decoder ? compressed.data() : Room(kBlockBytes);
+    added = std::fread(block, 1, kBlockBytes, file.get());
     if (std::ferror(file.get()) != 0) return absl::ErrnoToStatus(errno, path);
     tally_.bytes += static_cast<int64_t>(added);
-    const size_t fresh_end = EndOfLines({buffer_.data() + held, added});
-    const size_t before = std::exchange(held, held + added);
-    on_progress_();
-    if (added < kBlockBytes) break;
-    if (fresh_end == 0) continue;
+    RETURN_IF_ERROR(
+        Within(path, decoder ? decoder->Feed({block, added}, take_decoded) : Take(added, path)));
+  }
+  if (decoder && !decoder->complete()) return Invalid("{}: the compressed data is cut short", path);
+  ScanLines({buffer_.data(), held_}, path);
+  return absl::OkStatus();
+}
+
+char* LineScanner::Room(size_t size) {
+  if (buffer_.size() < held_ + size) buffer_.resize(held_ + size);
+  return buffer_.data() + held_;
+}
+
+absl::Status LineScanner::Take(size_t size, const std::string& path) {
+  const size_t before = std::exchange(held_, held_ + size);
+  if (const size_t fresh_end = EndOfLines({buffer_.data() + before, size}); fresh_end > 0) {
     const size_t whole = before + fresh_end;
     ScanLines({buffer_.data(), whole}, path);
-    held -= whole;
-    std::memmove(buffer_.data(), buffer_.data() + whole, held);
+    held_ -= whole;
+    std::memmove(buffer_.data(), buffer_.data() + whole, held_);
   }
-  ScanLines({buffer_.data(), held}, path);
-  return absl::OkStatus();
+  if (held_ <= kMaxLineBytes) return absl::OkStatus();
+  return Invalid("has a line of over {} MiB", kMaxLineBytes >> 20);
 }
 
 void LineScanner::ScanLines(std::string_view lines, const std::string& path) {

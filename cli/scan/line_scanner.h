@@ -22,10 +22,14 @@ class LineScanner {
   // `on_progress` is called after each block. `format` and `tally` are borrowed.
   LineScanner(const RowFormat& format, Tally& tally, std::function<void()> on_progress);
 
-  // A last line that is not whole yet is passed over, and so is a file that has just gone.
+  // A last line that is not whole yet is passed over, and so is a file that has just gone. One
+  // whose name ends in .zst is decompressed.
   absl::Status Scan(const std::string& path);
 
  private:
+  // Space for `size` more bytes of the file. Take then scans the lines that they complete.
+  char* Room(size_t size);
+  absl::Status Take(size_t size, const std::string& path);
   void ScanLines(std::string_view lines, const std::string& path);
 
   const RowFormat& format_;
@@ -34,6 +38,8 @@ class LineScanner {
   std::shared_ptr<pcre2_real_code_8> marker_;
   std::shared_ptr<pcre2_real_match_data_8> match_;
   std::vector<char> buffer_;
+  // The start of a line, at the front of the buffer.
+  size_t held_ = 0;
   json::Document document_;
 };
 

@@ -28,9 +28,19 @@ struct Found {
   int64_t bytes = 0;
 };
 
+// Codex compresses the sessions that have been idle for some days.
+bool IsJsonLines(std::string_view name) {
+  return name.ends_with(".jsonl") || name.ends_with(".jsonl.zst");
+}
+
+// Its folder also holds checkouts of the user's projects.
+bool IsOpencodes(std::string_view name) {
+  return name.starts_with("opencode") && name.ends_with(".db");
+}
+
 // Follows links, and enters no folder twice.
-absl::StatusOr<Found> FindFiles(const fs::path& root, const char* extension) try {
-  Found found;
+absl::Status FindFiles(const fs::path& root, bool (*is_transcript)(std::string_view name),
+                       Found& found) try {
   const auto add = [&](const fs::directory_entry& file) {
     found.files.push_back(file.path());
     std::error_code gone;
@@ -38,7 +48,7 @@ absl::StatusOr<Found> FindFiles(const fs::path& root, const char* extension) try
     if (!gone) found.bytes += static_cast<int64_t>(size);
   };
   if (fs::is_regular_file(root)) add(fs::directory_entry(root));
-  if (!fs::is_directory(root)) return found;
+  if (!fs::is_directory(root)) return absl::OkStatus();
   std::set<fs::path> entered = {fs::canonical(root)};
   for (fs::recursive_directory_iterator entry(root,
                                               fs::directory_options::follow_directory_symlink);
@@ -46,9 +56,9 @@ absl::StatusOr<Found> FindFiles(const fs::path& root, const char* extension) try
     if (entry->is_directory() && !entered.insert(fs::canonical(*entry)).second) {
       entry.disable_recursion_pending();
     }
-    if (entry->path().extension() == extension && entry->is_regular_file()) add(*entry);
+    if (is_transcript(entry->path().filename().native()) && entry->is_regular_file()) add(*entry);
   }
-  return found;
+  return absl::OkStatus();
 } catch (const fs::filesystem_error& error) {
   return absl::ErrnoToStatus(error.code().value(),
                              error.path1().empty() ? root.string() : error.path1().string());
@@ -82,23 +92,24 @@ absl::Status ReadOpencode(const std::string& path, Tally& tally) {
 
 }  // namespace
 
-std::string DefaultFolder(const std::string& client) {
-  if (client == "codex") return FolderFrom("CODEX_HOME", ".codex");
-  if (client == "gemini-cli") return FolderFrom("GEMINI_CLI_HOME", "") / ".gemini/tmp";
-  if (client == "opencode") return FolderFrom("XDG_DATA_HOME", ".local/share") / "opencode";
-  return FolderFrom("CLAUDE_CONFIG_DIR", ".claude") / "projects";
+std::vector<std::string> DefaultFolders(const std::string& client) {
+  if (client == "codex") {
+    const fs::path home = FolderFrom("CODEX_HOME", ".codex");
+    return {home / "sessions", home / "archived_sessions"};
+  }
+  if (client == "gemini-cli") return {FolderFrom("GEMINI_CLI_HOME", "") / ".gemini/tmp"};
+  if (client == "opencode") return {FolderFrom("XDG_DATA_HOME", ".local/share") / "opencode"};
+  return {FolderFrom("CLAUDE_CONFIG_DIR", ".claude") / "projects"};
 }
 
-absl::Status ReadTranscripts(const std::string& client, const std::string& path, Tally& tally,
-                             const std::function<void(int64_t)>& on_progress) {
-  ASSIGN_OR_RETURN(const Found found, FindFiles(path, client == "opencode" ? ".db" : ".jsonl"));
+absl::Status ReadTranscripts(const std::string& client, const std::vector<std::string>& paths,
+                             Tally& tally, const std::function<void(int64_t)>& on_progress) {
+  Found found;
+  for (const std::string& path : paths) {
+    RETURN_IF_ERROR(FindFiles(path, client == "opencode" ? IsOpencodes : IsJsonLines, found));
+  }
   if (client == "opencode") {
-    for (const fs::path& file : found.files) {
-      // Its folder also holds checkouts of the user's projects.
-      if (file == path || file.filename().string().starts_with("opencode")) {
-        RETURN_IF_ERROR(ReadOpencode(file, tally));
-      }
-    }
+    for (const fs::path& file : found.files) RETURN_IF_ERROR(ReadOpencode(file, tally));
     return absl::OkStatus();
   }
   const RowFormat& format = client == "codex"        ? kCodexRows

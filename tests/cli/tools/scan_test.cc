@@ -1,6 +1,7 @@
 #include <absl/time/clock.h>
 #include <sqlite3.h>
 
+#include "common/codec/encoder.h"
 #include "tests/harness/harness.h"
 #include "tests/support/status.h"
 
@@ -60,6 +61,27 @@ TEST(ScanTest, WhatItPrintsIsAHostsFileThatWriteLeavesAlone) {
   EXPECT_THAT(home.Ok({"tools", "scan", "--write", config, "--keep", "Workflow"}),
               HasSubstr("No longer removed: Workflow"));
   EXPECT_EQ(Contents(config), printed.substr(0, printed.rfind(", Workflow")) + "]\n");
+}
+
+TEST(ScanTest, ReadsCodexSessionsThatAreCompressedOrArchived) {
+  Home home;
+  const auto rows = [](const std::string& tool) {
+    std::string text;
+    for (int i = 0; i < 5000; ++i) {
+      text += fmt::format(R"({{"type":"response_item","payload":{{"type":"function_call",)"
+                          R"("name":"{}","call_id":"{}"}}}})"
+                          "\n",
+                          tool, i);
+    }
+    return text;
+  };
+  const std::string packed = codec::Encode(codec::Coding::kZstd, rows("spawn_agent"));
+  home.Write(".codex/sessions/2027/a.jsonl.zst", packed);
+  home.Write(".codex/archived_sessions/b.jsonl", rows("create_goal"));
+  EXPECT_EQ(Print(home.OkJson({"tools", "scan", "--client", "codex"}).at("calls")),
+            R"({"create_goal":5000,"spawn_agent":5000})");
+  home.Write(".codex/sessions/2027/a.jsonl.zst", packed.substr(0, packed.size() / 2));
+  EXPECT_THAT(home.Cli({"tools", "scan", "--client", "codex"}).err, HasSubstr("cut short"));
 }
 
 TEST(ScanTest, ReadsWhatRealClientsWrote) {
