@@ -15,15 +15,10 @@
 namespace secateur::cli {
 namespace {
 
+using rollout::NameSome;
 using Names = google::protobuf::RepeatedPtrField<std::string>;
 
 constexpr int kHostsNamed = 20;
-
-std::string Listed(const Names& names, int limit) {
-  const std::vector<std::string> some(names.begin(), names.begin() + std::min(names.size(), limit));
-  return Join(some) +
-         (names.size() > limit ? fmt::format(" and {} more", names.size() - limit) : "");
-}
 
 std::string When(const v1::Rollout& rollout, const google::protobuf::Timestamp& time) {
   return rollout::FormatLocal(rpc::ToTime(time),
@@ -70,9 +65,7 @@ std::string Cohorts(const v1::RolloutStatus& status) {
   std::string text;
   std::set<std::string> earlier;
   for (const v1::RolloutStep& step : status.steps()) {
-    if (Lowercase(step.step()).starts_with("observe:") ||
-        EqualsIgnoringCase(step.step(), "observe"))
-      continue;
+    if (EqualsIgnoringCase(SplitList(step.step(), ':').front(), "observe")) continue;
     Names added;
     for (const std::string& host : step.hosts()) {
       if (earlier.insert(host).second) *added.Add() = host;
@@ -80,7 +73,7 @@ std::string Cohorts(const v1::RolloutStatus& status) {
     if (added.empty()) continue;
     const bool last = &step == &*status.steps().rbegin();
     text += fmt::format("  {} adds {}\n", Printable(step.step()),
-                        Printable(Listed(added, last ? kHostsNamed : added.size())));
+                        Printable(NameSome(added, last ? kHostsNamed : added.size())));
   }
   return text.empty() ? text : "\n" + text;
 }
@@ -103,7 +96,7 @@ void AddFigures(const v1::RolloutStatus& status, Table& table) {
     if (figures.calls().empty()) table.AddRow({"  calls", "none to a tool that it removes"});
     for (const v1::GateCalls& each : figures.calls()) {
       table.AddRow({"  calls", fmt::format("{} to {} on {}", Thousands(each.calls()), each.tool(),
-                                           Listed(each.hosts(), kHostsNamed))});
+                                           NameSome(each.hosts(), kHostsNamed))});
     }
   }
   table.AddRow(
@@ -154,7 +147,7 @@ std::string DescribeRollouts(const v1::ListRolloutsResponse& response) {
     } else {
       earlier.AddRow({std::to_string(rollout.id()), rollout.list(),
                       When(rollout, rollout.end_time()), StateOf(status),
-                      Listed(status.change(), 3)});
+                      NameSome(status.change(), 3)});
     }
   }
   if (finished > 1) parts.push_back(earlier.Text());

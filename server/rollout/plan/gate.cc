@@ -23,6 +23,8 @@ constexpr double kAssumedErrorRate = 0.02;
 // Above this on the old revision, a step shows nothing about the new one.
 constexpr double kOutageErrorRate = 0.5;
 
+constexpr int kNamed = 5;
+
 double LogChoose(int64_t n, int64_t k) {
   const auto log_factorial = [](int64_t x) {
     int sign = 0;
@@ -71,20 +73,12 @@ double ChanceOfExcess(Sample a, double rate, double margin) {
   });
 }
 
-std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& hosts) {
-  constexpr int kNamed = 5;
-  const std::vector<std::string> named(hosts.begin(),
-                                       hosts.begin() + std::min(hosts.size(), kNamed));
-  if (hosts.size() <= kNamed) return Join(named);
-  return fmt::format("{} and {} more hosts", Join(named), hosts.size() - kNamed);
-}
-
 std::string DescribeCalls(const v1::GateFigures& figures) {
   std::vector<std::string> tools;
   for (const v1::GateCalls& each : figures.calls()) {
     tools.push_back(fmt::format("{} was called {} on {}", each.tool(),
                                 each.calls() == 1 ? "once" : fmt::format("{} times", each.calls()),
-                                NameSome(each.hosts())));
+                                NameSome(each.hosts(), kNamed)));
   }
   return Join(tools, "; ");
 }
@@ -95,14 +89,20 @@ std::string DescribeHarm(const v1::GateFigures& figures) {
       "{} of {} conversations on the new revision had trouble ({} rejected, {} fell back) on {}, "
       "against {} of {} on the old",
       changed.harmed(), changed.conversations(), changed.rejected(), changed.fallbacks(),
-      NameSome(figures.harmed_hosts()), figures.old_revision().harmed(),
+      NameSome(figures.harmed_hosts(), kNamed), figures.old_revision().harmed(),
       figures.old_revision().conversations());
 }
 
 }  // namespace
 
+std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most) {
+  const std::vector<std::string> named(names.begin(), names.begin() + std::min(names.size(), most));
+  if (names.size() <= most) return Join(named);
+  return fmt::format("{} and {} more", Join(named), names.size() - most);
+}
+
 GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,
-                      GateQuestion question) {
+                      const GateQuestion& question) {
   int64_t calls = 0;
   for (const v1::GateCalls& each : figures.calls()) calls += each.calls();
   if (calls > limits.max_calls) return {Kind::kFailed, DescribeCalls(figures)};
@@ -120,7 +120,9 @@ GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,
     doubt = ChanceOfExcess(harmed, usual, limits.max_error_increase);
   }
   if (chance < (question.due ? kFailBelow : kFailEarlyBelow)) {
-    return {Kind::kFailed, DescribeHarm(figures)};
+    const std::string without =
+        question.removes.empty() ? "" : "without " + NameSome(question.removes, kNamed) + ", ";
+    return {Kind::kFailed, without + DescribeHarm(figures)};
   }
 
   const int64_t seen = question.enforced ? harmed.size : figures.observed_conversations();

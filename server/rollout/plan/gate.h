@@ -20,9 +20,14 @@ struct GateQuestion {
   bool enforced = false;
   // The bake is over. Until then the gate is asked again and again, so it demands stronger proof.
   bool due = false;
+  // The entries that the new revision adds to `remove`, which a failure names.
+  google::protobuf::RepeatedPtrField<std::string> removes;
 };
 
 GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,
-                      GateQuestion question);
+                      const GateQuestion& question);
+
+// "a, b and 3 more".
+std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most);
 
 }  // namespace secateur::rollout

@@ -1,6 +1,7 @@
 #include "server/rollout/plan/machine.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/rpc/schema/schema.h"
 #include "common/rules/lists.h"
@@ -49,8 +50,13 @@ std::optional<GateVerdict> GateOf(const v1::Rollout& rollout, const Schedule& sc
   const Cohort cohort = CohortOf(rollout, schedule);
   const bool enforced = cohort.EnforcesAnywhere();
   if (rules::IsObserved(rollout.after()) || (!enforced && !cohort.Observes())) return std::nullopt;
-  return JudgeGate(figures, schedule.limits,
-                   {.enforced = enforced, .due = now >= BakeEnd(rollout, schedule)});
+  GateQuestion question{.enforced = enforced, .due = now >= BakeEnd(rollout, schedule)};
+  const std::set<std::string_view> removed(rollout.before().remove().begin(),
+                                           rollout.before().remove().end());
+  for (const std::string& entry : rollout.after().remove()) {
+    if (!removed.contains(entry)) *question.removes.Add() = entry;
+  }
+  return JudgeGate(figures, schedule.limits, question);
 }
 
 Decision Decide(const v1::Rollout& rollout, const Schedule& schedule, absl::Time now,

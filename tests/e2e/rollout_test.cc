@@ -1,3 +1,4 @@
+// Rollouts, and the advice that starts them, with real servers and agents.
 #include <mutex>
 
 #include <absl/time/clock.h>
@@ -72,8 +73,9 @@ TEST(RolloutTest, AChangeThatTheProviderRejectsRollsBackUnseen) {
     const std::scoped_lock lock(mutex);
     return notices.find("was rolled back") != std::string::npos;
   }));
-  EXPECT_THAT(home.Ok({"rollout", "status"}),
-              AllOf(HasSubstr("rolled back"), HasSubstr("fell back")));
+  EXPECT_THAT(
+      home.Ok({"rollout", "status"}),
+      AllOf(HasSubstr("rolled back"), HasSubstr("without Workflow"), HasSubstr("fell back")));
   EXPECT_THAT(home.Ok({"audit-log"}), HasSubstr("rollout.rollback"));
   EXPECT_THAT(home.Cli({"apply", "-f", file}).out, HasSubstr("held back"));
   EXPECT_TRUE(WaitUntil([&] { return Talk(canary, stand_in).Offers("Workflow"); }));
