@@ -11,12 +11,17 @@ struct Flags {
 };
 
 absl::Status Run(const Flags& flags, const LocalApi& api) {
-  ASSIGN_OR_RETURN(const connect::Client* client, connect::FindClient(flags.client));
+  const absl::StatusOr<const connect::Client*> found = connect::FindClient(flags.client);
+  if (!found.ok()) {
+    return Invalid("{}; start any other program with `secateur run -- COMMAND`",
+                   Message(found.status()));
+  }
+  const connect::Client& client = **found;
   const connect::Place place = connect::Place::Here();
   if (place.Home().empty()) return Invalid("set HOME, under which clients keep their settings");
   connect::Lines said;
-  absl::Status status = flags.undo ? Disconnect(*client, api, DefaultDataFolder(), said)
-                                   : Connect(*client, place, api, DefaultDataFolder(), said);
+  absl::Status status = flags.undo ? Disconnect(client, api, DefaultDataFolder(), said)
+                                   : Connect(client, place, api, DefaultDataFolder(), said);
   for (const std::string& line : said) fmt::print("{}\n", Printable(line));
   return status;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/hostfile/host_file.h"
+#include "cli/connect/client.h"
 #include "cli/context/context.h"
 #include "cli/tools/client_settings.h"
 #include "common/base/files.h"
@@ -44,7 +45,9 @@ absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& con
   return SettingsFor(flags.client, list, seen);
 }
 
-absl::Status Run(const Flags& flags, const Context& context) {
+absl::Status Run(Flags flags, const Context& context) {
+  ASSIGN_OR_RETURN(const connect::Client* client, connect::FindClient(flags.client));
+  flags.client = client->name;
   ASSIGN_OR_RETURN(const ClientSettings settings,
                    flags.config.empty() ? FromServer(flags, context) : FromFile(flags));
   fmt::print("{}", settings.text);
@@ -58,9 +61,10 @@ void Define(Command lists) {
       "export", "Print a client's own settings for a list, which free its context");
   auto& flags = command.State<Flags>();
   command.Flag("NAME", flags.name, "The list").Required().ValueName("");
-  command.Flag("--client", flags.client, "Whose settings")
+  command
+      .Flag("--client", flags.client, "Whose settings: claude-code, codex, gemini-cli or opencode")
       .Required()
-      .OneOf({"claude-code", "codex", "gemini-cli", "opencode"});
+      .ValueName("CLIENT");
   command.Flag("--config", flags.config, "A host's file, for its list `local`").ValueName("FILE");
   const Context& context = Context::Of(command);
   command.Example("secateur lists export laptops --client claude-code");

@@ -2,9 +2,9 @@
 #include <filesystem>
 
 #include "agent/runtime/agent.h"
-#include "cli/connect/child.h"
 #include "cli/connect/connection.h"
 #include "cli/context/context.h"
+#include "cli/launch/foreground.h"
 #include "cli/serving/join_flags.h"
 #include "common/base/temporary_folder.h"
 #include "common/base/text.h"
@@ -26,7 +26,7 @@ struct Flags {
 
 void Say(std::string_view line) { fmt::print(stderr, "secateur: {}\n", Printable(line)); }
 
-absl::StatusOr<connect::Launch> Plan(const Flags& flags, const LocalApi& api) {
+absl::StatusOr<Launch> Plan(const Flags& flags, const LocalApi& api) {
   connect::Lines said;
   auto launch = PlanLaunch(flags.command, connect::Place::Here(), api, DefaultDataFolder(), said);
   if (flags.quiet) return launch;
@@ -52,7 +52,7 @@ absl::StatusOr<int> RunWithOwnAgent(const Flags& flags, agent::JoinOptions join)
   if (const absl::Status joined = agent->uplink()->WaitForConfig(kConfigPatience); !joined.ok()) {
     Say(fmt::format("running with no lists: {}", Message(joined)));
   }
-  ASSIGN_OR_RETURN(connect::Launch launch, Plan(flags, LocalApi(agent->api_url())));
+  ASSIGN_OR_RETURN(Launch launch, Plan(flags, LocalApi(agent->api_url())));
   launch.environment["SECATEUR_API"] = agent->api_url();
   const int exit_code = ExitCodeOf(RunToEnd(launch));
   agent->Drain(kDrainPatience);
@@ -66,7 +66,7 @@ absl::StatusOr<int> Run(const Flags& flags, const LocalApi& api, const JoinFlags
   if (!flags.upstreams.empty()) {
     return Invalid("--upstream needs --join; a running agent has its upstreams already");
   }
-  ASSIGN_OR_RETURN(const connect::Launch launch, Plan(flags, api));
+  ASSIGN_OR_RETURN(const Launch launch, Plan(flags, api));
   return ExitCodeOf(Become(launch));
 }
 

@@ -1,9 +1,11 @@
 #include <cstdlib>
 #include <filesystem>
+#include <future>
 
 #include "cli/audit/count_tokens.h"
 #include "cli/audit/mcp.h"
 #include "cli/audit/report.h"
+#include "cli/connect/settings/syntax.h"
 #include "cli/local_api/local_api.h"
 #include "common/base/files.h"
 #include "common/base/numbers.h"
@@ -28,18 +30,20 @@ struct Flags {
   bool json = false;
 };
 
-// Collects the sources. One that fails does not hide what the others cost.
+using Sources = std::vector<audit::Source>;
+
+// Reads the sources, several at a time: a server mostly waits for its own start.
 class Gatherer {
  public:
   explicit Gatherer(absl::Duration timeout) : timeout_(timeout) {}
 
-  void Add(absl::StatusOr<audit::Source> source) {
-    if (source.ok()) sources.push_back(*std::move(source));
-    Note(source.status());
+  void AddServer(audit::McpServer server) {
+    Begin(
+        [server = std::move(server), timeout = timeout_] { return ListMcpTools(server, timeout); });
   }
 
-  void Note(const absl::Status& status) {
-    if (!status.ok()) failures.emplace_back(Message(status));
+  void AddPlugin(const std::string& file) {
+    Begin([file, timeout = timeout_] { return audit::ListPluginTools(file, timeout); });
   }
 
   absl::Status AddPath(const std::string& path) {
@@ -48,79 +52,89 @@ class Gatherer {
       Add(audit::ReadSkills(path));
       return absl::OkStatus();
     }
-    ASSIGN_OR_RETURN(const std::string saved, ReadFile(path == "-" ? "/dev/stdin" : path));
-    const std::string_view text = WithoutByteOrderMark(saved);
+    ASSIGN_OR_RETURN(std::string saved, ReadFile(path == "-" ? "/dev/stdin" : path));
+    const std::string text = connect::AsStrictJson(saved);
     json::Document document;
     const json::Value root = document.Parse(text);
-    audit::Source source{.name = path};
-    const absl::Status as_tools = audit::AddTools(root, source.tools);
-    if (as_tools.ok()) {
-      Add(std::move(source));
-      return absl::OkStatus();
-    }
-    ASSIGN_OR_RETURN(const auto servers, audit::ParseMcpConfig(text, path));
-    if (!servers && !root)
-      return Invalid(
-          "{}: has no MCP servers, and tool definitions must be JSON with no comments or trailing "
-          "commas",
-          path);
-    if (!servers) return Within(path, as_tools);
-    for (const audit::McpServer& server : *servers) {
+    audit::Source source{.name = path == "-" ? "standard input" : path};
+    const absl::Status as_tools = Within(source.name, audit::AddTools(root, source.tools));
+    if (as_tools.ok()) Add(std::move(source));
+    if (as_tools.ok() || (root && !root.IsObject())) return as_tools;
+
+    ASSIGN_OR_RETURN(const auto servers, audit::ParseMcpConfig(std::move(saved), path));
+    for (const audit::McpServer& server : servers) {
       fmt::print(stderr, "Asking MCP server {} for its tools\n", Printable(server.name));
-      Add(audit::ListMcpTools(server, timeout_));
+      AddServer(server);
     }
-    return absl::OkStatus();
+    return servers.empty() ? as_tools : absl::OkStatus();
   }
 
   absl::Status AddAgent(const LocalApi& api) {
     ASSIGN_OR_RETURN(const std::string text, api.Fetch("/v1/manifests"));
-    json::Document document;
-    const json::Value manifests = document.Parse(text)["manifests"];
-    if (manifests.Size() == 0) {
-      return absl::NotFoundError("the agent has seen no tools since it started; send a request");
-    }
-    for (const json::Value manifest : manifests.Elements()) {
-      audit::Source source{.name = manifest["client"].String() + ", as the agent last saw it"};
-      RETURN_IF_ERROR(audit::AddTools(manifest, source.tools));
-      // Only the agent's names still tell each tool's namespace.
-      if (manifest["names"].Size() == source.tools.size()) {
-        auto tool = source.tools.begin();
-        for (const json::Value name : manifest["names"].Elements()) (tool++)->name = name.String();
-      }
-      Add(std::move(source));
-    }
+    ASSIGN_OR_RETURN(Sources seen, audit::ReadManifests(text));
+    for (audit::Source& source : seen) Add(std::move(source));
     return absl::OkStatus();
   }
 
-  std::vector<audit::Source> sources;
-  std::vector<std::string> failures;
+  void Note(const absl::Status& status) {
+    if (!status.ok()) Add(status);
+  }
+
+  // In the order in which they were added. One that fails does not hide what the others cost.
+  Sources Finish(std::vector<std::string>& failures) {
+    Sources sources;
+    for (std::future<Result>& pending : results_) {
+      if (Result result = pending.get(); result.ok()) {
+        sources.push_back(*std::move(result));
+      } else {
+        failures.emplace_back(Message(result.status()));
+      }
+    }
+    return sources;
+  }
 
  private:
+  using Result = absl::StatusOr<audit::Source>;
+  static constexpr size_t kAtOnce = 8;
+
+  void Begin(std::function<Result()> read) {
+    if (results_.size() >= kAtOnce) results_[results_.size() - kAtOnce].wait();
+    results_.push_back(std::async(std::launch::async, std::move(read)));
+  }
+
+  void Add(Result result) {
+    std::promise<Result> ready;
+    ready.set_value(std::move(result));
+    results_.push_back(ready.get_future());
+  }
+
   absl::Duration timeout_;
+  std::vector<std::future<Result>> results_;
 };
 
-absl::StatusOr<Gatherer> Gather(const Flags& flags, const LocalApi& api) {
+absl::StatusOr<Sources> Gather(const Flags& flags, const LocalApi& api,
+                               std::vector<std::string>& failures) {
+  if (flags.timeout < 1) return Invalid("--timeout must be at least 1");
   http::Headers headers;
   for (const std::string& header : flags.headers) {
     const size_t colon = header.find(':');
     if (colon == std::string::npos) return Invalid("--header is written as 'Name: value'");
     headers.emplace_back(header.substr(0, colon), Trim(header.substr(colon + 1)));
   }
-  const absl::Duration timeout = absl::Seconds(flags.timeout);
-  Gatherer gatherer(timeout);
+  Gatherer gatherer(absl::Seconds(flags.timeout));
   for (const std::string& path : flags.paths) gatherer.Note(gatherer.AddPath(path));
-  for (const std::string& file : flags.plugins) gatherer.Add(audit::ListPluginTools(file, timeout));
-  for (const std::string& command : flags.mcp_commands) {
-    // Reports get committed as baselines, and a command line or a query may hold a key.
-    const std::string name = fmt::format("--mcp {}", &command - flags.mcp_commands.data() + 1);
-    gatherer.Add(audit::ListMcpTools({name, {{"/bin/sh", "-c", command}}}, timeout));
+  for (const std::string& file : flags.plugins) gatherer.AddPlugin(file);
+  // These go by number: reports get committed as baselines, and a command or a URL may hold a key.
+  for (size_t i = 0; i < flags.mcp_commands.size(); ++i) {
+    gatherer.AddServer(
+        {fmt::format("--mcp {}", i + 1), {{"/bin/sh", "-c", flags.mcp_commands[i]}}});
   }
-  for (const std::string& url : flags.mcp_urls) {
-    const std::string name = fmt::format("--mcp-url {}", &url - flags.mcp_urls.data() + 1);
-    gatherer.Add(audit::ListMcpTools({.name = name, .url = url, .headers = headers}, timeout));
+  for (size_t i = 0; i < flags.mcp_urls.size(); ++i) {
+    gatherer.AddServer(
+        {.name = fmt::format("--mcp-url {}", i + 1), .url = flags.mcp_urls[i], .headers = headers});
   }
   if (flags.agent) gatherer.Note(gatherer.AddAgent(api));
-  return gatherer;
+  return gatherer.Finish(failures);
 }
 
 absl::StatusOr<audit::Counter> CounterOf(const std::string& model) {
@@ -137,9 +151,10 @@ absl::Status Run(const Flags& flags, const LocalApi& api) {
       flags.mcp_urls.empty() && !flags.agent) {
     return Invalid("name a file or folder, or give --plugin, --mcp, --mcp-url or --agent");
   }
-  ASSIGN_OR_RETURN(Gatherer gathered, Gather(flags, api));
+  std::vector<std::string> failures;
+  ASSIGN_OR_RETURN(const Sources sources, Gather(flags, api, failures));
   audit::Report report{.model = flags.count_with, .diff = flags.diff};
-  for (const audit::Source& source : gathered.sources) {
+  for (const audit::Source& source : sources) {
     report.sources.push_back(audit::Measure(source, SplitList(Join(flags.keep))));
     if (flags.count_with.empty()) continue;
     ASSIGN_OR_RETURN(const audit::Counter counter, CounterOf(flags.count_with));
@@ -151,16 +166,16 @@ absl::Status Run(const Flags& flags, const LocalApi& api) {
     RETURN_IF_ERROR(Within(flags.baseline, comparison.status()));
     report.baseline = *std::move(comparison);
   }
-  if (!report.sources.empty() || gathered.failures.empty()) {
+  if (!report.sources.empty() || failures.empty()) {
     fmt::print("{}", flags.json ? report.Json() + "\n" : report.Text());
   }
   if (flags.budget && report.Total() > *flags.budget) {
-    gathered.failures.push_back(
+    failures.push_back(
         fmt::format("{} is {} over the budget of {}", Counted(report.Total(), "token"),
                     Thousands(report.Total() - *flags.budget), Thousands(*flags.budget)));
   }
-  if (gathered.failures.empty()) return absl::OkStatus();
-  return absl::FailedPreconditionError(Join(gathered.failures, "\n"));
+  if (failures.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(Join(failures, "\n"));
 }
 
 void Define(Command tools) {

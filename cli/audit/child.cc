@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <mutex>
 
 #include <absl/time/clock.h>
 #include <fcntl.h>
@@ -19,26 +20,6 @@ namespace {
 
 constexpr size_t kQuotedBytes = 600;
 
-std::vector<std::string> EnvironmentOf(const Launch& launch) {
-  std::vector<std::string> variables;
-  for (char** each = environ; *each != nullptr; ++each) {
-    const std::string name(*each, std::string_view(*each).find('=') + 1);
-    const bool ours = name.starts_with("SECATEUR_") || name == "ANTHROPIC_API_KEY=";
-    if (!ours && !launch.environment.contains(name.substr(0, name.size() - 1))) {
-      variables.emplace_back(*each);
-    }
-  }
-  for (const auto& [name, value] : launch.environment) variables.push_back(name + "=" + value);
-  return variables;
-}
-
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  for (std::string& each : strings) pointers.push_back(each.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // False at the end.
 bool ReadSome(int descriptor, std::string& into) {
   std::array<char, 64 << 10> buffer;
@@ -49,7 +30,12 @@ bool ReadSome(int descriptor, std::string& into) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Child>> Child::Start(const Launch& launch, absl::Time deadline) {
+absl::StatusOr<std::unique_ptr<Child>> Child::Start(const cli::Launch& launch,
+                                                    const std::string& folder,
+                                                    absl::Time deadline) {
+  // No other child may start while these pipes can still be inherited.
+  static std::mutex starting;
+  const std::scoped_lock lock(starting);
   std::unique_ptr<Child> child(new Child());
   child->deadline_ = deadline;
   posix_spawn_file_actions_t actions;
@@ -67,22 +53,21 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(const Launch& launch, absl::
     its_ends.push_back(ends[stream == STDIN_FILENO ? 0 : 1]);
     posix_spawn_file_actions_adddup2(&actions, its_ends.back(), stream);
   }
-  if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<std::string> arguments = launch.arguments;
-  std::vector<std::string> environment = EnvironmentOf(launch);
+  const cli::Image image(launch, {"SECATEUR_*", "ANTHROPIC_API_KEY"});
   if (error == 0) {
-    error = posix_spawnp(&child->pid_, arguments[0].c_str(), &actions, &attributes,
-                         Pointers(arguments).data(), Pointers(environment).data());
+    error = posix_spawnp(&child->pid_, image.arguments[0], &actions, &attributes,
+                         image.arguments.data(), image.variables.data());
   }
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   for (const int end : its_ends) close(end);
   if (error == 0) return child;
   child->pid_ = 0;
-  return absl::ErrnoToStatus(error, "cannot run " + Printable(arguments[0]));
+  return image.Failure(error);
 }
 
 Child::~Child() {
@@ -93,8 +78,8 @@ Child::~Child() {
     kill(-pid_, SIGTERM);
     for (const absl::Time end = absl::Now() + absl::Seconds(1); absl::Now() < end;) {
       siginfo_t exited = {};
-      if (waitid(P_PID, pid_, &exited, WEXITED | WNOHANG | WNOWAIT) != 0 || exited.si_pid != 0)
-        break;
+      const int failed = waitid(P_PID, pid_, &exited, WEXITED | WNOHANG | WNOWAIT);
+      if (failed != 0 || exited.si_pid != 0) break;
       absl::SleepFor(absl::Milliseconds(5));
     }
     kill(-pid_, SIGKILL);

@@ -1,31 +1,26 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 #include <sys/types.h>
 
+#include "cli/launch/launch.h"
+
 namespace secateur::audit {
 
 inline constexpr size_t kMaxAnswerBytes = 64 << 20;
 
-struct Launch {
-  // The first is looked up in PATH.
-  std::vector<std::string> arguments;
-  // On top of this process's environment, less its own secrets.
-  std::map<std::string, std::string> environment;
-  std::string folder;
-};
-
 // A program that is spoken to in lines. It ends, with all that it has started, when this does.
 class Child {
  public:
-  static absl::StatusOr<std::unique_ptr<Child>> Start(const Launch& launch, absl::Time deadline);
+  // It does not inherit our secrets. An empty `folder` is the current one. Thread-safe.
+  static absl::StatusOr<std::unique_ptr<Child>> Start(const cli::Launch& launch,
+                                                      const std::string& folder,
+                                                      absl::Time deadline);
   ~Child();
 
   void WriteLine(const std::string& line) const;

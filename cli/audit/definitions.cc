@@ -133,7 +133,23 @@ absl::Status AddTools(json::Value root, std::vector<Tool>& tools) {
   if (schema::Definition(root).parameters) return AddTool(root, "", tools);
   return Invalid(
       "holds no tools: expected a request body, a tools/list result, an array of definitions or "
-      "an MCP config");
+      "a client's settings with an MCP server that is enabled");
+}
+
+absl::StatusOr<std::vector<Source>> ReadManifests(std::string_view text) {
+  json::Document document;
+  std::vector<Source> sources;
+  for (const json::Value manifest : document.Parse(text)["manifests"].Elements()) {
+    Source& source = sources.emplace_back();
+    source.name = manifest["client"].String() + ", as the agent last saw it";
+    RETURN_IF_ERROR(AddTools(manifest, source.tools));
+    // Only the agent's names still tell each tool's namespace.
+    if (manifest["names"].Size() != source.tools.size()) continue;
+    auto tool = source.tools.begin();
+    for (const json::Value name : manifest["names"].Elements()) (tool++)->name = name.String();
+  }
+  if (!sources.empty()) return sources;
+  return absl::NotFoundError("the agent has seen no tools since it started; send a request");
 }
 
 }  // namespace secateur::audit

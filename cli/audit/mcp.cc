@@ -33,7 +33,8 @@ class Session {
   // Adds the name that the server gives itself, if it differs.
   absl::Status Open(std::string& name) {
     if (server_.url.empty()) {
-      ASSIGN_OR_RETURN(child_, Child::Start(server_.launch, deadline_));
+      if (server_.launch.arguments.empty()) return Invalid("has neither a command nor a URL");
+      ASSIGN_OR_RETURN(child_, Child::Start(server_.launch, server_.folder, deadline_));
     }
     const absl::StatusOr<json::Value> hello =
         Call("initialize", fmt::format(R"("protocolVersion":"{}","capabilities":{{}},)"
@@ -72,8 +73,7 @@ class Session {
       ASSIGN_OR_RETURN(const std::string line, child_->ReadLine());
       Receive(line);
     }
-    if (!answer_)
-      return absl::UnavailableError(method + " got no answer; is this an MCP endpoint?");
+    if (!answer_) return absl::UnavailableError(method + " got no answer; is this MCP?");
     if (!answer_["error"].IsSet()) return answer_["result"];
     return absl::FailedPreconditionError(
         fmt::format("{} was refused: {}", method, Printable(answer_["error"]["message"].String())));
@@ -166,7 +166,7 @@ absl::Status AddPluginTools(Source& source, absl::Duration timeout) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Child> node,
                    Child::Start({.arguments = {"node", "--input-type=module", "--eval", script},
                                  .environment = {{"SECATEUR_PLUGIN", source.name}}},
-                                absl::Now() + timeout));
+                                "", absl::Now() + timeout));
   json::Document document;
   while (true) {
     ASSIGN_OR_RETURN(const std::string line, node->ReadLine());

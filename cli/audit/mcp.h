@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "cli/audit/child.h"
@@ -14,7 +12,8 @@ namespace secateur::audit {
 // A server on standard input and output, or, if it has a URL, on Streamable HTTP.
 struct McpServer {
   std::string name;
-  Launch launch;
+  cli::Launch launch;
+  std::string folder;
   std::string url;
   http::Headers headers;
 };
@@ -23,10 +22,8 @@ struct McpServer {
 absl::StatusOr<Source> ListMcpTools(const McpServer& server, absl::Duration timeout);
 
 // The enabled servers in the settings of Claude Code, Claude Desktop, Codex, Cursor, Gemini CLI,
-// opencode or VS Code, with variables expanded. Unset if `text` is JSON of another kind. An error
-// names `file` and the line.
-absl::StatusOr<std::optional<std::vector<McpServer>>> ParseMcpConfig(std::string_view text,
-                                                                     const std::string& file);
+// opencode or VS Code, with variables expanded. An error names `path` and the line.
+absl::StatusOr<std::vector<McpServer>> ParseMcpConfig(std::string text, const std::string& path);
 
 // The tools that a plugin's built module registers when Node runs it.
 absl::StatusOr<Source> ListPluginTools(const std::string& module, absl::Duration timeout);

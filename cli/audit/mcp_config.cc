@@ -1,138 +1,105 @@
 #include <algorithm>
-#include <cstdlib>
-#include <sstream>
-
-#include <boost/json/stream_parser.hpp>
-#include <toml++/toml.h>
+#include <filesystem>
 
 #include "cli/audit/mcp.h"
+#include "cli/connect/settings/syntax.h"
 #include "common/base/status.h"
-#include "common/base/text.h"
 
 namespace secateur::audit {
 namespace {
 
-using Json = boost::json::value;
+using connect::Key;
+using connect::Settings;
 
-const Json& Member(const Json& object, std::string_view key) {
-  static const Json kNull;
-  const Json* member = object.is_object() ? object.get_object().if_contains(key) : nullptr;
-  return member == nullptr ? kNull : *member;
+Key Below(Key key, std::string name) {
+  key.push_back(std::move(name));
+  return key;
 }
 
-// The first of the keys that is set; clients differ in their words.
-const Json& Member(const Json& object, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (!Member(object, key).is_null()) return Member(object, key);
-  }
-  return Member(object, "");
-}
+// One server's settings. Clients differ in their words, so a field may have several names.
+struct Entry {
+  using Names = std::initializer_list<const char*>;
 
-std::string Variable(const std::string& name, const std::string& fallback = "") {
-  const char* value = std::getenv(name.c_str());
-  return value == nullptr ? fallback : value;
-}
+  std::string Text(Names names) const {
+    for (const char* name : names) {
+      if (const auto value = file.Get(Below(key, name))) return cli::Expanded(*value, variables);
+    }
+    return "";
+  }
 
-// ${NAME}, ${NAME:-default}, ${env:NAME} and {env:NAME}.
-std::string Text(const Json& value) {
-  if (!value.is_string()) return value.is_int64() ? std::to_string(value.get_int64()) : "";
-  std::string text(value.get_string());
-  for (size_t open = 0; (open = text.find('{', open)) != std::string::npos; ++open) {
-    const size_t close = text.find('}', open);
-    std::string name = text.substr(open + 1, close - open - 1);
-    const bool has_dollar = open > 0 && text[open - 1] == '$';
-    if (close == std::string::npos || !(has_dollar || name.starts_with("env:"))) continue;
-    if (name.starts_with("env:")) name.erase(0, 4);
-    const size_t dash = std::min(name.find(":-"), name.size());
-    const std::string expanded =
-        Variable(name.substr(0, dash), name.substr(std::min(dash + 2, name.size())));
-    if (has_dollar) --open;
-    text.replace(open, close + 1 - open, expanded);
-    open += expanded.size() - 1;
+  cli::Environment Table(Names names) const {
+    cli::Environment table;
+    for (const char* name : names) {
+      const Entry inner{file, Below(key, name), variables};
+      for (const std::string& each : file.Names(inner.key))
+        table[each] = inner.Text({each.c_str()});
+    }
+    return table;
   }
-  return text;
-}
 
-std::map<std::string, std::string> Texts(const Json& object) {
-  std::map<std::string, std::string> texts;
-  if (!object.is_object()) return texts;
-  for (const auto& [key, value] : object.get_object()) texts[key] = Text(value);
-  return texts;
-}
+  McpServer Server() const {
+    McpServer server{.name = key.back(),
+                     .launch = {.environment = Table({"env", "environment"})},
+                     .folder = Text({"cwd"}),
+                     .url = Text({"httpUrl", "url", "serverUrl"})};
+    for (const char* name : {"command", "args"}) {
+      for (const std::string& word : file.Items(Below(key, name))) {
+        server.launch.arguments.push_back(cli::Expanded(word, variables));
+      }
+      if (server.launch.arguments.empty()) break;
+    }
+    for (const auto& header : Table({"headers", "http_headers"}))
+      server.headers.emplace_back(header);
+    const auto value_of = [&](const std::string& variable) {
+      return cli::Expanded("${" + variable + "}", variables);
+    };
+    for (const auto& [header, variable] : Table({"env_http_headers"})) {
+      server.headers.emplace_back(header, value_of(variable));
+    }
+    if (const std::string token = Text({"bearer_token_env_var"}); !token.empty()) {
+      server.headers.emplace_back("Authorization", "Bearer " + value_of(token));
+    }
+    return server;
+  }
 
-absl::StatusOr<McpServer> ServerOf(const std::string& name, const Json& entry) {
-  McpServer server{.name = name, .url = Text(Member(entry, {"httpUrl", "url", "serverUrl"}))};
-  for (const Json* words : {&Member(entry, "command"), &Member(entry, "args")}) {
-    if (words->is_string()) server.launch.arguments.push_back(Text(*words));
-    if (!words->is_array()) continue;
-    for (const Json& word : words->get_array()) server.launch.arguments.push_back(Text(word));
-  }
-  server.launch.environment = Texts(Member(entry, {"env", "environment"}));
-  server.launch.folder = Text(Member(entry, "cwd"));
-  for (const auto& header : Texts(Member(entry, {"headers", "http_headers"}))) {
-    server.headers.emplace_back(header);
-  }
-  if (const std::string token = Text(Member(entry, "bearer_token_env_var")); !token.empty()) {
-    server.headers.emplace_back("Authorization", "Bearer " + Variable(token));
-  }
-  if (server.url.empty() &&
-      (Member(entry, "command").is_null() || server.launch.arguments.empty())) {
-    return Invalid("MCP server {} has neither a command nor a URL", Printable(name));
-  }
-  return server;
-}
+  const Settings& file;
+  Key key;
+  const cli::Environment& variables;
+};
 
-absl::StatusOr<Json> ParseJson(std::string_view text, const std::string& file) {
-  boost::json::parse_options options;
-  options.max_depth = 256;
-  options.allow_comments = true;
-  options.allow_trailing_commas = true;
-  boost::json::stream_parser parser({}, options);
-  boost::json::error_code error;
-  const size_t read = parser.write(text.data(), text.size(), error);
-  if (!error) parser.finish(error);
-  if (!error) return parser.release();
-  if (text.find('\0') != std::string_view::npos) {
-    return Invalid("{}: is not UTF-8 text; save it as UTF-8", file);
+// Where clients list their servers.
+std::vector<Key> ServerTables(const Settings& file) {
+  std::vector<Key> tables = {{"mcpServers"}, {"mcp_servers"}, {"servers"}, {"mcp", "servers"}};
+  // Gemini CLI has settings under `mcp`, and VS Code a table; opencode has the servers themselves.
+  if (file.Names(tables.back()).empty()) tables.push_back({"mcp"});
+  for (const std::string& folder : file.Names({"projects"})) {
+    tables.push_back({"projects", folder, "mcpServers"});
   }
-  return Invalid("{}:{}: is not JSON in UTF-8: {}", file,
-                 std::ranges::count(text.substr(0, read), '\n') + 1, error.message());
-}
-
-absl::StatusOr<Json> ParseToml(std::string_view text, const std::string& file) try {
-  std::ostringstream json;
-  json << toml::json_formatter(toml::parse(text));
-  return ParseJson(json.str(), file);
-} catch (const toml::parse_error& error) {
-  return Invalid("{}:{}: {}", file, error.source().begin.line, error.description());
+  return tables;
 }
 
 }  // namespace
 
-absl::StatusOr<std::optional<std::vector<McpServer>>> ParseMcpConfig(std::string_view text,
-                                                                     const std::string& file) {
-  ASSIGN_OR_RETURN(const Json root, Lowercase(file).ends_with(".toml") ? ParseToml(text, file)
-                                                                       : ParseJson(text, file));
-  std::vector<const Json*> tables = {
-      &Member(root, {"mcpServers", "mcp_servers", "servers", "mcp"})};
-  if (const Json& projects = Member(root, "projects"); projects.is_object()) {
-    for (const auto& [folder, project] : projects.get_object()) {
-      tables.push_back(&Member(project, "mcpServers"));
-    }
-  }
-  std::erase_if(tables, [](const Json* table) { return !table->is_object(); });
-  if (tables.empty()) return std::nullopt;
+absl::StatusOr<std::vector<McpServer>> ParseMcpConfig(std::string text, const std::string& path) {
+  const bool is_toml = connect::SyntaxOf(path) == connect::Syntax::kToml;
+  ASSIGN_OR_RETURN(const auto file,
+                   ParseSettings(is_toml ? connect::Syntax::kToml : connect::Syntax::kJson,
+                                 std::move(text), path));
+  cli::Environment variables = cli::CurrentEnvironment();
+  // Those of VS Code and Cursor.
+  std::error_code gone;
+  variables.emplace("workspaceFolder", std::filesystem::current_path(gone));
+  variables.emplace("userHome", cli::Expanded("${HOME}", variables));
+
   std::vector<McpServer> servers;
-  for (const Json* table : tables) {
-    for (const auto& [name, entry] : table->get_object()) {
-      if (!entry.is_object() || Member(entry, "enabled") == false ||
-          Member(entry, "disabled") == true ||
-          std::ranges::count(servers, std::string(name), &McpServer::name) > 0) {
-        continue;
+  for (const Key& table : ServerTables(*file)) {
+    for (const std::string& name : file->Names(table)) {
+      const Entry entry{*file, Below(table, name), variables};
+      if (!file->Names(entry.key).empty() && entry.Text({"enabled"}) != "false" &&
+          entry.Text({"disabled"}) != "true" &&
+          std::ranges::count(servers, name, &McpServer::name) == 0) {
+        servers.push_back(entry.Server());
       }
-      absl::StatusOr<McpServer> server = ServerOf(name, entry);
-      RETURN_IF_ERROR(Within(file, server.status()));
-      servers.push_back(*std::move(server));
     }
   }
   return servers;

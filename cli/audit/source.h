@@ -43,6 +43,9 @@ struct Source {
 // of an array of definitions, or of one definition. INVALID_ARGUMENT if `root` is none of these.
 absl::Status AddTools(json::Value root, std::vector<Tool>& tools);
 
+// A source for each client, from the answer to an agent's `GET /v1/manifests`.
+absl::StatusOr<std::vector<Source>> ReadManifests(std::string_view text);
+
 // Every SKILL.md under a folder, or that one file.
 absl::StatusOr<Source> ReadSkills(const std::string& path);
 

@@ -38,8 +38,7 @@ Route ChooseRoute(const Layers& layers) {
   }
   if (layers.Enabled({"env", "CLAUDE_CODE_USE_FOUNDRY"})) {
     Route route = RouteOf(layers, "ANTHROPIC_FOUNDRY_BASE_URL");
-    if (!route.set)
-      route.direct_because = "Foundry needs ANTHROPIC_FOUNDRY_BASE_URL to be carried over";
+    if (!route.set) route.direct_because = "set ANTHROPIC_FOUNDRY_BASE_URL to its Foundry URL";
     return route;
   }
   Route route = RouteOf(layers, "ANTHROPIC_BASE_URL");

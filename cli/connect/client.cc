@@ -5,8 +5,6 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 
-extern char** environ;
-
 namespace secateur::connect {
 namespace {
 
@@ -20,12 +18,7 @@ std::string_view ProgramName(std::string_view argument) {
 
 Place Place::Here() {
   std::error_code gone;
-  Place place{.folder = std::filesystem::current_path(gone)};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    place.environment.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
-  }
-  return place;
+  return {cli::CurrentEnvironment(), std::filesystem::current_path(gone)};
 }
 
 std::string Place::Variable(const std::string& name) const {
@@ -46,8 +39,7 @@ absl::StatusOr<const Client*> FindClient(std::string_view name) {
     }
     commands.emplace_back(client->command);
   }
-  return Invalid("`{}` is none of {}; start any other program with `secateur run -- COMMAND`",
-                 Printable(name), Join(commands));
+  return Invalid("the client `{}` is none of {}", Printable(name), Join(commands));
 }
 
 size_t FirstOwnArgument(const std::vector<std::string>& arguments) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,15 +9,16 @@
 #include <absl/status/statusor.h>
 
 #include "cli/connect/settings/syntax.h"
+#include "cli/launch/launch.h"
 
 // Where each client learns its providers' URLs, and how to tell it others.
 namespace secateur::connect {
 
-using Environment = std::map<std::string, std::string>;
+using cli::Launch;
 
 // What a client would see if it started now.
 struct Place {
-  Environment environment;
+  cli::Environment environment;
   // The working folder, whose project may have settings. Empty for the user's own settings alone.
   std::string folder;
 
@@ -48,12 +48,6 @@ struct Route {
   std::string direct_because;
 
   const std::string& url() const { return set ? set->value : standard; }
-};
-
-struct Launch {
-  std::vector<std::string> arguments;
-  // Besides the caller's.
-  Environment environment;
 };
 
 struct Client {

@@ -86,8 +86,9 @@ void DescribeBedrock(const Layers& layers, const Key& table, Route& route) {
 
 std::string VertexOrigin(const std::string& region) {
   if (region == "global") return "https://aiplatform.googleapis.com";
-  if (region == "us" || region == "eu")
+  if (region == "us" || region == "eu") {
     return "https://aiplatform." + region + ".rep.googleapis.com";
+  }
   return "https://" + region + "-aiplatform.googleapis.com";
 }
 

@@ -51,20 +51,6 @@ absl::StatusOr<std::string> Load(const Place& place, Layers& layers) {
   return own;
 }
 
-// A value may say `{env:NAME}`.
-std::string Expanded(std::string value, const Place& place) {
-  constexpr std::string_view kOpening = "{env:";
-  for (size_t at = value.find(kOpening); at != std::string::npos; at = value.find(kOpening, at)) {
-    const size_t name = at + kOpening.size();
-    const size_t end = value.find('}', name);
-    if (end == std::string::npos) break;
-    const std::string text = place.Variable(value.substr(name, end - name));
-    value.replace(at, end + 1 - at, text);
-    at += text.size();
-  }
-  return value;
-}
-
 absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   Layers layers;
   ASSIGN_OR_RETURN(const std::string file, Load(place, layers));
@@ -87,7 +73,7 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   for (const std::string& provider : providers) {
     Route route{.file = file, .key = {"provider", provider, "options", "baseURL"}};
     route.set = layers.Find(route.key);
-    if (route.set) route.set->value = Expanded(route.set->value, place);
+    if (route.set) route.set->value = cli::Expanded(route.set->value, place.environment);
     const BuiltIn* known = std::ranges::find(kBuiltIns, provider, &BuiltIn::provider);
     if (known != std::end(kBuiltIns)) {
       route.standard = known->standard;

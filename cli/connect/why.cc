@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include <absl/strings/str_replace.h>
 #include <boost/json/serialize.hpp>
 
 #include "cli/connect/doctor.h"
+#include "common/base/shell.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/json/document.h"
@@ -14,15 +14,6 @@
 
 namespace secateur::connect {
 namespace {
-
-// Tool names come from requests, and the remedy is for pasting into a shell.
-std::string ShellWord(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-';
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  return "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
-}
 
 bool Serves(const v1::ToolList& list, const std::string& client) {
   return list.clients().empty() || std::ranges::any_of(list.clients(), [&](const auto& name) {
@@ -69,11 +60,8 @@ void AddOrigin(const std::string& tool, const v1::AgentState& state, Mention& me
   }
   if (!mention.in_effect || mention.field == "keep") return;
   mention.remedy =
-      fmt::format("add it to `keep` of the tool-prune plugin in {}", state.config_file());
-  if (!is_local) {
-    mention.remedy =
-        fmt::format("secateur lists set {} --also-keep {}", mention.list, ShellWord(tool));
-  }
+      is_local ? fmt::format("add it to `keep` of the tool-prune plugin in {}", state.config_file())
+               : fmt::format("secateur lists set {} --also-keep {}", mention.list, ShellWord(tool));
 }
 
 std::string Sentence(const Mention& mention) {

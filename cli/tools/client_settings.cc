@@ -5,13 +5,15 @@
 #include <optional>
 #include <set>
 
-#include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
+#include "cli/connect/settings/syntax.h"
 #include "common/base/text.h"
 
 namespace secateur::cli {
 namespace {
+
+using connect::Quoted;
 
 struct McpName {
   std::string server;
@@ -29,11 +31,6 @@ std::string Spelled(const std::string& client, const std::string& name) {
   if (mcp && client == "opencode") return mcp->server + "_" + mcp->tool;
   if (mcp && client == "gemini-cli") return "mcp_" + mcp->server + "_" + mcp->tool;
   return name;
-}
-
-// A JSON string is a TOML string too.
-std::string Quoted(const std::string& text) {
-  return boost::json::serialize(boost::json::string_view(text));
 }
 
 // Whether some name could match both. Judged by their literal starts, so it errs towards yes.
@@ -101,8 +98,9 @@ std::string CodexSettings(const std::set<std::string>& names, std::vector<std::s
       others.push_back(name);
     }
   }
-  if (!others.empty())
+  if (!others.empty()) {
     notes.push_back("Codex has this setting only for MCP tools, not for " + Join(others));
+  }
   std::vector<std::string> tables;
   for (const auto& [server, tools] : servers) {
     const bool whole = std::ranges::count(tools, Quoted("*")) > 0;

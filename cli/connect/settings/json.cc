@@ -60,6 +60,11 @@ std::string Member(std::span<const std::string> key, const std::string& value) {
                      key.size() == 1 ? Quoted(value) : "{" + Member(key.subspan(1), value) + "}");
 }
 
+std::optional<std::string> TextOf(json::Value value) {
+  if (!value.IsSet() || value.IsObject() || value.IsArray()) return std::nullopt;
+  return value.IsString() ? value.String() : std::string(value.Raw());
+}
+
 class Json : public Settings {
  public:
   explicit Json(std::string text) : text_(std::move(text)), bare_(WithoutComments(text_)) {
@@ -73,10 +78,12 @@ class Json : public Settings {
 
   absl::Status Check() const { return root_.IsObject() ? absl::OkStatus() : Fault(strict_); }
 
-  std::optional<std::string> Get(const Key& key) const override {
-    const json::Value value = Find(key);
-    if (!value.IsSet() || value.IsObject()) return std::nullopt;
-    return value.IsString() ? value.String() : std::string(value.Raw());
+  std::optional<std::string> Get(const Key& key) const override { return TextOf(Find(key)); }
+
+  std::vector<std::string> Items(const Key& key) const override {
+    std::vector<std::string> items = Settings::Items(key);
+    for (const json::Value item : Find(key).Elements()) items.push_back(TextOf(item).value_or(""));
+    return items;
   }
 
   std::vector<std::string> Names(const Key& key) const override {
@@ -128,9 +135,10 @@ class Json : public Settings {
   // Of a repeated name the last counts, as it does for the clients.
   json::Value Find(std::span<const std::string> key) const {
     json::Value value = root_;
+    std::string scratch;
     for (const std::string& name : key) {
       for (const json::Value member : std::exchange(value, {}).Members()) {
-        if (member.Key().String() == name) value = member;
+        if (member.Key().String(scratch) == name) value = member;
       }
     }
     return value;
@@ -148,6 +156,10 @@ class Json : public Settings {
 };
 
 }  // namespace
+
+std::string AsStrictJson(std::string text) {
+  return WithoutTrailingCommas(WithoutComments(std::move(text)));
+}
 
 absl::StatusOr<std::unique_ptr<Settings>> ParseJson(std::string text) {
   auto settings = std::make_unique<Json>(std::move(text));

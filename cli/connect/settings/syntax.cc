@@ -10,6 +10,11 @@
 
 namespace secateur::connect {
 
+std::vector<std::string> Settings::Items(const Key& key) const {
+  const std::optional<std::string> value = Get(key);
+  return value ? std::vector{*value} : std::vector<std::string>();
+}
+
 size_t Settings::TablesAbove(const Key& key) const {
   Key table;
   while (table.size() + 1 < key.size()) {
@@ -21,7 +26,7 @@ size_t Settings::TablesAbove(const Key& key) const {
 }
 
 Syntax SyntaxOf(std::string_view file) {
-  if (file.ends_with(".toml")) return Syntax::kToml;
+  if (Lowercase(file).ends_with(".toml")) return Syntax::kToml;
   return file.ends_with(".env") ? Syntax::kDotenv : Syntax::kJson;
 }
 

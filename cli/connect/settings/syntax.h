@@ -19,8 +19,10 @@ class Settings {
  public:
   virtual ~Settings() = default;
 
-  // Unset if there is no such key, or it holds a table.
+  // A string, number or truth value, as text. Unset for any other, and if there is no such key.
   virtual std::optional<std::string> Get(const Key& key) const = 0;
+  // The same of each item of an array; one such value is an array of one.
+  virtual std::vector<std::string> Items(const Key& key) const;
   // The names in the table at `key`.
   virtual std::vector<std::string> Names(const Key& key) const = 0;
 
@@ -42,6 +44,9 @@ Syntax SyntaxOf(std::string_view file);
 // `text` may be empty. An error names `file`.
 absl::StatusOr<std::unique_ptr<Settings>> ParseSettings(Syntax syntax, std::string text,
                                                         std::string_view file);
+
+// With spaces in the place of a byte order mark, of comments and of trailing commas.
+std::string AsStrictJson(std::string text);
 
 // In double quotes, which all three read alike.
 std::string Quoted(std::string_view text);

@@ -7,13 +7,25 @@
 namespace secateur::connect {
 namespace {
 
+std::optional<std::string> TextOf(const toml::node* node) {
+  if (node == nullptr) return std::nullopt;
+  if (node->is_boolean()) return node->as_boolean()->get() ? "true" : "false";
+  if (node->is_integer()) return std::to_string(node->as_integer()->get());
+  return node->value<std::string>();
+}
+
 class Toml : public Settings {
  public:
   explicit Toml(std::string text) : text_(std::move(text)), root_(toml::parse(text_)) {}
 
-  std::optional<std::string> Get(const Key& key) const override {
-    const toml::node* node = Find(key);
-    return node == nullptr ? std::nullopt : node->value<std::string>();
+  std::optional<std::string> Get(const Key& key) const override { return TextOf(Find(key)); }
+
+  std::vector<std::string> Items(const Key& key) const override {
+    std::vector<std::string> items = Settings::Items(key);
+    if (const toml::node* node = Find(key); node != nullptr && node->is_array()) {
+      for (const toml::node& item : *node->as_array()) items.push_back(TextOf(&item).value_or(""));
+    }
+    return items;
   }
 
   std::vector<std::string> Names(const Key& key) const override {

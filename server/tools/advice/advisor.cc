@@ -5,10 +5,10 @@
 #include <tuple>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "common/base/numbers.h"
+#include "common/base/shell.h"
 #include "common/base/text.h"
 #include "common/catalog/catalog.h"
 #include "common/rules/lists.h"
@@ -25,11 +25,6 @@ bool IsPlainName(std::string_view name) {
   return !name.empty() && !name.starts_with('-') && std::ranges::all_of(name, [](char c) {
     return absl::ascii_isalnum(c) || std::string_view("_-.:/").find(c) != std::string_view::npos;
   });
-}
-
-std::string ShellWord(const std::string& text) {
-  if (IsPlainName(absl::StrReplaceAll(text, {{",", "_"}, {"=", "_"}}))) return text;
-  return "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
 }
 
 std::string Offered(int64_t conversations, int64_t hosts) {
@@ -92,11 +87,12 @@ class Advisor {
     const auto existing = std::ranges::find(question_.lists, list, &v1::ToolList::name);
     const bool is_new = existing == question_.lists.end();
     // Less than a week of evidence may have missed a weekly job.
-    return fmt::format(
-        "secateur rollout start {}{}{} --also-remove {} --steps observe:{},5%:4h,25%:24h,100%",
-        ShellWord(list), is_new && !hosts.empty() ? " --hosts " + ShellWord(hosts) : "",
-        !is_new && rules::IsObserved(*existing) ? " --mode enforce" : "",
-        ShellWord(Join(remove, ",")), days_ <= 7 ? "7d" : "24h");
+    return fmt::format("secateur rollout start {}{}{} --also-remove {} --steps observe:{},{}",
+                       ShellWord(list),
+                       is_new && !hosts.empty() ? " --hosts " + ShellWord(hosts) : "",
+                       !is_new && rules::IsObserved(*existing) ? " --mode enforce" : "",
+                       ShellWord(Join(remove, ",")), days_ <= 7 ? "7d" : "24h",
+                       reporting_.size() == 1 ? "100%" : "5%:4h,25%:24h,100%");
   }
 
   v1::ToolAdvice Measure(const std::string& name, const ToolEvidence& tool) const {

@@ -43,11 +43,12 @@ TEST(AuditTest, EveryFormOfADefinitionCountsTheSame) {
                kSchema + R"(}}},{"cachePoint":{}}]}})",
            "\xEF\xBB\xBF[ {\r\n\"input_schema\" : " + kSchema +
                R"(, "description": "Moves \u00e9.", "name": "m\u006fve"} ])",
+           "// ours\n[" + Definition("move") + ",]",
        }) {
     EXPECT_EQ(total(text), plain) << text;
   }
   EXPECT_THAT(home.Cli({"tools", "audit", home.Write("t.json", "[\n{\n!")}).err,
-              HasSubstr("t.json:3: is not JSON"));
+              HasSubstr("t.json:3: not JSON"));
 }
 
 TEST(AuditTest, FindsTheToolsOfRealRequests) {
@@ -127,7 +128,14 @@ TEST(AuditTest, StartsTheServersOfAConfigAndFollowsTheirPages) {
        R"({"mcpServers":{"s":{"command":"sh","args":["server.sh"],"env":{"NAME":"${TOOL}"}}}})"},
       {"b.jsonc", R"({"mcp":{"s":{"command":["sh","server.sh"],"environment":{"NAME":"{env:TOOL}"}},
                      /* off */ "t":{"command":["false"],"enabled":false},}})"},
-      {"c.toml", "[mcp_servers.s]\ncommand='sh'\nargs=['server.sh']\nenv={NAME='second'}"},
+      {"gemini.json", R"({"mcp":{"allowed":["s"]},"tools":{"exclude":[]},
+                      "mcpServers":{"s":{"command":"sh","args":["server.sh"],"env":{"NAME":"$TOOL"}}}})"},
+      {"vscode.json",
+       R"({"mcp":{"servers":{"s":{"command":"sh","args":["${workspaceFolder}/server.sh"],
+                      "env":{"NAME":"${UNSET:-second}"}}}}})"},
+      {"c.toml",
+       "[mcp_servers.s]\ncommand='sh'\nargs=['server.sh']\nenv={NAME='second'}\n"
+       "[mcp_servers.t]\ncommand='false'\nenabled=false"},
   };
   for (const auto& [file, text] : kConfigs) {
     EXPECT_EQ(Names(home.OkJson({"tools", "audit", home.Write(file, text)})), "first second ");

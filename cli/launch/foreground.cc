@@ -1,18 +1,16 @@
-#include "cli/connect/child.h"
+#include "cli/launch/foreground.h"
 
 #include <atomic>
 #include <csignal>
+#include <utility>
 
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/base/status.h"
-#include "common/base/text.h"
-
 extern char** environ;
 
-namespace secateur::connect {
+namespace secateur::cli {
 namespace {
 
 std::atomic<pid_t> running_child = 0;
@@ -22,38 +20,13 @@ void PassOn(int signal, siginfo_t* info, void* /*context*/) {
   if (const pid_t child = running_child; child != 0 && info->si_pid != 0) kill(child, signal);
 }
 
-// The launch, as the C library takes it.
-class Image {
- public:
-  explicit Image(const Launch& launch) : strings_(launch.arguments) {
-    Environment environment = launch.environment;
-    environment.merge(Place::Here().environment);
-    // These are for the agent, and would let the command enrol hosts.
-    environment.erase("SECATEUR_JOIN");
-    environment.erase("SECATEUR_JOIN_TOKEN");
-    for (const auto& [name, value] : environment) strings_.push_back(name + "=" + value);
-    for (std::string& text : strings_) {
-      (arguments.size() < launch.arguments.size() ? arguments : variables).push_back(text.data());
-    }
-    arguments.push_back(nullptr);
-    variables.push_back(nullptr);
-  }
-
-  absl::Status Failure(int error) const {
-    return absl::ErrnoToStatus(error, "cannot run " + Printable(strings_.front()));
-  }
-
-  std::vector<char*> arguments;
-  std::vector<char*> variables;
-
- private:
-  std::vector<std::string> strings_;
-};
+// These are for the agent, and would let the command enrol hosts.
+std::vector<std::string> Withheld() { return {"SECATEUR_JOIN", "SECATEUR_JOIN_TOKEN"}; }
 
 }  // namespace
 
 absl::Status Become(const Launch& launch) {
-  Image image(launch);
+  Image image(launch, Withheld());
   char** const own = std::exchange(environ, image.variables.data());
   std::signal(SIGPIPE, SIG_DFL);
   execvp(image.arguments[0], image.arguments.data());
@@ -62,7 +35,7 @@ absl::Status Become(const Launch& launch) {
 }
 
 absl::StatusOr<int> RunToEnd(const Launch& launch) {
-  const Image image(launch);
+  const Image image(launch, Withheld());
   sigset_t defaults;
   sigemptyset(&defaults);
   sigaddset(&defaults, SIGPIPE);
@@ -88,4 +61,4 @@ absl::StatusOr<int> RunToEnd(const Launch& launch) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-}  // namespace secateur::connect
+}  // namespace secateur::cli

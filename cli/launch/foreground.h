@@ -2,10 +2,10 @@
 
 #include <absl/status/statusor.h>
 
-#include "cli/connect/client.h"
+#include "cli/launch/launch.h"
 
 // Starting the user's command, which is looked for on PATH. NOT_FOUND if it is not there.
-namespace secateur::connect {
+namespace secateur::cli {
 
 // Replaces this process, and so returns only a failure.
 absl::Status Become(const Launch& launch);
@@ -14,4 +14,4 @@ absl::Status Become(const Launch& launch);
 // or 128 plus the signal that ended it.
 absl::StatusOr<int> RunToEnd(const Launch& launch);
 
-}  // namespace secateur::connect
+}  // namespace secateur::cli
