@@ -207,6 +207,7 @@ std::optional<Outgoing> Turn::OnRejection(int status, std::string_view answer) {
   try {
     const Body body(text_, dialect_);
     if (!binding) {
+      record_.lists = planned_->revisions;
       Prepare(body, NoEdition(), DemandsOf(body.request()));
     } else if (!PrepareEarlierEdit(body)) {
       return std::nullopt;

@@ -111,7 +111,9 @@ void Turn::OnEnd(Ending ending) {
       for (std::string& call : record_.calls) NameAsOffered(offer_->manifest, call);
       record_.applied = planned_->plan.cut;
       record_.projected = planned_->projected;
-      record_.lists = planned_->revisions;
+      // A rejection counts against the revisions that were tried, or no gate could see it.
+      const bool undone = !record_.resends.empty() && record_.resends.back().reason == "original";
+      if (!undone) record_.lists = planned_->revisions;
     }
     if (found_ && planned_ != nullptr) {
       const bool moved = planned_->effect() != pinned_->effect();

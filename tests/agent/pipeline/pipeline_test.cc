@@ -192,6 +192,7 @@ TEST_F(PipelineTest, ARejectedEditFallsBackOnceAndForGood) {
   EXPECT_EQ(Turn(conversation, {.needs = {"B"}}), "ABCDEF");
   EXPECT_TRUE(record().fallback);
   EXPECT_EQ(record().applied, nullptr);
+  EXPECT_EQ(record().lists->size(), 1);
   EXPECT_EQ(Turn(conversation, kThinks), "ABCDEF");
   EXPECT_TRUE(record().resends.empty());
 
