@@ -33,7 +33,7 @@ const std::map<std::string, v1::Role> kLeastRole = {
     {"SetPricing", v1::ROLE_OPERATOR},   {"StartRollout", v1::ROLE_OPERATOR},
     {"SteerRollout", v1::ROLE_OPERATOR}, {"CreateToken", v1::ROLE_ADMIN},
     {"ListTokens", v1::ROLE_ADMIN},      {"RevokeHost", v1::ROLE_ADMIN},
-    {"RevokeToken", v1::ROLE_ADMIN},
+    {"RevokeToken", v1::ROLE_ADMIN},     {"ListPrices", v1::ROLE_VIEWER},
 };
 
 enum class Standing { kNoHost, kHost, kRevokedHost, kFailsHandshake };
