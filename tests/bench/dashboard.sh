@@ -4,7 +4,7 @@
 set -euo pipefail
 source scripts/lib.sh
 source scripts/npm.sh
-need chromium
+need chromium fonts-dejavu-core
 need_packages_of tests/browser
 build cli tests_browser_fleet
 exec node tests/browser/bench.js "$@"

@@ -29,7 +29,8 @@ export async function drawn(page) {
     await frame();
     while (
       !document.querySelector("main h1, main h2") ||
-      document.querySelector("[aria-busy=true]")
+      document.querySelector("[aria-busy=true]") ||
+      (document.querySelector("main").dataset.drawnFor ?? location.hash) !== location.hash
     ) {
       if (performance.now() > deadline) throw new Error("the page is still loading");
       await frame();

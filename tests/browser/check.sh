@@ -4,4 +4,6 @@ set -euo pipefail
 source scripts/lib.sh
 source scripts/npm.sh
 need_packages_of tests/browser
-for file in tests/browser/*_test.js; do node "$@" "$file"; done
+failed=0
+for file in tests/browser/*_test.js; do node "$@" "$file" || failed=1; done
+exit $failed

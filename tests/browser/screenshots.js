@@ -1,8 +1,10 @@
-// Saves every page of the sample fleet, light, dark and at a phone's width:
+// Saves every page of `secateur demo`, light, dark and at a phone's width:
 //   node tests/browser/screenshots.js FOLDER
 import { LAPTOP, launch, open, PAGES, PHONE, visit } from "./browser.js";
-import { startSample } from "./servers.js";
+import { startDemo } from "./servers.js";
 
+// docs/dashboard.png
+const COVER = { width: 1280, height: 800 };
 const LOOKS = {
   light: { viewport: LAPTOP },
   dark: { viewport: LAPTOP, colorScheme: "dark" },
@@ -10,16 +12,17 @@ const LOOKS = {
 };
 
 const [folder] = process.argv.slice(2);
-const [server, browser] = await Promise.all([startSample(50), launch()]);
+const [server, browser] = await Promise.all([startDemo(), launch()]);
 try {
-  const link = `${server.url}/#token=${server.token("operator", "platform-team")}`;
   for (const [look, options] of Object.entries(LOOKS)) {
-    const page = await open(browser, link, options);
+    const page = await open(browser, server.link, options);
     for (const name of PAGES) {
       await visit(page, name === "savings" ? "savings?group=label:team" : name);
       await page.screenshot({ path: `${folder}/${name}-${look}.png`, fullPage: true });
     }
   }
+  const cover = await open(browser, server.link, { viewport: COVER, deviceScaleFactor: 1.5 });
+  await cover.screenshot({ path: `${folder}/dashboard.png` });
 } finally {
   await Promise.all([browser.close(), server.stop()]);
 }

@@ -25,7 +25,8 @@ async function start(program, argumentsFor, ready) {
     exited.then(() => reject(new Error(`${program} ended: ${output}`)), reject);
   });
   env.SECATEUR_CONTEXT = join(home, "data/admin.yaml");
-  const cli = (...words) => execFileSync(join(BUILD, "secateur"), words, { env, encoding: "utf8" });
+  const cli = (...words) =>
+    execFileSync(join(BUILD, "secateur"), words, { env, encoding: "utf8", stdio: "pipe" });
   return {
     link,
     url: new URL(link).origin,

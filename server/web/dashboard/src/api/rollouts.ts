@@ -37,6 +37,7 @@ export interface GateFigures {
   observedConversations: number;
   calls: { tool: string; calls: number; hosts: string[] }[];
   harmedHosts: string[];
+  catchingUp: boolean;
 }
 
 export interface RolloutStep {

@@ -30,7 +30,7 @@ export function Shell(): JSX.Element {
         Skip to content
       </button>
       <Sidebar caller={caller} />
-      <main ref={main} tabIndex={-1}>
+      <main ref={main} tabIndex={-1} data-drawn-for={route.fragment}>
         <Banners />
         <MayOperate.Provider value={caller !== undefined && caller.role !== "ROLE_VIEWER"}>
           {page ? (

@@ -5,6 +5,7 @@ import { Store, useStore } from "./store";
 export type Params = Record<string, string>;
 
 interface Route {
+  fragment: string;
   page: string;
   params: Params;
 }
@@ -17,7 +18,8 @@ function readRoute(): Route {
     history.replaceState(null, "", "#/savings");
   }
   const [, page, query] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  return { page: page || "savings", params: Object.fromEntries(new URLSearchParams(query)) };
+  const params = Object.fromEntries(new URLSearchParams(query));
+  return { fragment: location.hash, page: page || "savings", params };
 }
 
 const route = new Store(readRoute());

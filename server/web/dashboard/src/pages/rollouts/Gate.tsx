@@ -16,7 +16,8 @@ const COLUMNS: Column<Row>[] = [
   { heading: "Fell back", numeric: true, cell: (row) => thousands(row.fallbacks ?? 0) },
 ];
 
-function findingsOf({ calls, harmedHosts, observedConversations }: GateFigures): string[] {
+function findingsOf(figures: GateFigures): string[] {
+  const { calls, harmedHosts, observedConversations, catchingUp } = figures;
   const findings = calls.map(
     ({ tool, calls, hosts }) => `${tool} was called ${counted(calls, "time")} on ${someOf(hosts)}.`,
   );
@@ -25,6 +26,8 @@ function findingsOf({ calls, harmedHosts, observedConversations }: GateFigures):
   if (observedConversations > 0) {
     findings.push(`Observed in ${counted(observedConversations, "conversation")}.`);
   }
+  if (catchingUp)
+    findings.push("The server has just started, so hosts get a few minutes to report.");
   return findings;
 }
 

@@ -17,7 +17,7 @@ import { Timetable } from "./Timetable";
 function Progress({ status }: { status: RolloutStatus }): JSX.Element {
   const { state, plan, reason } = status.rollout;
   const running = state === "ROLLOUT_STATE_RUNNING";
-  const waiting = status.waitingFor || reason;
+  const waiting = status.waitingFor ? `Waiting for ${status.waitingFor}` : reason;
   return (
     <Facts
       facts={{

@@ -25,13 +25,16 @@ function colour(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
-function styleOf({ kind }: Series): uPlot.Series {
+function stylesOf({ kind }: Series): uPlot.Series[] {
   if (kind === "projected") {
-    const points = { show: true, size: 5, width: 1.5, fill: colour("surface") };
-    return { stroke: colour(kind), width: 2, dash: [5, 4].map((n) => n * uPlot.pxRatio), points };
+    // The halo keeps the line legible over the bars.
+    const halo = { stroke: colour("surface"), width: 5, points: { show: false } };
+    const points = { show: true, size: 7, width: 2, fill: colour("surface") };
+    const dash = [5, 4].map((length) => length * uPlot.pxRatio);
+    return [halo, { stroke: colour(kind), width: 2, dash, points }];
   }
   const paths = uPlot.paths.bars?.({ size: [0.72, 48] });
-  return { fill: colour(kind), width: 0, points: { show: false }, paths };
+  return [{ fill: colour(kind), width: 0, points: { show: false }, paths }];
 }
 
 function drawMarks(plot: uPlot, marks: Mark[]): void {
@@ -92,14 +95,16 @@ export function drawPlot(
         values: (_, splits) => splits.map(briefDollars),
       },
     ],
-    series: [{}, ...series.map(styleOf)],
+    series: [{}, ...series.flatMap(stylesOf)],
     hooks: {
       draw: [(plot) => drawMarks(plot, marks)],
       setCursor: [(plot) => onPoint(plot.cursor.idx ?? undefined)],
     },
   };
-  const values = series.map(({ kind, micros }) =>
-    kind === "projected" ? micros.map((value) => value || null) : micros,
+  const values = series.flatMap((each) =>
+    stylesOf(each).map(() =>
+      each.micros.map((value) => (each.kind === "projected" && value === 0 ? null : value)),
+    ),
   );
   const plot = new uPlot(options, [ticks.map((_, bucket) => bucket), ...values], element);
   const resizing = new ResizeObserver(() =>

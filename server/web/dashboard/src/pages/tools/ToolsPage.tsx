@@ -56,7 +56,7 @@ function Report({ report, hosts }: { report: ToolReport; hosts: string }): JSX.E
     <>
       <Recommendation report={report} onSchedule={mayOperate ? proposeAll : undefined} />
       {report.servers.length > 0 && (
-        <Card title="MCP servers" note="Dearest first.">
+        <Card title="MCP servers" note="Highest cost first.">
           <ToolTable kind="MCP server" rows={report.servers} onSchedule={onSchedule} />
         </Card>
       )}
