@@ -175,9 +175,12 @@ class RunningAccount final : public Account {
     failed_commits_ += !status.ok();
     if (status.ok() == failing_) {
       failing_ = !failing_;
-      if (failing_)
-        log::Warning("figures wait in memory until they can be stored: {}", Message(status));
-      if (!failing_) log::Info("figures are being stored again");
+      if (failing_) {
+        log::Warning("figures wait in memory until they can be stored: {}{}", Message(status),
+                     absl::IsDataLoss(status) ? "; restart the agent to begin a new database" : "");
+      } else {
+        log::Info("figures are being stored again");
+      }
     }
     return status;
   }

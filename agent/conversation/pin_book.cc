@@ -59,7 +59,9 @@ int64_t PinBook::Add(Pin pin, const Sighting& sighting) {
     std::ranges::nth_element(times, tenth);
     DropIdle(*tenth);
   }
-  Entry& entry = entries_[++last_id_];
+  // Stored pins may yet be restored, so counting up from the known ones would not do.
+  last_id_ = std::max(last_id_ + 1, absl::ToUnixMicros(sighting.time));
+  Entry& entry = entries_[last_id_];
   entry.pin = std::make_shared<const Pin>(std::move(pin));
   Record(last_id_, entry, sighting);
   return last_id_;
@@ -179,6 +181,12 @@ void PinBook::PutBack(std::span<const Change> changes) {
 
 void PinBook::Restore(int64_t id, const v1::Pin& stored, EditionPtr edition) {
   const std::lock_guard lock(mutex_);
+  if (entries_.contains(id)) return;
+  const auto unclaimed = [this](const auto& stored_keys) {
+    std::vector<uint64_t> keys(stored_keys.begin(), stored_keys.end());
+    std::erase_if(keys, [this](uint64_t key) { return by_key_.contains(key); });
+    return keys;
+  };
   last_id_ = std::max(last_id_, id);
   Entry& entry = entries_[id];
   entry.pin = std::make_shared<const Pin>(Pin{
@@ -193,8 +201,8 @@ void PinBook::Restore(int64_t id, const v1::Pin& stored, EditionPtr edition) {
   Record(id, entry,
          {.time = absl::FromUnixSeconds(stored.used_unix_seconds()),
           .bound = stored.bound(),
-          .marks = {stored.marks().begin(), stored.marks().end()},
-          .names = {stored.names().begin(), stored.names().end()}});
+          .marks = unclaimed(stored.marks()),
+          .names = unclaimed(stored.names())});
 }
 
 }  // namespace secateur::agent

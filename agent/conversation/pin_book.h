@@ -70,6 +70,7 @@ class PinBook {
   std::vector<Change> TakeChanges();
   // After a failed write.
   void PutBack(std::span<const Change> changes);
+  // What the book has learnt meanwhile outranks it.
   void Restore(int64_t id, const v1::Pin& stored, EditionPtr edition);
 
  private:

@@ -16,4 +16,8 @@ absl::StatusOr<std::unique_ptr<sql::Database>> OpenAgentDatabase(const std::stri
   return database;
 }
 
+bool MayPass(const absl::Status& failure) {
+  return absl::IsResourceExhausted(failure) || absl::IsUnavailable(failure);
+}
+
 }  // namespace secateur::agent

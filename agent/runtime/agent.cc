@@ -69,6 +69,7 @@ class RunningAgent : public Agent {
     RETURN_IF_ERROR(Within("--api-listen", api.status()));
     api_ = *std::move(api);
     poller_.emplace(kPollInterval, [this] {
+      storage_.Mend();
       configuration_.Poll();
       LogStaleNames();
     });
@@ -166,7 +167,7 @@ class RunningAgent : public Agent {
   }
 
   AgentOptions options_;
-  const Storage storage_;
+  Storage storage_;
   std::unique_ptr<Uplink> uplink_;
   const std::unique_ptr<Account> account_;
   Pipeline pipeline_;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "agent/database/database.h"
 #include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/sql/migrate.h"
@@ -15,6 +16,7 @@ std::span<const EmbeddedFile> PinMigrations();
 namespace {
 
 constexpr auto kGathering = std::chrono::milliseconds(250);
+constexpr auto kAfterFailure = std::chrono::milliseconds(2000);
 constexpr auto kExpiryInterval = std::chrono::hours(1);
 
 template <typename Message>
@@ -51,6 +53,11 @@ absl::Status Load(sql::Connection& connection, PinBook& book) {
   return absl::OkStatus();
 }
 
+absl::Status MigrateAndLoad(sql::Database& database, PinBook& book) {
+  RETURN_IF_ERROR(sql::Migrate(database, PinMigrations()));
+  return database.Write([&](sql::Connection& connection) { return Load(connection, book); });
+}
+
 absl::Status Save(sql::Connection& connection, const PinBook::Change& change,
                   absl::flat_hash_set<uint64_t>& stored_editions) {
   if (change.stored.empty())
@@ -71,14 +78,14 @@ absl::Status Save(sql::Connection& connection, const PinBook::Change& change,
 absl::StatusOr<std::unique_ptr<PinStore>> PinStore::Open(const std::string& path, PinBook& book,
                                                          Clock clock) {
   std::unique_ptr<sql::Database> database = sql::OpenSqlite(path);
-  RETURN_IF_ERROR(sql::Migrate(*database, PinMigrations()));
-  RETURN_IF_ERROR(
-      database->Write([&](sql::Connection& connection) { return Load(connection, book); }));
-  return std::unique_ptr<PinStore>(new PinStore(std::move(database), book, std::move(clock)));
+  const absl::Status loaded = MigrateAndLoad(*database, book);
+  if (!loaded.ok() && !MayPass(loaded)) return loaded;
+  return std::unique_ptr<PinStore>(
+      new PinStore(std::move(database), loaded.ok(), book, std::move(clock)));
 }
 
-PinStore::PinStore(std::unique_ptr<sql::Database> database, PinBook& book, Clock clock)
-    : database_(std::move(database)), book_(book), clock_(std::move(clock)) {
+PinStore::PinStore(std::unique_ptr<sql::Database> database, bool loaded, PinBook& book, Clock clock)
+    : database_(std::move(database)), book_(book), clock_(std::move(clock)), loaded_(loaded) {
   book_.OnChange([this] {
     const std::lock_guard lock(mutex_);
     changed_ = true;
@@ -99,6 +106,8 @@ PinStore::~PinStore() {
 
 absl::Status PinStore::Flush() {
   const std::lock_guard lock(flush_mutex_);
+  if (!loaded_) RETURN_IF_ERROR(MigrateAndLoad(*database_, book_));
+  loaded_ = true;
   const std::vector<PinBook::Change> changes = book_.TakeChanges();
   if (changes.empty()) return absl::OkStatus();
   absl::Status status = database_->Write([&](sql::Connection& connection) {
@@ -124,8 +133,8 @@ void PinStore::Run() {
     }
     {
       std::unique_lock lock(mutex_);
-      wake_.wait_until(lock, next_expiry, [&] { return changed_ || stopping_; });
-      last = wake_.wait_for(lock, kGathering, [&] { return stopping_; });
+      wake_.wait_until(lock, next_expiry, [&] { return changed_ || stopping_ || failing; });
+      last = wake_.wait_for(lock, failing ? kAfterFailure : kGathering, [&] { return stopping_; });
       changed_ = false;
     }
     const absl::Status status = Flush();

@@ -18,7 +18,8 @@ namespace secateur::agent {
 // of a second. While writes fail they are tried again, and the book goes on working.
 class PinStore {
  public:
-  // Fills `book`, which is empty and must outlive the store. DATA_LOSS if the file is corrupt.
+  // Fills `book`, which must outlive the store: now or, if the disk is full, once it can. DATA_LOSS
+  // if the file is corrupt.
   static absl::StatusOr<std::unique_ptr<PinStore>> Open(const std::string& path, PinBook& book,
                                                         Clock clock);
   // Writes what is left.
@@ -28,7 +29,7 @@ class PinStore {
   absl::Status Flush();
 
  private:
-  PinStore(std::unique_ptr<sql::Database> database, PinBook& book, Clock clock);
+  PinStore(std::unique_ptr<sql::Database> database, bool loaded, PinBook& book, Clock clock);
   void Run();
 
   const std::unique_ptr<sql::Database> database_;
@@ -36,6 +37,7 @@ class PinStore {
   const Clock clock_;
 
   std::mutex flush_mutex_;
+  bool loaded_;
   absl::flat_hash_set<uint64_t> stored_editions_;
 
   std::mutex mutex_;

@@ -45,7 +45,8 @@ TEST(PinStoreTest, APinOutlastsARestartWhole) {
   EXPECT_EQ(pin->edition->rewrite_version, 7);
   EXPECT_EQ(pin->edition->lists.lists(0).remove(0), "A");
   EXPECT_TRUE(FindByCall(book, 2).value().pin->edition->empty());
-  EXPECT_EQ(book.Add({.edition = NoEdition()}, Sighted(3)), 3);
+  EXPECT_GT(book.Add({.edition = NoEdition()}, Sighted(3, absl::UnixEpoch())),
+            FindByCall(book, 2).value().id);
 }
 
 TEST(PinStoreTest, ACorruptFileIsDataLoss) {
@@ -69,7 +70,7 @@ TEST(PinBookTest, AtItsLimitTheIdlestGo) {
   const absl::Time start = absl::Now();
   for (int n = 0; n < 20; ++n)
     book.Add({.edition = NoEdition()}, Sighted(n, start + absl::Seconds(n)));
-  book.Note(1, Sighted(0, start + absl::Seconds(99)));
+  book.Note(FindByCall(book, 0).value().id, Sighted(0, start + absl::Seconds(99)));
   book.Add({.edition = NoEdition()}, Sighted(20));
   EXPECT_TRUE(FindByCall(book, 0));
   EXPECT_FALSE(FindByCall(book, 1));
