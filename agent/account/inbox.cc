@@ -47,7 +47,7 @@ void Inbox::Push(RequestRecord record) {
     if (record.prompt_sample) text_bytes_ += record.prompt_sample->size();
     if (new_manifest) {
       manifests_.insert(record.manifest.get());
-      for (const OfferedTool& tool : record.manifest->tools) text_bytes_ += tool.definition.size();
+      text_bytes_ += record.manifest->Weight();
     }
   }
   records_.push_back(std::move(record));

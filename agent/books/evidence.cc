@@ -8,7 +8,6 @@
 namespace secateur::agent {
 namespace {
 
-constexpr size_t kMaxOffers = 64;
 constexpr int kMaxManifestsADay = 16;
 
 void AddConversations(int64_t count, bool removed, v1::ToolRow& row) {
@@ -61,12 +60,8 @@ void ToolEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) {
     row.set_removed_calls(row.removed_calls() + entry.sizes->applied.Removes(tool->second));
   }
 
-  auto known = offers_.find(std::tie(day, entry.client, entry.sizes));
-  if (known == offers_.end()) {
-    if (offers_.size() == kMaxOffers) SpreadOffers();
-    known = offers_.try_emplace({day, entry.client, entry.sizes}).first;
-  }
-  Offer& offer = known->second;
+  if (offers_.full()) SpreadOffers();
+  Offer& offer = offers_.Of({day, entry.client, entry.sizes}, *entry.sizes);
   (entry.record.subscription ? offer.equivalent_cost : offer.cost) += entry.value.carried;
 
   // A request that failed gave the model no chance to call anything.
@@ -89,7 +84,7 @@ void ToolEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) {
 }
 
 void ToolEvidence::SpreadOffers() {
-  for (const auto& [key, offer] : offers_) {
+  for (const auto& [key, offer] : offers_.Take()) {
     const auto& [day, client, sizes] = key;
     const int64_t sent = std::max<int64_t>(sizes->sent_tokens, 1);
     for (size_t i = 0; i < sizes->sent.size(); ++i) {
@@ -103,7 +98,6 @@ void ToolEvidence::SpreadOffers() {
           TakeMicros(offer.equivalent_cost * sizes->sent[i] / sent, equivalent_remainder_));
     }
   }
-  offers_.clear();
 }
 
 void ToolEvidence::MoveTo(v1::Report& report, bool with_offers) {

@@ -8,6 +8,7 @@
 
 #include "agent/books/entry.h"
 #include "agent/books/names.h"
+#include "agent/books/unspread.h"
 #include "secateur/v1/account_state.pb.h"
 #include "secateur/v1/ledger.pb.h"
 
@@ -25,7 +26,7 @@ class ToolEvidence {
   void MoveTo(v1::Report& report, bool with_offers);
 
  private:
-  // Requests with the same tools, kept together so that each costs one look-up and not one a tool.
+  // Of the requests with the same tools.
   struct Offer {
     int64_t conversations = 0;
     pricing::Picos cost = 0;
@@ -39,8 +40,7 @@ class ToolEvidence {
   Names& tool_names_;
   const Sizer& sizer_;
   // Both by day and client first.
-  std::map<std::tuple<int64_t, std::string, std::shared_ptr<const ToolSizes>>, Offer, std::less<>>
-      offers_;
+  Unspread<std::tuple<int64_t, std::string, std::shared_ptr<const ToolSizes>>, Offer> offers_;
   std::map<std::tuple<int64_t, std::string, std::string>, v1::ToolRow, std::less<>> rows_;
   int64_t remainder_ = 0;
   int64_t equivalent_remainder_ = 0;

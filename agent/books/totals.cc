@@ -5,8 +5,6 @@
 namespace secateur::agent {
 namespace {
 
-constexpr size_t kMaxUnspread = 64;
-
 void NoteEdit(const Entry& entry, const CutSize& cut, const pricing::Tokens& tokens,
               EditTotals& totals) {
   ++totals.requests;
@@ -42,12 +40,12 @@ void Tally::Note(const Entry& entry, const v1::Counts& posted) {
     totals_.projected.bytes += entry.sizes->projected.bytes;
   }
   if (!entry.Pruned() && !entry.Projected()) return;
-  ++unspread_[entry.sizes];
-  if (unspread_.size() > kMaxUnspread) SpreadRemovals();
+  ++unspread_.Of(entry.sizes, *entry.sizes);
+  if (unspread_.full()) SpreadRemovals();
 }
 
 void Tally::SpreadRemovals() {
-  for (const auto& [sizes, requests] : unspread_) {
+  for (const auto& [sizes, requests] : unspread_.Take()) {
     for (const size_t tool : sizes->applied.removed) {
       totals_.applied.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].name)] += requests;
     }
@@ -55,7 +53,6 @@ void Tally::SpreadRemovals() {
       totals_.projected.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].name)] += requests;
     }
   }
-  unspread_.clear();
 }
 
 Totals Tally::Read() {

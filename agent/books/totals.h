@@ -9,6 +9,7 @@
 
 #include "agent/books/entry.h"
 #include "agent/books/names.h"
+#include "agent/books/unspread.h"
 #include "secateur/v1/ledger.pb.h"
 
 namespace secateur::agent {
@@ -57,8 +58,8 @@ class Tally {
   void SpreadRemovals();
 
   Totals totals_;
-  // Requests by their tools, so that each costs one look-up and not one a tool.
-  std::map<std::shared_ptr<const ToolSizes>, int64_t> unspread_;
+  // Requests.
+  Unspread<std::shared_ptr<const ToolSizes>, int64_t> unspread_;
   Names tool_names_{500};
   Names model_names_{20};
 };

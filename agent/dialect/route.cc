@@ -9,6 +9,7 @@ struct Pattern {
   // What stands before the model's name, which then runs up to the suffix.
   std::string_view before_model;
   bool counts_tokens = false;
+  bool enveloped = false;
 };
 
 // The first that fits counts.
@@ -22,6 +23,7 @@ constexpr Pattern kPatterns[] = {
     {"/invoke-with-response-stream", &kBedrockAnthropic, "/model/"},
     {"/converse", &kConverse, "/model/"},
     {"/converse-stream", &kConverse, "/model/"},
+    {"/count-tokens", &kConverse, "/model/", true, true},
     {"/chat/completions", &kChat, "/deployments/"},
     {"/chat/completions", &kChat},
     {"/v1/completions", &kChat},
@@ -30,6 +32,7 @@ constexpr Pattern kPatterns[] = {
     {"/responses/input_tokens", &kResponses, "", true},
     {":generateContent", &kGemini, "/models/"},
     {":streamGenerateContent", &kGemini, "/models/"},
+    {":countTokens", &kGemini, "/models/", true, true},
 };
 
 }  // namespace
@@ -40,7 +43,8 @@ Route RouteOf(std::string_view path) {
     if (pattern.before_model.empty()) return {pattern.dialect, pattern.counts_tokens};
     const std::string_view front = path.substr(0, path.size() - pattern.suffix.size());
     if (const size_t at = front.rfind(pattern.before_model); at != std::string_view::npos) {
-      return {pattern.dialect, false, front.substr(at + pattern.before_model.size())};
+      return {pattern.dialect, pattern.counts_tokens,
+              front.substr(at + pattern.before_model.size()), pattern.enveloped};
     }
   }
   return {};

@@ -13,6 +13,8 @@ struct Route {
   bool counts_tokens = false;
   // Where the path names the model; not percent-decoded.
   std::string_view model;
+  // The body is an Envelope.
+  bool enveloped = false;
 };
 
 // `path` may have any base path, and has no query.

@@ -8,6 +8,7 @@
 namespace secateur::agent {
 namespace {
 
+constexpr size_t kMostTools = 200'000;
 // Buffers for more items than this are not worth keeping.
 constexpr size_t kMostItemsKept = 10'000;
 
@@ -50,6 +51,7 @@ Body::~Body() {
 }
 
 std::string_view Body::Flaw() const {
+  if (document_->too_complex() || request_.tools.size() > kMostTools) return "too_complex";
   if (!root_.IsObject()) return "malformed_json";
   if (request_.duplicate_keys) return "duplicate_keys";
   return request_.unreadable_tools ? "unreadable_tools" : "";

@@ -24,7 +24,7 @@ class Body {
   const Dialect& dialect() const { return *dialect_; }
   const Request& request() const { return request_; }
 
-  // Why it cannot be edited whatever the plan: "malformed_json", "duplicate_keys" or
+  // Why it cannot be edited whatever the plan: "too_complex", "malformed_json", "duplicate_keys" or
   // "unreadable_tools". Empty if it can.
   std::string_view Flaw() const;
 

@@ -18,6 +18,8 @@ class EventStreamSplitter {
 
   void Feed(std::string_view bytes, Visit visit);
 
+  size_t held_bytes() const { return held_.size(); }
+
  private:
   // Returns the rest, which is less than a frame.
   std::string_view TakeFrames(std::string_view bytes, Visit visit);

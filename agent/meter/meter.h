@@ -22,6 +22,8 @@ class Meter {
   void Finish();
 
   Answer& answer() { return answer_; }
+  // Of a part whose end has yet to come.
+  size_t held_bytes() const { return whole_.size() + sse_.held_bytes() + frames_.held_bytes(); }
 
  private:
   enum class Framing { kUnknown, kWhole, kSse, kEventStream, kTooLarge };

@@ -20,6 +20,8 @@ class SseSplitter {
   // Some servers end without the last blank line.
   void Finish(Visit visit) { Feed("\n\n\n", visit); }
 
+  size_t held_bytes() const { return line_.size() + held_.size(); }
+
  private:
   void TakeLine(std::string_view line, Visit visit);
   // Adds to `buffer`, or gives the event up.

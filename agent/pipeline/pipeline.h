@@ -24,6 +24,8 @@ struct Shared {
   Census census;
   // Counts the conversations that have no id of their own.
   std::atomic<uint64_t> unnamed = 0;
+  // What their meters hold.
+  std::atomic<size_t> metered_bytes = 0;
 };
 
 // Prunes and meters the requests that a proxy shows it. It does no I/O. Thread-safe.

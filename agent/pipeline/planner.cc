@@ -54,9 +54,7 @@ std::shared_ptr<const Offer> Planner::OfferOf(const Body& body) {
   const uint64_t hash = Mix(HashTools(request), Hash(body.dialect().name));
   return offers_.Get(hash, [&] {
     Offer offer{.manifest = {hash, OfferedTools(request)}, .tool_names = HashToolNames(request)};
-    for (const OfferedTool& tool : offer.manifest.tools) {
-      offer.bytes += sizeof tool + tool.name.size() + tool.definition.size();
-    }
+    offer.bytes = offer.manifest.Weight();
     return offer;
   });
 }

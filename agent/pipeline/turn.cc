@@ -39,6 +39,7 @@ Turn::Turn(Shared& shared, std::shared_ptr<const Rulebook> rulebook, const Reque
       rulebook_(std::move(rulebook)),
       dialect_(route.dialect),
       counts_tokens_(route.counts_tokens),
+      enveloped_(route.enveloped),
       caller_(ReadCaller(head.headers)),
       client_(rules::ClientOf(caller_.user_agent)),
       path_(route.counts_tokens ? head.path.substr(0, head.path.rfind('/')) : head.path),
@@ -59,14 +60,24 @@ Outgoing Turn::OnRequest(std::string_view text) {
   text_ = text;
   record_.received_bytes = record_.sent_bytes = std::ssize(text);
   try {
-    Read(Body(text, dialect_, &shared_.bodies));
+    if (enveloped_) envelope_ = Envelope::Open(text);
+    if (envelope_ != nullptr) {
+      text_ = envelope_->request();
+      dialect_ = &envelope_->dialect();
+    }
+    Read(Body(text_, dialect_, &shared_.bodies));
+    return Prepared();
   } catch (const std::exception&) {
     edited_ = {};
     edition_ = nullptr;
     planned_ = nullptr;
     OnRequestUnread("exception");
+    return {};
   }
-  return edited_.pieces;
+}
+
+Outgoing Turn::Prepared() {
+  return envelope_ != nullptr ? envelope_->Seal(edited_.pieces) : edited_.pieces;
 }
 
 void Turn::OnRequestUnread(std::string_view reason) {
@@ -213,12 +224,12 @@ std::optional<Outgoing> Turn::OnRejection(int status, std::string_view answer) {
       return std::nullopt;
     }
     sighting_.names = Clues(body.request(), caller_.session, offer_->tool_names).Left();
+    record_.binding_rejected = false;
+    record_.resends.push_back({status, binding ? "earlier_edit" : "original"});
+    return Prepared();
   } catch (const std::exception&) {
     return std::nullopt;
   }
-  record_.binding_rejected = false;
-  record_.resends.push_back({status, binding ? "earlier_edit" : "original"});
-  return edited_.pieces;
 }
 
 bool Turn::PrepareEarlierEdit(const Body& body) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/dialect/caller.h"
+#include "agent/dialect/envelope.h"
 #include "agent/dialect/route.h"
 #include "agent/meter/meter.h"
 #include "agent/pipeline/pipeline.h"
@@ -19,6 +20,7 @@ class Turn : public Exchange {
 
   Turn(Shared& shared, std::shared_ptr<const Rulebook> rulebook, const RequestHead& head,
        const Route& route);
+  ~Turn() override { Charge(0); }
 
   Outgoing OnRequest(std::string_view text) override;
   void OnRequestUnread(std::string_view reason) override;
@@ -41,20 +43,25 @@ class Turn : public Exchange {
   void FailOpen(const Body& body, std::string_view reason);
   bool PrepareEarlierEdit(const Body& body);
   bool KeepsPin() const;
+  Outgoing Prepared();
 
   // Taking the answer.
   void CommitPin();
   void NoteMarks();
+  // Says how much the meter holds. False if that, with all others, is over the budget.
+  bool Charge(size_t held_bytes);
 
   Shared& shared_;
   const std::shared_ptr<const Rulebook> rulebook_;
   const Dialect* dialect_;
   const bool counts_tokens_;
+  const bool enveloped_;
   const Caller caller_;
   const std::string_view client_;
-  // These two last until the answer's head.
+  // These three last until the answer's head.
   const std::string_view path_;
   std::string_view text_;
+  std::unique_ptr<Envelope> envelope_;
   const std::shared_ptr<const Rules> rules_;
   RequestRecord record_;
 
@@ -79,6 +86,7 @@ class Turn : public Exchange {
 
   int64_t pin_id_ = 0;
   std::optional<Meter> meter_;
+  size_t charged_bytes_ = 0;
 };
 
 }  // namespace secateur::agent

@@ -10,6 +10,10 @@
 namespace secateur::agent {
 namespace {
 
+constexpr size_t kMeteringBudget = 256 << 20;
+// Most answers never hold this much, and so leave the shared count alone.
+constexpr size_t kChargeUnit = 64 << 10;
+
 // Trouble in metering must never reach the request.
 template <typename Work>
 void Guarded(const Work& work) {
@@ -36,6 +40,7 @@ bool Succeeded(int status) { return status >= 200 && status < 300; }
 bool Turn::OnResponseHead(const ResponseHead& head) {
   record_.status = head.status;
   edited_ = {};
+  envelope_.reset();
   if (!Succeeded(head.status) || counts_tokens_ || dialect_ == nullptr) return false;
   record_.fallback = !record_.resends.empty() && record_.resends.back().reason == "original";
   if (edition_ != nullptr) Guarded([this] { CommitPin(); });
@@ -64,11 +69,23 @@ void Turn::CommitPin() {
 }
 
 void Turn::OnResponseData(std::string_view data) {
+  if (!meter_) return;
   Guarded([&] {
     meter_->Feed(data);
     // The client may send its next turn before this response has ended.
     if (meter_->answer().finished) NoteMarks();
+    if (Charge(meter_->held_bytes())) return;
+    // The usage so far may be partial, so the request counts as unmetered.
+    meter_.reset();
+    Charge(0);
   });
+}
+
+bool Turn::Charge(size_t held_bytes) {
+  const size_t bytes = held_bytes / kChargeUnit * kChargeUnit;
+  const size_t before = std::exchange(charged_bytes_, bytes);
+  if (bytes == before) return true;
+  return (shared_.metered_bytes += bytes - before) <= kMeteringBudget || bytes < before;
 }
 
 void Turn::NoteMarks() {

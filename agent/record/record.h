@@ -27,6 +27,15 @@ struct OfferedTool {
 struct Manifest {
   uint64_t hash = 0;
   std::vector<OfferedTool> tools;
+
+  // The memory that it takes.
+  size_t Weight() const {
+    size_t bytes = 0;
+    for (const OfferedTool& tool : tools) {
+      bytes += sizeof tool + tool.name.size() + tool.definition.size();
+    }
+    return bytes;
+  }
 };
 
 struct CutTool {

@@ -87,6 +87,7 @@ std::span<const uint32_t> Document::Index(std::string_view part) {
 }
 
 Value Document::Parse(std::string_view text) {
+  too_complex_ = false;
   if (text.empty() || !Reserve(text.size())) return {};
   // simdjson ends them with the size of the text.
   const std::span<const uint32_t> starts = Index(text);
@@ -97,7 +98,7 @@ Value Document::Parse(std::string_view text) {
 
 Value Document::Parse(std::string_view text, Memory& memory) {
   if (text.size() < Memory::kBlockBytes || text.size() > kLargestRemembered) return Parse(text);
-  if (!Reserve(text.size())) return {};
+  if (!Reserve(text.size())) return Parse(text);
   const Memory::Known known = memory.Recall(text);
   uint32_t* const starts = joined_starts_.get();
   uint32_t* const closers = closers_.get();
@@ -142,6 +143,8 @@ Value Document::Parse(std::string_view text, Memory& memory) {
 // no stack of its own.
 template <bool kTrusting>
 bool Document::CheckGrammar(uint32_t count) {
+  too_complex_ = count > kMostTokens;
+  if (too_complex_) return false;
   constexpr uint32_t kOutside = UINT32_MAX;
   const char* const text = text_.data();
   const uint32_t* const starts = starts_;

@@ -18,16 +18,22 @@ class Value;
 // surrogates, numbers of any size, and any depth. Reuse one to keep its buffers. Not thread-safe.
 class Document {
  public:
+  // Of brackets, commas, colons and scalars, each of which takes 8 bytes and a reader's time.
+  static constexpr size_t kMostTokens = 8'000'000;
+
   Document();
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
   ~Document();
 
-  // The root, or a missing value if `text` is not JSON. Values last until the next call, and no
-  // longer than `text`.
+  // The root, or a missing value if `text` is not JSON or is too complex. Values last until the
+  // next call, and no longer than `text`.
   Value Parse(std::string_view text);
   // The same result, sooner if `memory` has seen a text with the same front or back.
   Value Parse(std::string_view text, Memory& memory);
+
+  // Whether the last text had more than kMostTokens.
+  bool too_complex() const { return too_complex_; }
 
   // The size of the largest text that the buffers are ready for.
   size_t capacity() const { return capacity_; }
@@ -61,6 +67,7 @@ class Document {
   std::unique_ptr<uint32_t[]> closers_;
   // Whether a printable ASCII character is written as \uXXXX anywhere, so maybe in a key.
   bool escapes_ascii_ = false;
+  bool too_complex_ = false;
 };
 
 // A place in a Document; cheap to copy. Asking a value for what it does not have, or asking a

@@ -204,7 +204,7 @@ TEST(BooksTest, GateFiguresCountEachConversationOnceForEachRevision) {
 TEST(BooksTest, EndlessNamesMakeFewRowsAndLoseNoSpend) {
   const auto books = NewBooks();
   RequestRecord record = Pruned(kWarm);
-  for (uint64_t i = 0; i < 20'000; ++i) {
+  for (uint64_t i = 0; i < 1'000'000; ++i) {
     record.model = fmt::format("\xff{}/claude-opus-5", i);
     record.manifest =
         std::make_shared<Manifest>(Manifest{i, {{record.model, "a"}, {std::to_string(i), "b"}}});
@@ -214,7 +214,7 @@ TEST(BooksTest, EndlessNamesMakeFewRowsAndLoseNoSpend) {
   EXPECT_EQ(report.rows_size(), 501);
   EXPECT_EQ(report.tools_size(), 5001);
   EXPECT_EQ(books->ReadTotals().applied.by_tool.size(), 501);
-  EXPECT_EQ(Sum(report).cost_micros(), 20'000 * kWarmMicros);
+  EXPECT_EQ(Sum(report).cost_micros(), 1'000'000 * kWarmMicros);
   EXPECT_TRUE(v1::Report().ParseFromString(report.SerializeAsString()));
   EXPECT_EQ(books->timeline().Read(0, INT64_MAX).events_size(), 2 * Timeline::kRequests);
 }

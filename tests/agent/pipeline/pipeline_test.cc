@@ -1,3 +1,4 @@
+#include <absl/strings/escaping.h>
 #include <gmock/gmock.h>
 
 #include "cli/standin/client/conversation.h"
@@ -264,6 +265,34 @@ TEST_F(PipelineTest, ACountGetsItsConversationsPinAndIsNeverBooked) {
   EXPECT_EQ(count(), 200);
   EXPECT_FALSE(receipt_.question.Offers("B"));
   EXPECT_EQ(sink_.count, 1);
+}
+
+TEST_F(PipelineTest, ACountInAnEnvelopeGetsWhatItsRequestWould) {
+  using standin::Api;
+  const auto sent = [&](const std::string& path, const std::string& body) {
+    const auto exchange = pipeline_->Begin({"POST", "provider", "localhost", path});
+    std::string text;
+    for (const std::string_view piece : exchange->OnRequest(body)) text += piece;
+    return text;
+  };
+  for (const Api api : {Api::kConverse, Api::kBedrockInvoke, Api::kGemini}) {
+    const auto wrapped = [&](const std::string& body) -> std::string {
+      if (api == Api::kGemini) return R"({"generateContentRequest": )" + body + " }";
+      if (api == Api::kConverse) return R"({"input":{"converse":)" + body + "}}";
+      return R"({"input":{"invokeModel":{"body":")" + absl::Base64Escape(body) + R"("}}})";
+    };
+    const std::string path =
+        api == Api::kGemini ? "/v1beta/models/m:countTokens" : "/model/m/count-tokens";
+    Remove("'B'");
+    Conversation conversation = Open(api);
+    Turn(conversation, kThinks);
+    Remove("'C'");
+    const standin::Request next = conversation.Next();
+    EXPECT_EQ(Send(next), 200);
+    EXPECT_FALSE(receipt_.question.Offers("B"));
+    EXPECT_EQ(sent(path, wrapped(next.body)), wrapped(provider_.Last().request.body));
+    EXPECT_EQ(sent(path, R"({"input":{"invokeModel":{"body":"%"}}})"), "");
+  }
 }
 
 TEST_F(PipelineTest, ASignedRequestIsNotEdited) {
