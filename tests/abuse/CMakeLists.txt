@@ -1,0 +1,2 @@
+secateur_test(DEPS common_codec tests_bench_gauges tests_harness tests_support_wire)
+add_dependencies(tests_abuse cli)
