@@ -47,6 +47,15 @@ function(secateur_test)
   set_tests_properties(${target} PROPERTIES TIMEOUT 900)
 endfunction()
 
+# secateur_store_test(DEPS ...): the same, run once on SQLite and once on PostgreSQL.
+function(secateur_store_test)
+  secateur_folder_target(target)
+  secateur_test(${ARGN} tests_support_postgres)
+  add_test(NAME ${target}_postgres COMMAND ${target} --gtest_brief=1)
+  set_tests_properties(${target}_postgres
+    PROPERTIES TIMEOUT 900 ENVIRONMENT SECATEUR_TEST_ENGINE=postgres)
+endfunction()
+
 # secateur_embed(FUNCTION FILE...) defines, in the folder's target,
 #   std::span<const secateur::EmbeddedFile> secateur::FUNCTION();
 # with the files in the order given. FUNCTION may have a namespace: `server::Migrations`.

@@ -4,6 +4,10 @@
 
 namespace secateur::sql {
 
+absl::Status Connection::Scan(std::string_view sql, Values values, Visit visit) {
+  return Query(sql, values, visit);
+}
+
 absl::Status Connection::Execute(std::string_view sql, Values values) {
   return Query(sql, values, [](const Row&) {});
 }
@@ -23,6 +27,18 @@ absl::StatusOr<std::optional<std::string>> Connection::QueryText(std::string_vie
     if (!first) first = row.Text(0);
   }));
   return first;
+}
+
+void Connection::Expect(std::string_view, Values) {}
+
+absl::Status Connection::Exclude() { return absl::OkStatus(); }
+
+absl::Status Connection::End(bool commit) {
+  return Query(commit ? "COMMIT" : "ROLLBACK", {}, [](const Row&) {});
+}
+
+absl::Status Connection::CopyTo(const std::string&) {
+  return absl::UnimplementedError("only a SQLite database is a file");
 }
 
 }  // namespace secateur::sql

@@ -2,7 +2,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,11 +9,14 @@
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
+#include <absl/types/span.h>
 
 // What a database engine has to provide. Write SQL in the subset that SQLite and PostgreSQL share:
 // BIGINT, TEXT and BLOB columns, `?` or `?N` parameters, ON CONFLICT and RETURNING. A driver
 // translates those, and WITHOUT ROWID, where its engine spells them otherwise.
 namespace secateur::sql {
+
+enum class Engine { kSqlite, kPostgres };
 
 struct Blob {
   std::string_view bytes;
@@ -34,7 +36,7 @@ struct Value {
   std::variant<std::monostate, int64_t, std::string_view, Blob> held;
 };
 
-using Values = std::initializer_list<Value>;
+using Values = absl::Span<const Value>;
 
 // One row of a result, valid while it is being visited. Columns count from 0; NULL reads as 0 or
 // "".
@@ -45,35 +47,65 @@ class Row {
   virtual std::string_view View(int column) const = 0;
   std::string Text(int column) const { return std::string(View(column)); }
 
+  virtual int columns() const = 0;
+  // With its own type, for whoever does not know the table.
+  virtual Value At(int column) const = 0;
+
  protected:
   ~Row() = default;
 };
 
 // For one thread at a time. Statements are prepared once and kept, so never paste values into one.
 // Failures are RESOURCE_EXHAUSTED (disk full), DATA_LOSS (corrupt), ALREADY_EXISTS (a constraint),
-// UNAVAILABLE (locked, or an I/O error) or INTERNAL (bad SQL).
+// INVALID_ARGUMENT (text that the engine cannot hold), UNAVAILABLE (locked, away, or an I/O error)
+// or INTERNAL (bad SQL). After one, give the transaction up.
 class Connection {
  public:
-  enum class Access { kRead, kWrite };
+  enum class Access {
+    // Sees one snapshot.
+    kRead,
+    // Excludes every other writer, in any process.
+    kWrite,
+    // Excludes kWrite, and may run alongside others of its kind. Each must keep to rows that no
+    // other touches, until it has called Exclude.
+    kWriteAlongside,
+  };
+  using Visit = absl::FunctionRef<void(const Row&)>;
 
   virtual ~Connection() = default;
 
+  virtual Engine engine() const = 0;
+
   // `visit` may run other statements, but not this same one.
-  virtual absl::Status Query(std::string_view sql, Values values,
-                             absl::FunctionRef<void(const Row&)> visit) = 0;
-  absl::Status Execute(std::string_view sql, Values values = {});
+  virtual absl::Status Query(std::string_view sql, Values values, Visit visit) = 0;
+  // The same for a result that may not fit in memory.
+  virtual absl::Status Scan(std::string_view sql, Values values, Visit visit);
   // The first column of the first row, if there is a row.
   absl::StatusOr<std::optional<int64_t>> QueryInt(std::string_view sql, Values values = {});
   absl::StatusOr<std::optional<std::string>> QueryText(std::string_view sql, Values values = {});
 
+  // Later statements see its effect, but it need not wait for a remote engine: its failure may come
+  // from a later call, or from End.
+  virtual absl::Status Execute(std::string_view sql, Values values = {});
+
+  // Lets a remote engine answer many queries in one round trip. The next Query in this transaction
+  // with the same text and values may get the answer as of now.
+  virtual void Expect(std::string_view sql, Values values);
+
   // Several statements, without parameters.
   virtual absl::Status RunScript(std::string_view script) = 0;
 
-  // A reader sees one snapshot. A writer excludes every other writer, in any process.
   virtual absl::Status Begin(Access access) = 0;
+  // From here to its end, this is the only kWriteAlongside transaction that has called Exclude.
+  virtual absl::Status Exclude();
+  // Commits or rolls back.
+  absl::Status End(bool commit);
 
-  // Writes a consistent copy of the database to a new file, outside any transaction.
-  virtual absl::Status CopyTo(const std::string& path) = 0;
+  // Whether a failure was that of the connection itself, so that a new one may work.
+  virtual bool lost() const { return false; }
+
+  // Writes a consistent copy of a SQLite database to a new file, outside any transaction.
+  virtual absl::Status CopyTo(const std::string& path);
 };
 
 }  // namespace secateur::sql

@@ -1,56 +1,66 @@
 #include "common/sql/database.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "common/base/status.h"
 
 namespace secateur::sql {
-namespace {
-
-// Drops `connection` if its state is in doubt, which also ends its transaction.
-absl::Status Transact(std::unique_ptr<Connection>& connection, Connection::Access access,
-                      Database::Work work) {
-  std::unique_ptr<Connection> held = std::move(connection);
-  RETURN_IF_ERROR(held->Begin(access));
-  absl::Status outcome = work(*held);
-  const absl::Status ended = held->Execute(outcome.ok() ? "COMMIT" : "ROLLBACK");
-  if (ended.ok()) connection = std::move(held);
-  outcome.Update(ended);
-  return outcome;
-}
-
-}  // namespace
 
 absl::Status Database::Read(Work work) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Connection> reader, TakeReader());
-  absl::Status outcome = Transact(reader, Connection::Access::kRead, work);
-  if (reader) {
-    const std::lock_guard lock(readers_mutex_);
-    idle_readers_.push_back(std::move(reader));
+  std::unique_ptr<Connection> reader;
+  std::unique_lock lock(mutex_);
+  if (!idle_readers_.empty()) {
+    reader = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
   }
+  lock.unlock();
+  absl::Status outcome = Transact(reader, Connection::Access::kRead, work);
+  lock.lock();
+  if (reader) idle_readers_.push_back(std::move(reader));
   return outcome;
 }
 
-absl::Status Database::Write(Work work) {
-  const std::lock_guard lock(writer_mutex_);
-  if (!writer_) {
-    ASSIGN_OR_RETURN(writer_, connect_());
-  }
-  return Transact(writer_, Connection::Access::kWrite, work);
+absl::Status Database::Write(Work work) { return WriteInTurn(Connection::Access::kWrite, work); }
+
+absl::Status Database::WriteAlongside(Work work) {
+  return WriteInTurn(Connection::Access::kWriteAlongside, work);
 }
 
 absl::Status Database::CopyTo(const std::string& path) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Connection> reader, TakeReader());
+  ASSIGN_OR_RETURN(const std::unique_ptr<Connection> reader, connect_());
   return reader->CopyTo(path);
 }
 
-absl::StatusOr<std::unique_ptr<Connection>> Database::TakeReader() {
-  std::unique_lock lock(readers_mutex_);
-  if (idle_readers_.empty()) {
-    lock.unlock();
-    return connect_();
+absl::Status Database::WriteInTurn(Connection::Access access, Work work) {
+  {
+    std::unique_lock lock(mutex_);
+    const uint64_t turn = turns_given_++;
+    turn_ended_.wait(lock, [&] { return turns_ended_ == turn; });
   }
-  std::unique_ptr<Connection> reader = std::move(idle_readers_.back());
-  idle_readers_.pop_back();
-  return reader;
+  const absl::Cleanup end_turn = [this] {
+    const std::lock_guard lock(mutex_);
+    ++turns_ended_;
+    turn_ended_.notify_all();
+  };
+  return Transact(writer_, access, work);
+}
+
+absl::Status Database::Transact(std::unique_ptr<Connection>& connection, Connection::Access access,
+                                Work work) {
+  // Dropping a connection whose state is in doubt also ends its transaction.
+  std::unique_ptr<Connection> held = std::move(connection);
+  absl::Status outcome = held ? held->Begin(access) : absl::OkStatus();
+  // One that lay idle learns only now that its server has restarted.
+  if (!held || held->lost()) {
+    ASSIGN_OR_RETURN(held, connect_());
+    outcome = held->Begin(access);
+  }
+  RETURN_IF_ERROR(outcome);
+  outcome = work(*held);
+  const absl::Status ended = held->End(/*commit=*/outcome.ok());
+  if (ended.ok()) connection = std::move(held);
+  outcome.Update(ended);
+  return outcome;
 }
 
 }  // namespace secateur::sql

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include <absl/strings/str_replace.h>
 #include <sqlite3.h>
 
 #include "common/base/files.h"
@@ -29,6 +30,12 @@ absl::StatusCode CodeOf(int result) {
     default:
       return absl::StatusCode::kUnavailable;
   }
+}
+
+// Debian's SQLite takes any name that starts with `file:` for a URI, so every name is made one.
+std::string FileUri(const std::string& path) {
+  return "file:" +
+         absl::StrReplaceAll(path, {{"%", "%25"}, {"?", "%3f"}, {"#", "%23"}, {"//", "/%2f"}});
 }
 
 int Bind(sqlite3_stmt* statement, int index, const Value& value) {
@@ -59,6 +66,21 @@ class SqliteRow final : public Row {
     return {bytes, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
   }
 
+  int columns() const override { return sqlite3_column_count(statement_); }
+
+  Value At(int column) const override {
+    switch (sqlite3_column_type(statement_, column)) {
+      case SQLITE_NULL:
+        return std::nullopt;
+      case SQLITE_INTEGER:
+        return Int(column);
+      case SQLITE_BLOB:
+        return Blob{View(column)};
+      default:
+        return View(column);
+    }
+  }
+
  private:
   sqlite3_stmt* statement_;
 };
@@ -72,17 +94,27 @@ class SqliteConnection final : public Connection {
     sqlite3_close(handle_);
   }
 
-  absl::Status Open() {
-    RETURN_IF_ERROR(Check(sqlite3_open_v2(path_.c_str(), &handle_,
-                                          SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr)));
-    sqlite3_busy_timeout(handle_, kLockWaitMilliseconds);
-    return RunScript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-        "PRAGMA journal_size_limit = 67108864");
+  absl::Status OpenToWrite() {
+    RETURN_IF_ERROR(Open(FileUri(path_), SQLITE_OPEN_READWRITE));
+    // SQLite stays in its old mode, without an error, where it cannot have this one.
+    ASSIGN_OR_RETURN(const auto mode, QueryText("PRAGMA journal_mode = WAL"));
+    if (mode != "wal") {
+      return absl::FailedPreconditionError(path_ +
+                                           ": it needs a local disk, for a write-ahead log");
+    }
+    return RunScript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864");
   }
 
-  absl::Status Query(std::string_view sql, Values values,
-                     absl::FunctionRef<void(const Row&)> visit) override {
+  absl::Status OpenToRead() {
+    // Even a reader would make a log, and could not take it away again.
+    std::error_code unreadable;
+    const bool has_log = std::filesystem::exists(path_ + "-wal", unreadable);
+    return Open(FileUri(path_) + (has_log ? "" : "?immutable=1"), SQLITE_OPEN_READONLY);
+  }
+
+  Engine engine() const override { return Engine::kSqlite; }
+
+  absl::Status Query(std::string_view sql, Values values, Visit visit) override {
     ASSIGN_OR_RETURN(sqlite3_stmt* const statement, Prepared(sql));
     if (static_cast<size_t>(sqlite3_bind_parameter_count(statement)) != values.size()) {
       return absl::InternalError(fmt::format("{} values do not fit `{}`", values.size(), sql));
@@ -99,16 +131,22 @@ class SqliteConnection final : public Connection {
   }
 
   absl::Status Begin(Access access) override {
-    return Execute(access == Access::kWrite ? "BEGIN IMMEDIATE" : "BEGIN");
+    return Execute(access == Access::kRead ? "BEGIN" : "BEGIN IMMEDIATE");
   }
 
   absl::Status CopyTo(const std::string& path) override {
     // SQLite fills an empty file and keeps its mode.
     RETURN_IF_ERROR(WriteFile(path, ""));
-    return Execute("VACUUM INTO ?", {path});
+    return Execute("VACUUM INTO ?", {FileUri(path)});
   }
 
  private:
+  absl::Status Open(const std::string& uri, int mode) {
+    RETURN_IF_ERROR(Check(sqlite3_open_v2(uri.c_str(), &handle_,
+                                          mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr)));
+    return Check(sqlite3_busy_timeout(handle_, kLockWaitMilliseconds));
+  }
+
   absl::StatusOr<sqlite3_stmt*> Prepared(std::string_view sql) {
     if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
     sqlite3_stmt* statement = nullptr;
@@ -136,7 +174,15 @@ std::unique_ptr<Database> OpenSqlite(const std::string& path) {
     std::error_code unreadable;
     if (!std::filesystem::exists(path, unreadable)) RETURN_IF_ERROR(WriteFile(path, ""));
     auto connection = std::make_unique<SqliteConnection>(path);
-    RETURN_IF_ERROR(connection->Open());
+    RETURN_IF_ERROR(connection->OpenToWrite());
+    return connection;
+  });
+}
+
+std::unique_ptr<Database> OpenSqliteUntouched(const std::string& path) {
+  return std::make_unique<Database>([path]() -> absl::StatusOr<std::unique_ptr<Connection>> {
+    auto connection = std::make_unique<SqliteConnection>(path);
+    RETURN_IF_ERROR(connection->OpenToRead());
     return connection;
   });
 }

@@ -11,4 +11,7 @@ namespace secateur::sql {
 // and makes it, for its owner alone, if it is missing. Failures name the path.
 std::unique_ptr<Database> OpenSqlite(const std::string& path);
 
+// For reading a file that nobody is writing. Neither it nor its log changes by a byte.
+std::unique_ptr<Database> OpenSqliteUntouched(const std::string& path);
+
 }  // namespace secateur::sql

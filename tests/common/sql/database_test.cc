@@ -1,8 +1,12 @@
+#include <atomic>
 #include <thread>
 
 #include "common/sql/migrate.h"
+#include "common/sql/postgres/postgres.h"
+#include "common/sql/postgres/watch.h"
 #include "common/sql/sqlite/sqlite.h"
 #include "tests/support/paths.h"
+#include "tests/support/postgres/postgres.h"
 #include "tests/support/status.h"
 
 namespace secateur::sql {
@@ -30,8 +34,21 @@ class DatabaseTest : public ::testing::Test {
     return value.value_or(-1);
   }
 
+  std::unique_ptr<Database> Open() {
+    return url_.empty() ? OpenSqlite(folder_.Path("test.db")) : *OpenPostgres(url_);
+  }
+
   testing::TempFolder folder_;
-  std::unique_ptr<Database> database_ = OpenSqlite(folder_.Path("test.db"));
+  const std::string url_ = testing::TestDatabaseUrl();
+  std::unique_ptr<Database> database_ = Open();
+};
+
+class PostgresTest : public DatabaseTest {
+ protected:
+  void SetUp() override {
+    if (!testing::OnPostgres()) GTEST_SKIP();
+    ASSERT_OK(MigrateTo(2));
+  }
 };
 
 TEST_F(DatabaseTest, AFailureUndoesTheWholeTransaction) {
@@ -50,14 +67,17 @@ TEST_F(DatabaseTest, ValuesStayValues) {
   ASSERT_OK(database_->Write([&](Connection& db) {
     RETURN_IF_ERROR(db.Execute("INSERT INTO a VALUES (?, ?)", {INT64_MIN, Blob{awkward}}));
     EXPECT_EQ(**db.QueryText("SELECT body FROM a WHERE n = ?", {INT64_MIN}), awkward);
-    EXPECT_FALSE(db.Execute("SELECT body FROM a WHERE n = ?").ok());
+    EXPECT_EQ(*db.QueryInt("SELECT n FROM a WHERE body = ?", {Blob{awkward}}), INT64_MIN);
+    EXPECT_EQ(*db.QueryText("SELECT '? TEXT ' || ?", {"BLOB"}), "? TEXT BLOB");
+    EXPECT_EQ(*db.QueryInt("SELECT -1"), -1);
     return absl::OkStatus();
   }));
+  EXPECT_TRUE(absl::IsInternal(Int("SELECT body FROM a WHERE n = ?").status()));
 }
 
 TEST_F(DatabaseTest, WritersInSeveralPoolsLoseNoUpdateAndAReaderKeepsItsSnapshot) {
   ASSERT_OK(MigrateTo(2));
-  const std::unique_ptr<Database> other = OpenSqlite(folder_.Path("test.db"));
+  const std::unique_ptr<Database> other = Open();
   ASSERT_OK(database_->Read([&](Connection& reader) {
     EXPECT_EQ(*reader.QueryInt("SELECT n FROM b"), 0);
     std::vector<std::thread> threads;
@@ -96,7 +116,123 @@ TEST_F(DatabaseTest, ANewerDatabaseIsRefused) {
   EXPECT_THAT(testing::ErrorOf(MigrateTo(1)), HasSubstr("a newer secateur wrote this database"));
 }
 
+TEST_F(DatabaseTest, ManyThatStartTogetherMigrateOnce) {
+  if (url_.empty()) {
+    ASSERT_OK(MigrateTo(0));
+  }
+  std::vector<std::jthread> servers;
+  for (int i = 0; i < 6; ++i) {
+    servers.emplace_back([this] { EXPECT_OK(Migrate(*Open(), std::span(kMigrations, 2))); });
+  }
+  servers.clear();
+  EXPECT_EQ(*Int("SELECT COUNT(*) FROM b"), 1);
+}
+
+TEST_F(DatabaseTest, TextSortsByItsBytes) {
+  ASSERT_OK(database_->Write([](Connection& db) {
+    RETURN_IF_ERROR(db.RunScript("CREATE TABLE t (s TEXT); INSERT INTO t VALUES ('a'), ('B')"));
+    EXPECT_EQ(*db.QueryText("SELECT s FROM t ORDER BY s"), "B");
+    return absl::OkStatus();
+  }));
+}
+
+TEST_F(DatabaseTest, ALongScanMayAskOtherThingsOnItsWayAndAnExpectedAnswerServesOnce) {
+  ASSERT_OK(MigrateTo(2));
+  ASSERT_OK(database_->Write([](Connection& db) {
+    for (int n = 1; n <= 4000; ++n) {
+      RETURN_IF_ERROR(db.Execute("INSERT INTO a VALUES (?, ?)", {n, Blob{std::string(n, 'x')}}));
+    }
+    int64_t sum = 0;
+    RETURN_IF_ERROR(db.Scan("SELECT n, body FROM a WHERE n > ?", {0}, [&](const Row& row) {
+      sum += std::ssize(row.View(1));
+      if (row.Int(0) % 1000 == 0) sum += **db.QueryInt("SELECT ? + 1", {row.Int(0)});
+    }));
+    EXPECT_EQ(sum, 4000 * 4001 / 2 + 10'004);
+    db.Expect("SELECT n FROM b", {});
+    EXPECT_EQ(*db.QueryInt("SELECT n FROM b"), 0);
+    RETURN_IF_ERROR(db.Execute("UPDATE b SET n = 1"));
+    EXPECT_EQ(*db.QueryInt("SELECT n FROM b"), 1);
+    db.Expect("SELECT n FROM b", {});
+    return db.Execute("UPDATE b SET n = 2");
+  }));
+  ASSERT_OK(database_->Write([](Connection& db) {
+    EXPECT_EQ(*db.QueryInt("SELECT n FROM b"), 2);
+    return absl::OkStatus();
+  }));
+}
+
+TEST_F(DatabaseTest, WritersAlongsideLoseNoUpdateOnceTheyExclude) {
+  ASSERT_OK(MigrateTo(2));
+  std::vector<std::jthread> threads;
+  for (const auto write :
+       {&Database::WriteAlongside, &Database::WriteAlongside, &Database::Write}) {
+    threads.emplace_back([write, pool = Open()] {
+      for (int i = 0; i < 50; ++i) {
+        EXPECT_OK(std::invoke(write, *pool, [&](Connection& db) {
+          if (write != &Database::Write) RETURN_IF_ERROR(db.Exclude());
+          return db.Execute("UPDATE b SET n = ?", {**db.QueryInt("SELECT n FROM b") + 1});
+        }));
+      }
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(*Int("SELECT n FROM b"), 150);
+}
+
+TEST_F(PostgresTest, WritersAlongsideDoNotWaitForEachOther) {
+  EXPECT_OK(database_->WriteAlongside([&](Connection&) {
+    return Open()->WriteAlongside([](Connection& db) { return db.Execute("UPDATE b SET n = 7"); });
+  }));
+  EXPECT_EQ(*Int("SELECT n FROM b"), 7);
+}
+
+TEST_F(PostgresTest, ARestartCostsNoTransactionAfterItAndWakesTheWatcher) {
+  std::atomic<int> wakes = 0;
+  const std::jthread watch = WatchPostgres(url_, "news", [&] { ++wakes; });
+  const auto notify = [&] {
+    return database_->Write([](Connection& db) { return db.Execute("NOTIFY news"); });
+  };
+  ASSERT_TRUE(testing::WaitUntil([&] { return wakes == 1; }));
+  ASSERT_OK(notify());
+  EXPECT_TRUE(testing::WaitUntil([&] { return wakes == 2; }));
+  EXPECT_EQ(*Int("SELECT n FROM b"), 0);
+
+  testing::Postgres::Shared().Stop(SIGQUIT);
+  EXPECT_TRUE(absl::IsUnavailable(Open()->Read([](Connection&) { return absl::OkStatus(); })));
+  testing::Postgres::Shared().Start();
+  EXPECT_TRUE(testing::WaitUntil([&] { return wakes == 3; }));
+  EXPECT_EQ(*Int("SELECT n FROM b"), 0);
+  ASSERT_OK(notify());
+  EXPECT_TRUE(testing::WaitUntil([&] { return wakes == 4; }));
+}
+
+TEST_F(PostgresTest, NoErrorQuotesThePassword) {
+  const std::string place = url_.substr(url_.find('@'));
+  for (const std::string& url :
+       {"postgres://secateur:hunter2" + place, "postgres://secateur:a@hunter2" + place,
+        "postgres://secateur:hunter2/b" + place, "postgres://secateur:hunter2%" + place,
+        "postgres://secateur:hunter2" + place + "?nonsense=1", "mysql://a:hunter2" + place}) {
+    const absl::StatusOr<std::unique_ptr<Database>> opened = OpenPostgres(url);
+    const absl::Status status = opened.ok() ? Migrate(**opened, {}) : opened.status();
+    EXPECT_FALSE(status.ok()) << url;
+    EXPECT_THAT(testing::ErrorOf(status), ::testing::Not(HasSubstr("hunter2")));
+  }
+}
+
+TEST_F(PostgresTest, ADatabaseThatCannotHoldEveryNameIsRefused) {
+  const std::string url = testing::Postgres::Shared().NewDatabase(
+      "TEMPLATE template0 ENCODING 'LATIN1' LOCALE_PROVIDER libc LOCALE 'C'");
+  EXPECT_THAT(testing::ErrorOf(Migrate(**OpenPostgres(url), {})), HasSubstr("ENCODING 'UTF8'"));
+}
+
+TEST_F(DatabaseTest, AFileMayHaveAnyName) {
+  const std::string path = folder_.path() + "//file:a?mode=ro#%41.db";
+  ASSERT_OK(Migrate(*OpenSqlite(path), std::span(kMigrations, 1)));
+  EXPECT_THAT(testing::Contents(path), HasSubstr("CREATE TABLE a"));
+}
+
 TEST_F(DatabaseTest, ACorruptFileIsDataLossAndIsNamed) {
+  if (testing::OnPostgres()) GTEST_SKIP();
   folder_.Write("test.db", std::string(5000, 'x'));
   EXPECT_TRUE(absl::IsDataLoss(MigrateTo(1)));
   EXPECT_THAT(testing::ErrorOf(MigrateTo(1)), HasSubstr("test.db"));
