@@ -18,15 +18,21 @@ absl::StatusOr<absl::Duration> SpanOrForever(std::string_view flag, std::string_
   return EqualsIgnoringCase(text, "forever") ? absl::InfiniteDuration() : Span(flag, text);
 }
 
+absl::Status ReadUrl(const std::string& file, std::string& url) {
+  if (file.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
+  url = Trim(WithoutByteOrderMark(text));
+  return url.empty() ? Invalid("{} is empty, and should hold a URL", file) : absl::OkStatus();
+}
+
 }  // namespace
 
 ServerFlags& ServerFlags::Of(Command command, bool beside_agent) {
   auto& flags = command.State<ServerFlags>();
   server::ServerOptions& options = flags.options_;
   const std::string own = beside_agent ? "--server-" : "--";
-  command
-      .Flag("--data", options.data_folder, "Where all is kept (default: ~/.local/share/secateur)")
-      .ValueName("DIR");
+  flags.AddFolderFlag(command);
+  if (!beside_agent) flags.AddDatabaseFlags(command);
   command.Flag(own + "listen", options.listen, "gRPC, for agents and operators; always TLS")
       .ValueName("HOST:PORT");
   command.Flag("--http-listen", options.http_listen, "The HTTP API; TLS unless on loopback")
@@ -54,6 +60,20 @@ ServerFlags& ServerFlags::Of(Command command, bool beside_agent) {
   return flags;
 }
 
+void ServerFlags::AddFolderFlag(Command command) {
+  command
+      .Flag("--data", options_.data_folder, "Where all is kept (default: ~/.local/share/secateur)")
+      .ValueName("DIR");
+}
+
+void ServerFlags::AddDatabaseFlags(Command command) {
+  command
+      .Flag("--database", options_.database_url, "postgres://... for a replica (default: SQLite)")
+      .ValueName("URL")
+      .FromEnvironment("SECATEUR_DATABASE");
+  command.Flag("--database-file", database_file_, "A file that holds that URL").ValueName("FILE");
+}
+
 absl::StatusOr<server::ServerOptions> ServerFlags::Options() const {
   server::ServerOptions options = options_;
   if (options.data_folder.empty()) options.data_folder = DefaultDataFolder();
@@ -63,10 +83,8 @@ absl::StatusOr<server::ServerOptions> ServerFlags::Options() const {
   ASSIGN_OR_RETURN(options.forget_hosts_after, Span("--forget-hosts-after", forget_hosts_after_));
   ASSIGN_OR_RETURN(options.certificate_lifetime,
                    Span("--certificate-lifetime", certificate_lifetime_));
-  if (!webhook_file_.empty()) {
-    ASSIGN_OR_RETURN(const std::string text, ReadFile(webhook_file_));
-    options.webhook_url = Trim(WithoutByteOrderMark(text));
-  }
+  RETURN_IF_ERROR(ReadUrl(webhook_file_, options.webhook_url));
+  RETURN_IF_ERROR(ReadUrl(database_file_, options.database_url));
   return options;
 }
 

@@ -14,10 +14,15 @@ class ServerFlags {
   // --listen and the TLS flags become --server-listen and so on.
   static ServerFlags& Of(Command command, bool beside_agent);
 
+  // For a subcommand to take these flags too.
+  void AddFolderFlag(Command command);
+  void AddDatabaseFlags(Command command);
+
   absl::StatusOr<server::ServerOptions> Options() const;
 
  private:
   server::ServerOptions options_;
+  std::string database_file_;
   std::string webhook_file_;
   std::string keep_minutes_ = "31d";
   std::string keep_hours_ = "forever";

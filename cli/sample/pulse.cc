@@ -37,7 +37,7 @@ absl::Status StoreHeartbeats(sql::Connection& db) {
     host.streaming = persona.days_away == 0;
     host.last_seen = host.reported_through = now - absl::Hours(24) * persona.days_away;
     host.hello = HelloOf(persona, view.ConfigFor(host)->version()).SerializeAsString();
-    RETURN_IF_ERROR(server::SaveStatus(db, host, host.epoch).status());
+    RETURN_IF_ERROR(server::SaveStatus(db, host));
   }
   return absl::OkStatus();
 }

@@ -93,7 +93,7 @@ class Month {
       const server::Source source{.host = host.number, .labels = {{0, host.label_set}}};
       RETURN_IF_ERROR(ingest.Take(source, upload).status());
       host.last_seen = host.reported_through = until;
-      RETURN_IF_ERROR(server::SaveStatus(db, host, host.epoch).status());
+      RETURN_IF_ERROR(server::SaveStatus(db, host));
     }
     return ingest.Finish();
   }

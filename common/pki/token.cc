@@ -21,6 +21,12 @@ std::string MakeSecret() {
   return fmt::format("{}{}_{}", kPrefix, RandomHex(kIdBytes), RandomHex(kRandomBytes));
 }
 
+std::string DeriveSecret(std::string_view seed) {
+  const std::string digest = Sha256(seed);
+  return fmt::format("{}{}_{}", kPrefix, digest.substr(0, 2 * kIdBytes),
+                     digest.substr(2 * kIdBytes, 2 * kRandomBytes));
+}
+
 std::string_view TokenIdOf(std::string_view text) {
   return text.starts_with(kPrefix) ? text.substr(kPrefix.size(), 2 * kIdBytes) : "";
 }

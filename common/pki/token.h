@@ -10,6 +10,8 @@
 namespace secateur::pki {
 
 std::string MakeSecret();
+// The same secret for the same `seed`, which must itself be secret.
+std::string DeriveSecret(std::string_view seed);
 
 // The ID of a secret or a join token; empty if `text` is neither. It is safe to show.
 std::string_view TokenIdOf(std::string_view text);

@@ -8,10 +8,12 @@ CREATE TABLE settings (
   pricing_version TEXT NOT NULL,
   -- In a backup, when it was made; otherwise 0.
   backup_time BIGINT NOT NULL,
+  -- SHA-256 of the CA certificate that replicas must have; empty until the first has started.
+  authority TEXT NOT NULL,
   -- A Pricing.
   pricing BLOB
 );
-INSERT INTO settings VALUES (0, 0, 0, '', 0, NULL);
+INSERT INTO settings VALUES (0, 0, 0, '', 0, '', NULL);
 
 CREATE TABLE list_revisions (
   name TEXT NOT NULL,
@@ -72,6 +74,7 @@ CREATE TABLE hosts (
   -- The change that last relabelled or revoked it.
   change BIGINT NOT NULL DEFAULT 0,
   epoch BIGINT NOT NULL DEFAULT 0,
+  stamp BIGINT NOT NULL DEFAULT 0,
   streaming BIGINT NOT NULL DEFAULT 0,
   complaint TEXT NOT NULL DEFAULT '',
   hello BLOB

@@ -22,11 +22,7 @@ absl::Status Call::Audit(std::string_view action, std::string_view subject,
 }
 
 absl::StatusOr<std::vector<Host>> Call::PresentHosts() {
-  ASSIGN_OR_RETURN(std::vector<Host> hosts,
-                   HostsSeenSince(db, now - std::max(fleet.forget_hosts_after, kLongestSilence)));
-  std::erase_if(hosts,
-                [&](const Host& host) { return !host.IsPresent(now, fleet.forget_hosts_after); });
-  return hosts;
+  return HostsPresent(db, now, fleet.forget_hosts_after);
 }
 
 std::string RoleName(v1::Role role) {

@@ -7,6 +7,7 @@
 #include "secateur/v1/link.pb.h"
 #include "server/admin/handlers.h"
 #include "server/store/access.h"
+#include "server/store/settings.h"
 
 namespace secateur::server {
 namespace {
@@ -149,8 +150,9 @@ absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest
   return response;
 }
 
-// True if that changed anything.
-absl::StatusOr<bool> Assign(Call& call, Host host, const v1::LabelAssignment& assignment) {
+// True if that changed anything. `change` is 0 until the call's first change.
+absl::StatusOr<bool> Assign(Call& call, Host host, const v1::LabelAssignment& assignment,
+                            int64_t& change) {
   ASSIGN_OR_RETURN(LabelSources sources, GetLabelSources(call.db, host));
   const Labels before = sources.assigned;
   for (const auto& [key, value] : assignment.labels()) {
@@ -163,7 +165,10 @@ absl::StatusOr<bool> Assign(Call& call, Host host, const v1::LabelAssignment& as
   if (sources.assigned == before) return false;
   RETURN_IF_ERROR(Within("host " + host.name, ValidateLabels(sources.assigned)));
   RETURN_IF_ERROR(SetLabels(call.db, host, sources, call.now));
-  RETURN_IF_ERROR(MarkHostChanged(call.db, host));
+  if (change == 0) {
+    ASSIGN_OR_RETURN(change, MarkChanged(call.db));
+  }
+  RETURN_IF_ERROR(MarkHostChanged(call.db, host, change));
   RETURN_IF_ERROR(
       call.Audit("host.label", host.name,
                  fmt::format("{} -> {}", before.empty() ? "none" : FormatLabels(before),
@@ -174,6 +179,7 @@ absl::StatusOr<bool> Assign(Call& call, Host host, const v1::LabelAssignment& as
 absl::StatusOr<v1::LabelHostsResponse> LabelHosts(Call& call,
                                                   const v1::LabelHostsRequest& request) {
   v1::LabelHostsResponse response;
+  int64_t change = 0;
   for (const v1::LabelAssignment& assignment : request.assignments()) {
     const absl::StatusOr<Host> host = KnownHost(call, assignment.host());
     if (absl::IsNotFound(host.status()) && request.skip_unknown()) {
@@ -181,7 +187,7 @@ absl::StatusOr<v1::LabelHostsResponse> LabelHosts(Call& call,
       continue;
     }
     RETURN_IF_ERROR(host.status());
-    ASSIGN_OR_RETURN(const bool changed, Assign(call, *host, assignment));
+    ASSIGN_OR_RETURN(const bool changed, Assign(call, *host, assignment, change));
     response.set_changed(response.changed() + (changed ? 1 : 0));
   }
   return response;

@@ -70,16 +70,25 @@ absl::StatusOr<v1::EnrollResponse> Enrolment::Enroll(
   const absl::Time now = clock_();
   Host host{.hostname = PlainHostname(request.hostname()), .ephemeral = request.ephemeral()};
   ASSIGN_OR_RETURN(host.id, pki::HostIdOf(request.certificate_request()));
-  RETURN_IF_ERROR(database_.Write([&](sql::Connection& db) -> absl::Status {
-    ASSIGN_OR_RETURN(const std::optional<Host> known, FindHost(db, host.id));
-    if (known && known->id == host.id) {
-      host = *known;
-      return host.revoked ? Revoked(host) : absl::OkStatus();
-    }
-    ASSIGN_OR_RETURN(
-        host, caller ? Split(db, host, *caller, now) : Join(db, host, request.secret(), now));
-    return absl::OkStatus();
-  }));
+  bool known = false;
+  const auto look_up = [&](sql::Connection& db) -> absl::Status {
+    ASSIGN_OR_RETURN(const std::optional<Host> found, FindHost(db, host.id));
+    known = found && found->id == host.id;
+    if (known) host = *found;
+    return host.revoked ? Revoked(host) : absl::OkStatus();
+  };
+  // A renewal changes nothing, so it holds up no writer.
+  RETURN_IF_ERROR(database_.Read(look_up));
+  if (!known) {
+    RETURN_IF_ERROR(database_.Write([&](sql::Connection& db) -> absl::Status {
+      RETURN_IF_ERROR(look_up(db));
+      if (known) return absl::OkStatus();
+      ASSIGN_OR_RETURN(
+          host, caller ? Split(db, host, *caller, now) : Join(db, host, request.secret(), now));
+      return absl::OkStatus();
+    }));
+  }
+
   v1::EnrollResponse response;
   ASSIGN_OR_RETURN(*response.mutable_certificate(),
                    authority_.IssueHost(request.certificate_request(),

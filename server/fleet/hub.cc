@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kMaxWorkAStep = 8 << 20;
 constexpr size_t kMaxMessagesAStep = 2000;
 constexpr size_t kMaxPushBytesAStep = 16 << 20;
+// Routine messages whose reads share a round trip.
+constexpr size_t kMessagesAtOnce = 64;
 
 Frame ToFrame(const v1::ConnectResponse& response) {
   return std::make_shared<const std::string>(response.SerializeAsString());
@@ -21,16 +23,24 @@ Frame ToFrame(const v1::ConnectResponse& response) {
 
 void Hub::Open(int64_t stream, std::shared_ptr<Peer> peer, pki::HostCertificate certificate,
                absl::Time now) {
-  streams_.emplace(
-      stream,
-      Stream{.peer = std::move(peer), .session = Session(std::move(certificate)), .heard = now});
+  Tenant& tenant = tenants_[certificate.host_id];
+  if (tenant.streams.size() == kMaxStreamsOfAHost) {
+    const bool first_is_welcome = streams_.at(tenant.streams[0]).session.host() != nullptr;
+    Drop(tenant.streams[first_is_welcome ? 1 : 0],
+         absl::ResourceExhaustedError("the host has opened too many streams"));
+  }
+  tenant.streams.push_back(stream);
+  streams_.emplace(stream, Stream{.peer = std::move(peer),
+                                  .tenant = &tenant,
+                                  .session = Session(std::move(certificate)),
+                                  .heard = now});
   ++counters_.streams;
 }
 
 void Hub::Receive(int64_t stream, v1::ConnectRequest request) {
   if (const auto found = streams_.find(stream); found != streams_.end()) {
     found->second.waiting = std::move(request);
-    ready_.push_back(stream);
+    Enqueue(stream, found->second);
   }
 }
 
@@ -42,18 +52,19 @@ bool Hub::Step(absl::Time now) {
       database_.Read([&](sql::Connection& db) { return Refresh(db, now); });
   if (!refreshed.ok()) Complain(refreshed, now);
   PushConfigs();
-  HandleMessages(now);
-  return !ready_.empty() || (view_ && !stale_.empty());
+  HandleMessages(/*routine=*/true, now);
+  HandleMessages(/*routine=*/false, now);
+  return !routine_.empty() || !exclusive_.empty() || (view_ && !stale_.empty());
 }
 
 void Hub::Shutdown(absl::Time now) {
   while (!streams_.empty()) Drop(streams_.begin()->first, absl::UnavailableError("it is stopping"));
-  HandleMessages(now);
+  HandleMessages(/*routine=*/true, now);
 }
 
 absl::Status Hub::Refresh(sql::Connection& db, absl::Time now) {
   ASSIGN_OR_RETURN(const Settings settings, GetSettings(db));
-  if (view_ && settings.change == change_) return absl::OkStatus();
+  if (trusts_change_ && settings.change == change_) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::vector<Host> changed, HostsChangedSince(db, change_));
   for (const Host& host : changed) {
     const auto stream = stream_of_host_.find(host.number);
@@ -71,56 +82,85 @@ absl::Status Hub::Refresh(sql::Connection& db, absl::Time now) {
   }
   view_ = std::move(view);
   change_ = settings.change;
+  trusts_change_ = true;
   frames_.clear();
   stale_.clear();
   for (const auto& [id, stream] : streams_) stale_.push_back(id);
   return absl::OkStatus();
 }
 
-void Hub::HandleMessages(absl::Time now) {
-  if (ready_.empty() && ended_.empty()) return;
+void Hub::Enqueue(int64_t id, const Stream& stream) {
+  (stream.session.IsRoutine(*stream.waiting) ? routine_ : exclusive_).push_back(id);
+}
+
+void Hub::HandleMessages(bool routine, absl::Time now) {
+  std::deque<int64_t>& queue = routine ? routine_ : exclusive_;
+  if (queue.empty() && (!routine || ended_.empty())) return;
   Handled handled;
-  const absl::Status stored = database_.Write([&](sql::Connection& db) -> absl::Status {
+  const auto work = [&](sql::Connection& db) -> absl::Status {
     // So that no figure is booked under labels, or for a host, that an operator has just changed.
     RETURN_IF_ERROR(Refresh(db, now));
     Ingest ingest(db, now);
     Turn turn{.db = db, .ingest = ingest, .now = now};
-    for (Session& session : ended_) RETURN_IF_ERROR(session.End(turn));
-    RETURN_IF_ERROR(HandleSome(turn, handled));
+    if (routine) {
+      std::vector<Session> ended = std::exchange(ended_, {});
+      for (const Session& session : ended) session.Expect({}, {}, turn);
+      for (Session& session : ended) RETURN_IF_ERROR(session.End(turn));
+    }
+    // What one hello changes, the next may have to see.
+    RETURN_IF_ERROR(HandleSome(queue, routine ? kMessagesAtOnce : 1, turn, handled));
     return ingest.Finish();
-  });
-  ended_.clear();
+  };
+  const absl::Status stored = routine ? database_.WriteAlongside(work) : database_.Write(work);
   if (stored.ok()) {
     for (const auto& [id, outcome] : handled) Answer(id, outcome);
     return;
   }
-  // Each agent learns what was stored after all when it comes back.
+  // Each agent learns what was stored after all when it comes back. Those that had no part in the
+  // transaction keep their streams, which spares a database's restart a storm of handshakes.
   Complain(stored, now);
   const absl::Status failure = absl::UnavailableError("its database is failing; see its log");
   for (const auto& [id, outcome] : handled) Drop(id, failure, /*record=*/false);
-  for (const int64_t id : std::exchange(ready_, {})) Drop(id, failure, /*record=*/false);
+  held_.insert(held_.end(), queue.begin(), queue.end());
+  queue.clear();
 }
 
-absl::Status Hub::HandleSome(Turn& turn, Handled& handled) {
-  int64_t work = 0;
-  while (!ready_.empty() && work < kMaxWorkAStep && handled.size() < kMaxMessagesAStep) {
-    const int64_t id = ready_.front();
-    ready_.pop_front();
-    const auto found = streams_.find(id);
-    if (found == streams_.end()) continue;
-    Stream& stream = found->second;
-    stream.heard = turn.now;
-    Share& share = shares_[stream.session.host_id()];
-    if (share.work.Wait(turn.now) > absl::ZeroDuration()) {
-      held_.push_back(id);
-      continue;
+absl::Status Hub::HandleSome(std::deque<int64_t>& queue, size_t at_once, Turn& turn,
+                             Handled& handled) {
+  for (int64_t work = 0;
+       !queue.empty() && work < kMaxWorkAStep && handled.size() < kMaxMessagesAStep;) {
+    const size_t count = Admit(queue, at_once, turn.now);
+    for (size_t i = 0; i < count; ++i) {
+      const Stream& stream = streams_.at(queue[i]);
+      stream.session.Expect(*stream.waiting, stream.tenant->share, turn);
     }
-    Outcome& outcome = handled.emplace_back(id, Outcome()).second;
-    ASSIGN_OR_RETURN(outcome, stream.session.Handle(*stream.waiting, share, turn));
-    stream.waiting.reset();
-    work += outcome.taken.cost.work;
+    for (size_t i = 0; i < count && work < kMaxWorkAStep; ++i) {
+      auto& [id, outcome] = handled.emplace_back(queue.front(), Outcome());
+      queue.pop_front();
+      Stream& stream = streams_.at(id);
+      ASSIGN_OR_RETURN(outcome, stream.session.Handle(*stream.waiting, stream.tenant->share, turn));
+      stream.waiting.reset();
+      work += outcome.taken.cost.work;
+    }
   }
   return absl::OkStatus();
+}
+
+size_t Hub::Admit(std::deque<int64_t>& queue, size_t most, absl::Time now) {
+  auto next = queue.begin();
+  while (next != queue.end() && std::cmp_less(next - queue.begin(), most)) {
+    const auto found = streams_.find(*next);
+    if (found != streams_.end()) {
+      found->second.heard = now;
+      if (found->second.tenant->share.work.Wait(now) == absl::ZeroDuration()) {
+        ++next;
+        continue;
+      }
+      held_.push_back(*next);
+    }
+    next = queue.erase(next);
+  }
+  return next - queue.begin();
 }
 
 void Hub::Answer(int64_t id, const Outcome& outcome) {
@@ -174,15 +214,21 @@ Frame Hub::FrameFor(const std::shared_ptr<const v1::Config>& config, bool with_p
 
 void Hub::Sweep(absl::Time now) {
   last_sweep_ = now;
-  ready_.insert(ready_.end(), held_.begin(), held_.end());
-  held_.clear();
+  for (const int64_t id : std::exchange(held_, {})) {
+    const auto found = streams_.find(id);
+    if (found == streams_.end()) continue;
+    found->second.session.NoteDelay();
+    Enqueue(id, found->second);
+  }
   std::vector<int64_t> silent;
   for (const auto& [id, stream] : streams_) {
     if (now - stream.heard > kLongestSilence && !stream.waiting) silent.push_back(id);
   }
   for (const int64_t id : silent) Drop(id, absl::AbortedError("the host's heartbeats stopped"));
-  std::erase_if(shares_, [&](const auto& entry) {
-    return entry.second.work.IsFull(now) && entry.second.storage.IsFull(now);
+  std::erase_if(tenants_, [&](const auto& entry) {
+    const Tenant& tenant = entry.second;
+    return tenant.streams.empty() && tenant.share.work.IsFull(now) &&
+           tenant.share.storage.IsFull(now);
   });
 }
 
@@ -191,6 +237,7 @@ void Hub::Drop(int64_t id, const absl::Status& status, bool record) {
   if (node.empty()) return;
   --counters_.streams;
   Stream& stream = node.mapped();
+  std::erase(stream.tenant->streams, id);
   stream.peer->Close(status);
   const Host* host = stream.session.host();
   const auto own = host != nullptr ? stream_of_host_.find(host->number) : stream_of_host_.end();
@@ -201,6 +248,7 @@ void Hub::Drop(int64_t id, const absl::Status& status, bool record) {
 
 void Hub::Complain(const absl::Status& failure, absl::Time now) {
   ++counters_.database_failures;
+  trusts_change_ = false;
   if (absl::AbsDuration(now - last_complaint_) < absl::Seconds(10)) return;
   last_complaint_ = now;
   log::Error("{}; agents keep their figures until the database works again", Message(failure));

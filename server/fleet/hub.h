@@ -44,6 +44,9 @@ struct HubCounters {
 // changes by reading them, and answers an agent only after a commit. For one thread; Step blocks.
 class Hub {
  public:
+  // With one certificate. Each may hold a message in memory, so past this the oldest goes.
+  static constexpr size_t kMaxStreamsOfAHost = 16;
+
   // `database` is borrowed.
   Hub(sql::Database& database, LoadStaged staged)
       : database_(database), staged_(std::move(staged)) {}
@@ -54,7 +57,7 @@ class Hub {
   void Receive(int64_t stream, v1::ConnectRequest request);
   void Closed(int64_t stream);
 
-  // Handles what has arrived in one transaction, and sends each host its config if that changed.
+  // Handles what has arrived, and sends each host its config if that changed.
   // Call it after events, after a change, and every second. True if there is more to do at once.
   bool Step(absl::Time now);
 
@@ -64,8 +67,15 @@ class Hub {
   const HubCounters& counters() const { return counters_; }
 
  private:
+  // All streams with one host's certificate, oldest first, and what they may cost together.
+  struct Tenant {
+    Share share;
+    std::vector<int64_t> streams;
+  };
+
   struct Stream {
     std::shared_ptr<Peer> peer;
+    Tenant* tenant;
     Session session;
     absl::Time heard;
     std::optional<v1::ConnectRequest> waiting;
@@ -75,8 +85,12 @@ class Hub {
   using Handled = std::vector<std::pair<int64_t, Outcome>>;
 
   absl::Status Refresh(sql::Connection& db, absl::Time now);
-  void HandleMessages(absl::Time now);
-  absl::Status HandleSome(Turn& turn, Handled& handled);
+  void Enqueue(int64_t id, const Stream& stream);
+  // One transaction: for `routine_` and `ended_`, or for `exclusive_`.
+  void HandleMessages(bool routine, absl::Time now);
+  absl::Status HandleSome(std::deque<int64_t>& queue, size_t at_once, Turn& turn, Handled& handled);
+  // Leaves up to `most` at the front of the queue that may be handled now, and returns how many.
+  size_t Admit(std::deque<int64_t>& queue, size_t most, absl::Time now);
   void Answer(int64_t id, const Outcome& outcome);
   void PushConfigs();
   Frame FrameFor(const std::shared_ptr<const v1::Config>& config, bool with_pricing);
@@ -91,16 +105,19 @@ class Hub {
 
   std::map<int64_t, Stream> streams_;
   std::unordered_map<int64_t, int64_t> stream_of_host_;
-  std::unordered_map<std::string, Share> shares_;
-  // Streams with a message waiting; those of them whose host has overdrawn its share; streams that
-  // may need a config; and sessions whose end is yet to be recorded.
-  std::deque<int64_t> ready_;
+  std::unordered_map<std::string, Tenant> tenants_;
+  // Streams with a message waiting, by Session::IsRoutine; those that are put off for a second;
+  // streams that may need a config; and sessions whose end is yet to be recorded.
+  std::deque<int64_t> routine_;
+  std::deque<int64_t> exclusive_;
   std::vector<int64_t> held_;
   std::deque<int64_t> stale_;
   std::vector<Session> ended_;
 
   std::optional<FleetView> view_;
   int64_t change_ = 0;
+  // After a failure the database may be another, with the same number for another change.
+  bool trusts_change_ = false;
   std::string pricing_version_;
   v1::Pricing pricing_;
   std::map<std::pair<const v1::Config*, bool>, Frame> frames_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/hash.h"
 #include "common/base/status.h"
 #include "server/fleet/enrolment.h"
 #include "server/ledger/gaps.h"
@@ -35,17 +36,54 @@ bool IsClone(const Host& host, const v1::Hello& hello, absl::Time now) {
 
 Outcome Ending(absl::Status status) { return {.end = std::move(status)}; }
 
+absl::Status Restamp(sql::Connection& db, Host& host, absl::Time now) {
+  host.stamp = static_cast<int64_t>(Mix(host.stamp, absl::ToUnixNanos(now)));
+  return SaveStatus(db, host);
+}
+
+absl::Status EndStream(sql::Connection& db, Host& host, bool flushed, absl::Time now) {
+  host.streaming = false;
+  RETURN_IF_ERROR(Restamp(db, host, now));
+  if (!host.ephemeral || flushed) return absl::OkStatus();
+  return AddGap(db, host.epoch,
+                {host.number, GapCause::kLeftUnflushed, absl::ToUnixSeconds(host.reported_through),
+                 absl::ToUnixSeconds(now)});
+}
+
 }  // namespace
+
+bool Session::IsRoutine(const v1::ConnectRequest& request) const {
+  return host_ && std::ranges::all_of(request.upload().batches(), [&](const v1::Batch& batch) {
+           return static_cast<int64_t>(batch.epoch()) == host_->epoch;
+         });
+}
+
+void Session::Expect(const v1::ConnectRequest& request, const Share& share, Turn& turn) const {
+  if (!host_) return;
+  ExpectStamp(turn.db, *host_);
+  // Pages that are read and not stored would be in nobody's share.
+  if (share.storage.Wait(turn.now) == absl::ZeroDuration() && !repeats_itself_) {
+    turn.ingest.Expect(source_, request.upload());
+  }
+}
 
 absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, Share& share,
                                         Turn& turn) {
+  if (host_) {
+    ASSIGN_OR_RETURN(const bool current, HasStamp(turn.db, *host_));
+    // An agent that is still there connects again, and learns what the ledger really holds.
+    if (!current) {
+      return Ending(
+          absl::AbortedError("the host has connected again, or the database was restored"));
+    }
+  }
   if (request.has_hello() == host_.has_value()) {
     return Ending(Invalid("a stream has one hello, at its start"));
   }
   Outcome outcome;
   Cost cost{.work = kMessageWork + static_cast<int64_t>(request.ByteSizeLong())};
   if (request.has_hello()) {
-    ASSIGN_OR_RETURN(outcome, Greet(request.hello(), cost, turn));
+    ASSIGN_OR_RETURN(outcome, Greet(request.hello(), share, cost, turn));
   } else if (request.has_upload()) {
     ASSIGN_OR_RETURN(outcome, Store(request.upload(), share, turn));
   } else if (request.heartbeat().ByteSizeLong() > kMaxStatusBytes) {
@@ -57,14 +95,12 @@ absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, Share
   share.storage.Spend(cost.growth + outcome.taken.cost.growth, turn.now);
   if (!outcome.end.ok() || request.has_hello()) return outcome;
 
-  if (hello_.heartbeat().backlog() == 0) host_->reported_through = turn.now;
-  host_->last_seen = turn.now;
-  ASSIGN_OR_RETURN(const bool current, Save(host_->epoch, turn));
-  if (!current) outcome.end = absl::AbortedError("another process has connected as this host");
+  RETURN_IF_ERROR(Save(turn));
   return outcome;
 }
 
-absl::StatusOr<Outcome> Session::Greet(const v1::Hello& hello, Cost& cost, Turn& turn) {
+absl::StatusOr<Outcome> Session::Greet(const v1::Hello& hello, const Share& share, Cost& cost,
+                                       Turn& turn) {
   hello_ = hello;
   hello_.clear_holdings();
   const absl::StatusOr<Labels> claimed = ParseLabels({&hello.labels(), 1});
@@ -87,42 +123,54 @@ absl::StatusOr<Outcome> Session::Greet(const v1::Hello& hello, Cost& cost, Turn&
   source_.host = host_->number;
   source_.clock_correction = ClockCorrection(hello.time(), turn.now);
   source_.complete_until = absl::ToUnixSeconds(host_->reported_through);
-  RETURN_IF_ERROR(Claim(*claimed, cost, turn));
+  // A host that is over its share still gets its config, but adds no row to the database.
+  storage_wait_ = share.storage.Wait(turn.now);
+  for (const v1::Holding& holding : hello.holdings()) turn.ingest.Expect(holding);
+  if (storage_wait_ == absl::ZeroDuration()) RETURN_IF_ERROR(Claim(*claimed, cost, turn));
+  ASSIGN_OR_RETURN(source_.labels, LabelHistory(turn.db, *host_));
 
   Outcome outcome{.reply = v1::ConnectResponse()};
   v1::Welcome& welcome = *outcome.reply->mutable_welcome();
   welcome.set_host_name(host_->name);
   welcome.set_renew_in_seconds(absl::ToInt64Seconds(certificate_.RenewTime() - turn.now));
-  int64_t backlog = 0;
-  for (const v1::Holding& holding : hello.holdings()) {
-    ASSIGN_OR_RETURN(const v1::Cursor cursor, turn.ingest.Reconcile(source_, holding, cost));
-    const int64_t lacking = holding.last_sequence() > cursor.sequence()
-                                ? holding.last_sequence() - cursor.sequence()
-                                : 0;
-    backlog += std::min<int64_t>(lacking, 1LL << 40);
-    *welcome.add_cursors() = cursor;
-    cost.work += kHoldingWork;
-  }
+  ASSIGN_OR_RETURN(const int64_t backlog, Reconcile(hello, welcome, cost, turn));
   hello_.mutable_heartbeat()->set_backlog(backlog);
 
-  const int64_t previous_epoch = std::exchange(host_->epoch, static_cast<int64_t>(hello.epoch()));
+  host_->epoch = static_cast<int64_t>(hello.epoch());
   RETURN_IF_ERROR(CloseGap(turn.db, host_->epoch, GapCause::kLeftUnflushed));
   host_->hostname = PlainHostname(hello.hostname());
   host_->streaming = true;
-  host_->last_seen = turn.now;
-  if (backlog == 0) host_->reported_through = turn.now;
-  RETURN_IF_ERROR(Save(previous_epoch, turn).status());
+  RETURN_IF_ERROR(Save(turn));
   return outcome;
+}
+
+absl::StatusOr<int64_t> Session::Reconcile(const v1::Hello& hello, v1::Welcome& welcome, Cost& cost,
+                                           Turn& turn) {
+  int64_t backlog = 0;
+  for (const v1::Holding& holding : hello.holdings()) {
+    v1::Cursor& cursor = *welcome.add_cursors();
+    if (storage_wait_ == absl::ZeroDuration()) {
+      ASSIGN_OR_RETURN(cursor, turn.ingest.Reconcile(source_, holding, cost));
+    } else {
+      ASSIGN_OR_RETURN(const int64_t sequence,
+                       turn.ingest.CursorOf(static_cast<int64_t>(holding.epoch())));
+      cursor.set_epoch(holding.epoch());
+      cursor.set_sequence(sequence);
+    }
+    if (holding.last_sequence() > cursor.sequence()) {
+      backlog += std::min<int64_t>(holding.last_sequence() - cursor.sequence(), 1LL << 40);
+    }
+    cost.work += kHoldingWork;
+  }
+  return backlog;
 }
 
 absl::Status Session::Claim(const Labels& claimed, Cost& cost, Turn& turn) {
   ASSIGN_OR_RETURN(LabelSources labels, GetLabelSources(turn.db, *host_));
-  if (labels.claimed != claimed) {
-    labels.claimed = claimed;
-    RETURN_IF_ERROR(SetLabels(turn.db, *host_, labels, turn.now));
-    cost.AddRow(0, 2 * FormatLabels(host_->labels).size());
-  }
-  ASSIGN_OR_RETURN(source_.labels, LabelHistory(turn.db, *host_));
+  if (labels.claimed == claimed) return absl::OkStatus();
+  labels.claimed = claimed;
+  RETURN_IF_ERROR(SetLabels(turn.db, *host_, labels, turn.now));
+  cost.AddRow(0, 2 * FormatLabels(host_->labels).size());
   return absl::OkStatus();
 }
 
@@ -136,6 +184,7 @@ absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const Share& sh
     source_.complete_until = absl::ToUnixSeconds(host_->reported_through);
     ASSIGN_OR_RETURN(outcome.taken, turn.ingest.Take(source_, upload));
     receipt = outcome.taken.receipt;
+    repeats_itself_ = outcome.taken.duplicates > 0;
   }
   const int64_t backlog = std::clamp<int64_t>(upload.backlog(), 0, 1LL << 40) +
                           upload.batches_size() - outcome.taken.batches;
@@ -144,7 +193,11 @@ absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const Share& sh
   return outcome;
 }
 
-absl::StatusOr<bool> Session::Save(int64_t previous_epoch, Turn& turn) {
+absl::Status Session::Save(Turn& turn) {
+  host_->last_seen = turn.now;
+  if (!std::exchange(delayed_, false) && hello_.heartbeat().backlog() == 0) {
+    host_->reported_through = turn.now;
+  }
   host_->hello = hello_.SerializeAsString();
   host_->complaint.clear();
   if (storage_wait_ > absl::ZeroDuration()) {
@@ -155,23 +208,25 @@ absl::StatusOr<bool> Session::Save(int64_t previous_epoch, Turn& turn) {
                     absl::FormatDuration(absl::Seconds(std::abs(source_.clock_correction))),
                     source_.clock_correction > 0 ? "behind" : "ahead");
   }
-  return SaveStatus(turn.db, *host_, previous_epoch);
+  return Restamp(turn.db, *host_, turn.now);
 }
 
 absl::Status Session::End(Turn& turn) {
   if (!host_) return absl::OkStatus();
-  host_->streaming = false;
-  RETURN_IF_ERROR(Save(host_->epoch, turn).status());
-  if (!host_->ephemeral || flushed_) return absl::OkStatus();
-  return AddGap(turn.db, host_->epoch,
-                {host_->number, GapCause::kLeftUnflushed,
-                 absl::ToUnixSeconds(host_->reported_through), absl::ToUnixSeconds(turn.now)});
+  ASSIGN_OR_RETURN(const bool current, HasStamp(turn.db, *host_));
+  return current ? EndStream(turn.db, *host_, flushed_, turn.now) : absl::OkStatus();
 }
 
 absl::Status Session::Relabel(sql::Connection& db, const Host& host) {
   host_->labels = host.labels;
   host_->label_set = host.label_set;
   ASSIGN_OR_RETURN(source_.labels, LabelHistory(db, host));
+  return absl::OkStatus();
+}
+
+absl::Status EndSilentStreams(sql::Connection& db, absl::Time time, absl::Time now) {
+  ASSIGN_OR_RETURN(std::vector<Host> hosts, HostsSilentSince(db, time));
+  for (Host& host : hosts) RETURN_IF_ERROR(EndStream(db, host, /*flushed=*/false, now));
   return absl::OkStatus();
 }
 

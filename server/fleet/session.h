@@ -39,8 +39,18 @@ class Session {
  public:
   explicit Session(pki::HostCertificate certificate) : certificate_(std::move(certificate)) {}
 
+  // Whether `request` may be handled alongside other servers' streams. It then touches only this
+  // host and this process's epoch, which the stamp keeps to one stream.
+  bool IsRoutine(const v1::ConnectRequest& request) const;
+
+  // As Connection::Expect, for Handle; or for End, with an empty request.
+  void Expect(const v1::ConnectRequest& request, const Share& share, Turn& turn) const;
+
   // A failure is the database's. The agent's own faults come back in Outcome::end.
   absl::StatusOr<Outcome> Handle(const v1::ConnectRequest& request, Share& share, Turn& turn);
+
+  // The message that is next has had to wait, so the agent may have counted more since.
+  void NoteDelay() { delayed_ = true; }
 
   // Records that the stream has ended.
   absl::Status End(Turn& turn);
@@ -48,18 +58,19 @@ class Session {
   // Takes up an operator's change to the host's labels.
   absl::Status Relabel(sql::Connection& db, const Host& host);
 
-  const std::string& host_id() const { return certificate_.host_id; }
   // Null before the hello.
   const Host* host() const { return host_ ? &*host_ : nullptr; }
   // The pricing that the agent had when it connected.
   const std::string& pricing_version() const { return hello_.pricing_version(); }
 
  private:
-  absl::StatusOr<Outcome> Greet(const v1::Hello& hello, Cost& cost, Turn& turn);
+  absl::StatusOr<Outcome> Greet(const v1::Hello& hello, const Share& share, Cost& cost, Turn& turn);
+  // Returns how many of the batches that it holds the ledger lacks.
+  absl::StatusOr<int64_t> Reconcile(const v1::Hello& hello, v1::Welcome& welcome, Cost& cost,
+                                    Turn& turn);
   absl::StatusOr<Outcome> Store(const v1::Upload& upload, const Share& share, Turn& turn);
   absl::Status Claim(const Labels& claimed, Cost& cost, Turn& turn);
-  // False if another process has taken the host over.
-  absl::StatusOr<bool> Save(int64_t previous_epoch, Turn& turn);
+  absl::Status Save(Turn& turn);
 
   pki::HostCertificate certificate_;
   std::optional<Host> host_;
@@ -67,6 +78,12 @@ class Session {
   Source source_;
   absl::Duration storage_wait_;
   bool flushed_ = false;
+  bool delayed_ = false;
+  bool repeats_itself_ = false;
 };
+
+// Records the end of each stream that has been silent since `time`, as its server would have if it
+// had not been killed.
+absl::Status EndSilentStreams(sql::Connection& db, absl::Time time, absl::Time now);
 
 }  // namespace secateur::server

@@ -11,6 +11,11 @@ namespace {
 constexpr int kMaxRevisionsInAMinute = 100;
 constexpr int kMaxCalledToolsInAMinute = 200;
 
+constexpr std::string_view kSelectTools =
+    "SELECT body FROM tool_evidence WHERE day = ? AND host = ?";
+constexpr std::string_view kSelectRevisions =
+    "SELECT body FROM revision_evidence WHERE list = ? AND minute = ? AND host = ?";
+
 void Merge(const v1::RevisionRow& more, v1::RevisionRow& sum) {
   using ledger::SaturatingAdd;
   sum.set_conversations(SaturatingAdd(sum.conversations(), more.conversations()));
@@ -33,7 +38,14 @@ void Merge(const v1::RevisionRow& more, v1::RevisionRow& sum) {
 
 }  // namespace
 
+void EvidenceEditor::ExpectTools(int64_t day) { db_.Expect(kSelectTools, {day, host_}); }
+
+void EvidenceEditor::ExpectRevisions(std::string_view list, int64_t minute) {
+  db_.Expect(kSelectRevisions, {list, minute, host_});
+}
+
 absl::Status EvidenceEditor::Store(Cost& cost) {
+  for (const auto& [place, rows] : revisions_) ExpectRevisions(place.first, place.second);
   for (const auto& [day, rows] : tools_) RETURN_IF_ERROR(StoreTools(day, rows, cost));
   for (const auto& [place, rows] : revisions_) RETURN_IF_ERROR(StoreRevisions(rows, cost));
   tools_.clear();
@@ -43,10 +55,8 @@ absl::Status EvidenceEditor::Store(Cost& cost) {
 
 absl::Status EvidenceEditor::StoreTools(int64_t day, const std::vector<v1::ToolRow>& rows,
                                         Cost& cost) {
-  ASSIGN_OR_RETURN(
-      std::optional<v1::Report> stored,
-      QueryMessage<v1::Report>(db_, "SELECT body FROM tool_evidence WHERE day = ? AND host = ?",
-                               {day, host_}));
+  ASSIGN_OR_RETURN(std::optional<v1::Report> stored,
+                   QueryMessage<v1::Report>(db_, kSelectTools, {day, host_}));
   v1::Report page = std::move(stored).value_or(v1::Report());
   const size_t before = page.ByteSizeLong();
   std::map<std::pair<std::string_view, std::string_view>, v1::ToolRow*> index;
@@ -71,9 +81,7 @@ absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& 
   const v1::RevisionRow& first = rows.front();
   ASSIGN_OR_RETURN(
       std::optional<v1::Report> stored,
-      QueryMessage<v1::Report>(
-          db_, "SELECT body FROM revision_evidence WHERE list = ? AND minute = ? AND host = ?",
-          {first.list(), first.minute(), host_}));
+      QueryMessage<v1::Report>(db_, kSelectRevisions, {first.list(), first.minute(), host_}));
   v1::Report page = std::move(stored).value_or(v1::Report());
   const size_t before = page.ByteSizeLong();
   auto& known = *page.mutable_revisions();

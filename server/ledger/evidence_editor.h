@@ -20,6 +20,10 @@ class EvidenceEditor {
 
   EvidenceEditor(sql::Connection& db, int64_t host) : db_(db), host_(host) {}
 
+  // As Connection::Expect, for an Add of such a row.
+  void ExpectTools(int64_t day);
+  void ExpectRevisions(std::string_view list, int64_t minute);
+
   void Add(const v1::ToolRow& row) { tools_[row.day()].push_back(row); }
   void Add(const v1::RevisionRow& row) { revisions_[{row.list(), row.minute()}].push_back(row); }
 

@@ -1,12 +1,12 @@
 #include "server/ledger/ingest.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
 #include "common/rpc/schema/schema.h"
 #include "server/ledger/evidence_editor.h"
-#include "server/ledger/gaps.h"
 #include "server/ledger/report_check.h"
 
 namespace secateur::server {
@@ -21,8 +21,22 @@ constexpr int64_t kOldestBelievable = 400 * kDay;
 // One upload's share of a transaction. What is left over comes again.
 constexpr size_t kMaxOpenPages = 1000;
 constexpr int64_t kMaxRowsAtOnce = 20'000;
-// About what a new epoch's cursor and gaps take.
-constexpr size_t kEpochBytes = 100;
+// About what a cursor or a gap takes.
+constexpr size_t kNoteBytes = 40;
+// An agent that is up to date sends fewer.
+constexpr int kBatchesExpected = 8;
+constexpr int kRowsExpected = 16;
+
+constexpr std::string_view kSelectCursor = "SELECT sequence FROM cursors WHERE epoch = ?";
+constexpr std::string_view kSelectKey = "SELECT id FROM ledger_keys WHERE body = ?";
+
+absl::StatusOr<v1::Report> ReportOf(const v1::Batch& batch) {
+  v1::Report report;
+  RETURN_IF_ERROR(rpc::Parse(batch.report(), report));
+  RETURN_IF_ERROR(CheckReport(report));
+  for (v1::LedgerRow& row : *report.mutable_rows()) row.mutable_key()->DiscardUnknownFields();
+  return report;
+}
 
 int64_t LabelSetAt(const std::vector<LabelPeriod>& periods, int64_t time) {
   const auto next = std::ranges::upper_bound(periods, time, {}, &LabelPeriod::since);
@@ -36,6 +50,30 @@ struct Ingest::Editors {
   EvidenceEditor evidence;
 };
 
+void Ingest::Expect(const v1::Holding& holding) { db_.Expect(kSelectCursor, {holding.epoch()}); }
+
+void Ingest::Expect(const Source& source, const v1::Upload& upload) {
+  // SQLite has no round trips to save, so parsing twice would only cost.
+  if (db_.engine() == sql::Engine::kSqlite) return;
+  PageEditor pages(db_, Scope::kHost);
+  EvidenceEditor evidence(db_, source.host);
+  for (const v1::Batch& batch : upload.batches() | std::views::take(kBatchesExpected)) {
+    db_.Expect(kSelectCursor, {batch.epoch()});
+    const absl::StatusOr<v1::Report> report = ReportOf(batch);
+    if (!report.ok()) return;
+    for (const v1::LedgerRow& row : report->rows() | std::views::take(kRowsExpected)) {
+      const std::string body = row.key().SerializeAsString();
+      if (!keys_.contains(body)) db_.Expect(kSelectKey, {sql::Blob{body}});
+      pages.Expect(Corrected(source, row.minute()), source.host);
+    }
+    if (!report->tools().empty()) evidence.ExpectTools(DayOf(source, report->tools(0)));
+    for (const v1::RevisionRow& row : report->revisions() | std::views::take(kRowsExpected)) {
+      evidence.ExpectRevisions(row.list(),
+                               RowStart(Corrected(source, row.minute()), Grain::kMinute));
+    }
+  }
+}
+
 absl::StatusOr<v1::Cursor> Ingest::Reconcile(const Source& source, const v1::Holding& holding,
                                              Cost& cost) {
   const auto epoch = static_cast<int64_t>(holding.epoch());
@@ -43,17 +81,17 @@ absl::StatusOr<v1::Cursor> Ingest::Reconcile(const Source& source, const v1::Hol
   ASSIGN_OR_RETURN(int64_t sequence, CursorOf(epoch));
   if (holding.first_sequence() > 1 && sequence < holding.first_sequence() - 1) {
     sequence = holding.first_sequence() - 1;
-    cost.AddRow(0, kEpochBytes);
+    cost.AddRow(0, kNoteBytes);
     RETURN_IF_ERROR(SetCursor(epoch, sequence));
-    RETURN_IF_ERROR(AddGap(db_, epoch,
-                           {source.host, GapCause::kBatchesLost, source.complete_until,
-                            std::max(source.complete_until, last_time)}));
+    RETURN_IF_ERROR(Flag(epoch,
+                         {source.host, GapCause::kBatchesLost, source.complete_until,
+                          std::max(source.complete_until, last_time)},
+                         cost));
   }
   if (holding.killed()) {
     ASSIGN_OR_RETURN(const bool known, HasGap(db_, epoch, GapCause::kKilled));
     if (!known) {
-      cost.AddRow(0, kEpochBytes);
-      RETURN_IF_ERROR(AddGap(db_, epoch, {source.host, GapCause::kKilled, last_time, now_}));
+      RETURN_IF_ERROR(Flag(epoch, {source.host, GapCause::kKilled, last_time, now_}, cost));
     }
   }
   v1::Cursor cursor;
@@ -83,12 +121,12 @@ absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& uploa
       ++taken.duplicates;
       continue;
     }
-    if (cursor == 0) taken.cost.AddRow(0, kEpochBytes);
+    if (cursor == 0) taken.cost.AddRow(0, kNoteBytes);
     if (batch.sequence() - 1 > cursor) {
       const int64_t time = Corrected(source, batch.time());
-      RETURN_IF_ERROR(AddGap(
-          db_, epoch,
-          {source.host, GapCause::kBatchesLost, std::min(source.complete_until, time), time}));
+      RETURN_IF_ERROR(Flag(
+          epoch, {source.host, GapCause::kBatchesLost, std::min(source.complete_until, time), time},
+          taken.cost));
     }
     cursor = batch.sequence();
     RETURN_IF_ERROR(TakeBatch(source, batch, editors, taken));
@@ -108,15 +146,15 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
                                Taken& taken) {
   const auto epoch = static_cast<int64_t>(batch.epoch());
   const int64_t committed = Corrected(source, batch.time());
-  v1::Report report;
-  absl::Status sound = rpc::Parse(batch.report(), report);
-  if (sound.ok()) sound = CheckReport(report);
+  absl::StatusOr<v1::Report> sound = ReportOf(batch);
   // Asking for it again would only hold up the batches behind it.
   if (!sound.ok()) {
-    return AddGap(db_, epoch, {source.host, GapCause::kBatchInvalid, committed, committed});
+    return Flag(epoch, {source.host, GapCause::kBatchInvalid, committed, committed}, taken.cost);
   }
+  v1::Report& report = *sound;
   if (report.unbooked_requests() > 0) {
-    RETURN_IF_ERROR(AddGap(db_, epoch, {source.host, GapCause::kUnbooked, committed, committed}));
+    RETURN_IF_ERROR(
+        Flag(epoch, {source.host, GapCause::kUnbooked, committed, committed}, taken.cost));
   }
 
   taken.rows += report.rows_size();
@@ -129,13 +167,11 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
     ASSIGN_OR_RETURN(const v1::LedgerPage* day,
                      editors.pages.Open(Grain::kDay, minute, source.host));
     ASSIGN_OR_RETURN(const int64_t key, KeyFor(row.key(), *day, taken.cost));
-    RETURN_IF_ERROR(editors.pages.Add(minute, source.host, key, label_set, row.counts()));
-    RETURN_IF_ERROR(label_pages_.Add(minute, label_set, key, label_set, row.counts()));
+    editors.pages.Add(minute, source.host, key, label_set, row.counts());
+    label_pages_.Add(minute, label_set, key, label_set, row.counts());
   }
   for (v1::ToolRow& row : *report.mutable_tools()) {
-    // Only the day is known, so only an error of whole days can be corrected.
-    const Source by_days{.clock_correction = source.clock_correction / kDay * kDay};
-    row.set_day(RowStart(Corrected(by_days, row.day()), Grain::kDay));
+    row.set_day(DayOf(source, row));
     editors.evidence.Add(row);
   }
   for (v1::RevisionRow& row : *report.mutable_revisions()) {
@@ -146,18 +182,19 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
 }
 
 absl::Status Ingest::Finish() {
+  if (label_pages_.open_pages() == 0) return absl::OkStatus();
+  RETURN_IF_ERROR(db_.Exclude());
   Cost shared;
   return label_pages_.Store(shared);
 }
 
 absl::StatusOr<int64_t> Ingest::KeyFor(const v1::LedgerKey& key, const v1::LedgerPage& day,
                                        Cost& cost) {
-  v1::LedgerKey plain = key;
-  plain.DiscardUnknownFields();
-  std::string body = plain.SerializeAsString();
+  std::string body = key.SerializeAsString();
   ASSIGN_OR_RETURN(int64_t id, FindKey(body));
   if (day.cells_size() >= kMaxKindsADay &&
       std::ranges::find(day.cells(), id, &v1::LedgerCell::key) == day.cells().end()) {
+    v1::LedgerKey plain = key;
     plain.set_endpoint(std::string(kOtherKind));
     plain.set_model(std::string(kOtherKind));
     plain.set_client(std::string(kOtherKind));
@@ -166,6 +203,10 @@ absl::StatusOr<int64_t> Ingest::KeyFor(const v1::LedgerKey& key, const v1::Ledge
     body = plain.SerializeAsString();
     ASSIGN_OR_RETURN(id, FindKey(body));
   }
+  if (id != 0) return id;
+  // A writer alongside may be adding this same one.
+  RETURN_IF_ERROR(db_.Exclude());
+  ASSIGN_OR_RETURN(id, FindKey(body));
   if (id != 0) return id;
   ASSIGN_OR_RETURN(const std::optional<int64_t> added,
                    db_.QueryInt("INSERT INTO ledger_keys VALUES ((SELECT COALESCE(MAX(id), 0) + 1 "
@@ -177,15 +218,18 @@ absl::StatusOr<int64_t> Ingest::KeyFor(const v1::LedgerKey& key, const v1::Ledge
 
 absl::StatusOr<int64_t> Ingest::FindKey(const std::string& body) {
   if (const auto known = keys_.find(body); known != keys_.end()) return known->second;
-  ASSIGN_OR_RETURN(const std::optional<int64_t> id,
-                   db_.QueryInt("SELECT id FROM ledger_keys WHERE body = ?", {sql::Blob{body}}));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> id, db_.QueryInt(kSelectKey, {sql::Blob{body}}));
   return id ? keys_[body] = *id : 0;
 }
 
 absl::StatusOr<int64_t> Ingest::CursorOf(int64_t epoch) {
-  ASSIGN_OR_RETURN(const std::optional<int64_t> sequence,
-                   db_.QueryInt("SELECT sequence FROM cursors WHERE epoch = ?", {epoch}));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> sequence, db_.QueryInt(kSelectCursor, {epoch}));
   return sequence.value_or(0);
+}
+
+absl::Status Ingest::Flag(int64_t epoch, const Gap& gap, Cost& cost) {
+  cost.AddRow(0, kNoteBytes);
+  return AddGap(db_, epoch, gap);
 }
 
 absl::Status Ingest::SetCursor(int64_t epoch, int64_t sequence) {
@@ -193,6 +237,12 @@ absl::Status Ingest::SetCursor(int64_t epoch, int64_t sequence) {
       "INSERT INTO cursors VALUES (?, ?) "
       "ON CONFLICT (epoch) DO UPDATE SET sequence = excluded.sequence",
       {epoch, sequence});
+}
+
+int64_t Ingest::DayOf(const Source& source, const v1::ToolRow& row) const {
+  // Only the day is known, so only an error of whole days can be corrected.
+  const Source by_days{.clock_correction = source.clock_correction / kDay * kDay};
+  return RowStart(Corrected(by_days, row.day()), Grain::kDay);
 }
 
 int64_t Ingest::Corrected(const Source& source, int64_t time) const {

@@ -8,6 +8,7 @@
 #include <absl/time/time.h>
 
 #include "secateur/v1/link.pb.h"
+#include "server/ledger/gaps.h"
 #include "server/ledger/pages.h"
 #include "server/store/hosts.h"
 
@@ -33,7 +34,8 @@ struct Taken {
 };
 
 // Adds agents' figures to the ledger within one transaction, which must be rolled back after any
-// failure. A batch and the cursor that says that it was counted are stored together.
+// failure. A batch and the cursor that says that it was counted are stored together. Other
+// transactions may write alongside it, for other hosts and epochs.
 class Ingest {
  public:
   // Kinds of traffic that one host may have in one day. The rest count under kOtherKind.
@@ -43,9 +45,16 @@ class Ingest {
   Ingest(sql::Connection& db, absl::Time now)
       : db_(db), now_(absl::ToUnixSeconds(now)), label_pages_(db, Scope::kLabelSet) {}
 
+  // As Connection::Expect, for what Reconcile or Take will usually read.
+  void Expect(const v1::Holding& holding);
+  void Expect(const Source& source, const v1::Upload& upload);
+
   // Says how much of an epoch the ledger holds, and records any gap that the holding shows.
   absl::StatusOr<v1::Cursor> Reconcile(const Source& source, const v1::Holding& holding,
                                        Cost& cost);
+
+  // The last sequence of the epoch that the ledger holds.
+  absl::StatusOr<int64_t> CursorOf(int64_t epoch);
 
   // Takes batches in order until it has done a fair share of work, and at least one.
   absl::StatusOr<Taken> Take(const Source& source, const v1::Upload& upload);
@@ -60,10 +69,11 @@ class Ingest {
                          Taken& taken);
   absl::StatusOr<int64_t> KeyFor(const v1::LedgerKey& key, const v1::LedgerPage& day, Cost& cost);
   absl::StatusOr<int64_t> FindKey(const std::string& body);
-  absl::StatusOr<int64_t> CursorOf(int64_t epoch);
+  absl::Status Flag(int64_t epoch, const Gap& gap, Cost& cost);
   absl::Status SetCursor(int64_t epoch, int64_t sequence);
   // A time of the source's, by the server's clock.
   int64_t Corrected(const Source& source, int64_t time) const;
+  int64_t DayOf(const Source& source, const v1::ToolRow& row) const;
 
   sql::Connection& db_;
   const int64_t now_;

@@ -10,6 +10,10 @@ namespace {
 constexpr int64_t kRowWork = 1024;
 constexpr int64_t kRowOverheadBytes = 24;
 constexpr int kFewestCellsToTotal = 3;
+constexpr size_t kHostsAStatement = 32;
+
+constexpr std::string_view kSelectPage =
+    "SELECT totals, cells FROM ledger WHERE scope = ? AND grain = ? AND start = ? AND owner = ?";
 
 void AddCell(int64_t key, int64_t label_set, const v1::Counts& counts, v1::LedgerPage& page) {
   for (v1::LedgerCell& cell : *page.mutable_cells()) {
@@ -36,6 +40,26 @@ std::string PackedTotals(const v1::LedgerPage& page) {
   return Packed(totals);
 }
 
+// The columns that VisitPages takes.
+std::string_view Columns(bool by_key) {
+  return by_key ? "start, owner, cells"
+                : "start, owner, CASE WHEN LENGTH(totals) > 0 THEN totals ELSE cells END";
+}
+
+absl::Status VisitPages(sql::Connection& db, std::string_view sql, sql::Values values,
+                        absl::FunctionRef<bool(int64_t owner)> wanted, VisitCell visit) {
+  v1::LedgerPage page;
+  absl::Status parsed;
+  RETURN_IF_ERROR(db.Scan(sql, values, [&](const sql::Row& row) {
+    const int64_t owner = row.Int(1);
+    if (!wanted(owner)) return;
+    parsed.Update(rpc::Parse(row.View(2), page));
+    const int64_t start = row.Int(0);
+    for (const v1::LedgerCell& cell : page.cells()) visit(start, owner, cell);
+  }));
+  return parsed;
+}
+
 }  // namespace
 
 void Cost::AddRow(size_t before, size_t after) {
@@ -44,70 +68,93 @@ void Cost::AddRow(size_t before, size_t after) {
             (before == 0 ? kRowOverheadBytes : 0);
 }
 
-absl::StatusOr<v1::LedgerPage*> PageEditor::Open(ledger::Grain grain, int64_t time, int64_t owner) {
-  const Place place{.grain = grain, .start = ledger::RowStart(time, grain), .owner = owner};
-  const auto [entry, added] = pages_.try_emplace(place);
-  Draft& draft = entry->second;
-  if (!added) return &draft.page;
-  absl::Status parsed;
-  RETURN_IF_ERROR(db_.Query(
-      "SELECT totals, cells FROM ledger WHERE scope = ? AND grain = ? AND start = ? AND owner = ?",
-      {static_cast<int>(scope_), static_cast<int64_t>(grain), place.start, owner},
-      [&](const sql::Row& row) {
-        draft.stored_bytes = row.View(0).size() + row.View(1).size();
-        parsed = rpc::Parse(row.View(1), draft.page);
-      }));
-  RETURN_IF_ERROR(parsed);
+void PageEditor::Expect(int64_t time, int64_t owner) {
+  for (const ledger::Grain grain : kGrains) {
+    db_.Expect(kSelectPage, KeyOf({grain, ledger::RowStart(time, grain), owner}));
+  }
+}
+
+absl::StatusOr<const v1::LedgerPage*> PageEditor::Open(ledger::Grain grain, int64_t time,
+                                                       int64_t owner) {
+  auto& [place, draft] = *pages_.try_emplace({grain, ledger::RowStart(time, grain), owner}).first;
+  RETURN_IF_ERROR(Load(place, draft));
   return &draft.page;
 }
 
-absl::Status PageEditor::Add(int64_t time, int64_t owner, int64_t key, int64_t label_set,
-                             const v1::Counts& counts) {
+void PageEditor::Add(int64_t time, int64_t owner, int64_t key, int64_t label_set,
+                     const v1::Counts& counts) {
   for (const ledger::Grain grain : kGrains) {
-    ASSIGN_OR_RETURN(v1::LedgerPage* const page, Open(grain, time, owner));
-    AddCell(key, label_set, counts, *page);
+    AddCell(key, label_set, counts, pages_[{grain, ledger::RowStart(time, grain), owner}].page);
   }
-  return absl::OkStatus();
 }
 
 absl::Status PageEditor::Store(Cost& cost) {
+  for (const auto& [place, draft] : pages_) {
+    if (!draft.loaded) db_.Expect(kSelectPage, KeyOf(place));
+  }
   for (auto& [place, draft] : pages_) {
+    RETURN_IF_ERROR(Load(place, draft));
     const std::string totals = PackedTotals(draft.page);
     const std::string cells = Packed(draft.page);
+    const auto [scope, grain, start, owner] = KeyOf(place);
     RETURN_IF_ERROR(db_.Execute(
         "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (scope, grain, start, owner) "
         "DO UPDATE SET totals = excluded.totals, cells = excluded.cells",
-        {static_cast<int>(scope_), static_cast<int64_t>(place.grain), place.start, place.owner,
-         sql::Blob{totals}, sql::Blob{cells}}));
+        {scope, grain, start, owner, sql::Blob{totals}, sql::Blob{cells}}));
     cost.AddRow(draft.stored_bytes, totals.size() + cells.size());
   }
   pages_.clear();
   return absl::OkStatus();
 }
 
-absl::Status VisitCells(
-    sql::Connection& db, Scope scope, const ledger::Read& read, bool by_key,
-    absl::FunctionRef<bool(int64_t owner)> wanted,
-    absl::FunctionRef<void(int64_t start, int64_t owner, const v1::LedgerCell&)> visit) {
-  constexpr std::string_view kByKey =
-      "SELECT start, owner, cells FROM ledger "
-      "WHERE scope = ? AND grain = ? AND start >= ? AND start < ?";
-  constexpr std::string_view kTotals =
-      "SELECT start, owner, CASE WHEN LENGTH(totals) > 0 THEN totals ELSE cells END FROM ledger "
-      "WHERE scope = ? AND grain = ? AND start >= ? AND start < ?";
-  v1::LedgerPage page;
+std::array<sql::Value, 4> PageEditor::KeyOf(const Place& place) const {
+  return {static_cast<int>(scope_), static_cast<int64_t>(place.grain), place.start, place.owner};
+}
+
+absl::Status PageEditor::Load(const Place& place, Draft& draft) {
+  if (std::exchange(draft.loaded, true)) return absl::OkStatus();
   absl::Status parsed;
-  RETURN_IF_ERROR(
-      db.Query(by_key ? kByKey : kTotals,
-               {static_cast<int>(scope), static_cast<int64_t>(read.grain), read.from, read.to},
-               [&](const sql::Row& row) {
-                 const int64_t owner = row.Int(1);
-                 if (!wanted(owner)) return;
-                 parsed.Update(rpc::Parse(row.View(2), page));
-                 const int64_t start = row.Int(0);
-                 for (const v1::LedgerCell& cell : page.cells()) visit(start, owner, cell);
-               }));
+  RETURN_IF_ERROR(db_.Query(kSelectPage, KeyOf(place), [&](const sql::Row& row) {
+    draft.stored_bytes = row.View(0).size() + row.View(1).size();
+    const v1::LedgerPage more = std::move(draft.page);
+    parsed = rpc::Parse(row.View(1), draft.page);
+    for (const v1::LedgerCell& cell : more.cells()) {
+      AddCell(cell.key(), cell.label_set(), cell.counts(), draft.page);
+    }
+  }));
   return parsed;
+}
+
+absl::Status VisitCells(sql::Connection& db, Scope scope, const ledger::Read& read, bool by_key,
+                        absl::FunctionRef<bool(int64_t owner)> wanted, VisitCell visit) {
+  return VisitPages(
+      db,
+      fmt::format(
+          "SELECT {} FROM ledger WHERE scope = ? AND grain = ? AND start >= ? AND start < ?",
+          Columns(by_key)),
+      {static_cast<int>(scope), static_cast<int64_t>(read.grain), read.from, read.to}, wanted,
+      visit);
+}
+
+absl::Status VisitCellsOfHosts(sql::Connection& db, std::span<const int64_t> hosts,
+                               const ledger::Read& read, bool by_key, VisitCell visit) {
+  // The key has the time before the owner, so each time has to be named.
+  std::string sql = fmt::format(
+      "WITH RECURSIVE times (next) AS (SELECT ?3 UNION ALL SELECT next + ?2 FROM times WHERE "
+      "next + ?2 < ?4) SELECT {} FROM times CROSS JOIN ledger "
+      "WHERE scope = ?1 AND grain = ?2 AND start = next AND owner IN (?5",
+      Columns(by_key));
+  for (size_t i = 1; i < kHostsAStatement; ++i) sql += fmt::format(", ?{}", 5 + i);
+  sql += ")";
+  for (size_t first = 0; first < hosts.size(); first += kHostsAStatement) {
+    std::vector<sql::Value> values = {static_cast<int>(Scope::kHost),
+                                      static_cast<int64_t>(read.grain), read.from, read.to};
+    for (size_t i = first; i < first + kHostsAStatement; ++i) {
+      values.emplace_back(hosts[std::min(i, hosts.size() - 1)]);
+    }
+    RETURN_IF_ERROR(VisitPages(db, sql, values, [](int64_t) { return true; }, visit));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace secateur::server

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string_view>
 
 #include "common/ledger/plan.h"
@@ -27,17 +29,19 @@ struct Cost {
   void AddRow(size_t before, size_t after);
 };
 
-// Pages being changed: each is read once and stored once.
+// Pages being added to: each is read once, as late as may be, and stored once.
 class PageEditor {
  public:
   PageEditor(sql::Connection& db, Scope scope) : db_(db), scope_(scope) {}
 
+  // As Connection::Expect, for an Add at `time`.
+  void Expect(int64_t time, int64_t owner);
+
   // The page that holds `time`, valid until Store.
-  absl::StatusOr<v1::LedgerPage*> Open(ledger::Grain grain, int64_t time, int64_t owner);
+  absl::StatusOr<const v1::LedgerPage*> Open(ledger::Grain grain, int64_t time, int64_t owner);
 
   // Adds to the cell at every grain.
-  absl::Status Add(int64_t time, int64_t owner, int64_t key, int64_t label_set,
-                   const v1::Counts& counts);
+  void Add(int64_t time, int64_t owner, int64_t key, int64_t label_set, const v1::Counts& counts);
 
   size_t open_pages() const { return pages_.size(); }
 
@@ -48,22 +52,33 @@ class PageEditor {
     ledger::Grain grain;
     int64_t start;
     int64_t owner;
+
     auto operator<=>(const Place&) const = default;
   };
+
   struct Draft {
+    // Until `loaded`, only what is to be added.
     v1::LedgerPage page;
+    bool loaded = false;
     size_t stored_bytes = 0;
   };
+
+  std::array<sql::Value, 4> KeyOf(const Place& place) const;
+  absl::Status Load(const Place& place, Draft& draft);
 
   sql::Connection& db_;
   const Scope scope_;
   std::map<Place, Draft> pages_;
 };
 
+using VisitCell = absl::FunctionRef<void(int64_t start, int64_t owner, const v1::LedgerCell&)>;
+
 // Visits the cells of the pages that `read` covers. Unless `by_key`, cells may be totals over keys.
-absl::Status VisitCells(
-    sql::Connection& db, Scope scope, const ledger::Read& read, bool by_key,
-    absl::FunctionRef<bool(int64_t owner)> wanted,
-    absl::FunctionRef<void(int64_t start, int64_t owner, const v1::LedgerCell&)> visit);
+absl::Status VisitCells(sql::Connection& db, Scope scope, const ledger::Read& read, bool by_key,
+                        absl::FunctionRef<bool(int64_t owner)> wanted, VisitCell visit);
+
+// The same for a small part of the fleet, without passing over the pages of the rest.
+absl::Status VisitCellsOfHosts(sql::Connection& db, std::span<const int64_t> hosts,
+                               const ledger::Read& read, bool by_key, VisitCell visit);
 
 }  // namespace secateur::server

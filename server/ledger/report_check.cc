@@ -38,7 +38,8 @@ bool IsSound(const v1::ToolRow& row) {
 }
 
 bool IsSound(const v1::RevisionRow& row) {
-  return Short({row.list()}) &&
+  // It becomes a key, and PostgreSQL has no text with a NUL in it.
+  return Short({row.list()}) && row.list().find('\0') == std::string::npos &&
          Plausible({row.conversations(), row.rejected_conversations(), row.fallback_conversations(),
                     row.harmed_conversations()}) &&
          std::ranges::all_of(row.removed_tool_calls(), [](const v1::ToolCalls& calls) {

@@ -3,6 +3,7 @@
 #include "common/base/status.h"
 #include "server/ledger/evidence.h"
 #include "server/ledger/pages.h"
+#include "server/store/partitions.h"
 
 namespace secateur::server {
 namespace {
@@ -11,45 +12,64 @@ using ledger::Grain;
 
 constexpr int64_t kStartsAtOnce = 10;
 
-absl::StatusOr<bool> ExpirePages(sql::Connection& db, Grain grain, absl::Time cutoff) {
+// The start of the oldest row before `time` in `table`, which is the ledger or a part of it.
+absl::StatusOr<std::optional<int64_t>> OldestBefore(sql::Connection& db, std::string_view table,
+                                                    Scope scope, Grain grain, int64_t time) {
+  return db.QueryInt(fmt::format("SELECT start FROM {} WHERE scope = ? AND grain = ? AND "
+                                 "start < ? ORDER BY start LIMIT 1",
+                                 table),
+                     {static_cast<int>(scope), static_cast<int64_t>(grain), time});
+}
+
+absl::StatusOr<bool> ExpirePages(sql::Connection& db, Grain grain, const Series& series,
+                                 absl::Time cutoff) {
   const auto seconds = static_cast<int64_t>(grain);
   // A query takes a coarser row whole, so finer ones go a coarser row's worth at a time.
   const int64_t horizon = ledger::RowStart(std::max<int64_t>(absl::ToUnixSeconds(cutoff), 0),
                                            grain == Grain::kMinute ? Grain::kHour : Grain::kDay);
+  const std::string loose = LooseRows(db, series);
   for (const Scope scope : {Scope::kHost, Scope::kLabelSet}) {
-    ASSIGN_OR_RETURN(const std::optional<int64_t> oldest,
-                     db.QueryInt("SELECT start FROM ledger WHERE scope = ? AND grain = ? AND "
-                                 "start < ? ORDER BY start LIMIT 1",
-                                 {static_cast<int>(scope), seconds, horizon}));
-    if (!oldest) continue;
+    ASSIGN_OR_RETURN(const auto expired, OldestBefore(db, series.table, scope, grain, horizon));
+    if (!expired) continue;
     RETURN_IF_ERROR(
         db.Execute("INSERT INTO ledger_horizons VALUES (?1, ?2) ON CONFLICT (grain) "
                    "DO UPDATE SET since = ?2 WHERE ledger_horizons.since < ?2",
                    {seconds, horizon}));
+    ASSIGN_OR_RETURN(const auto oldest, OldestBefore(db, loose, scope, grain, horizon));
+    if (!oldest) continue;
     RETURN_IF_ERROR(db.Execute(
-        "DELETE FROM ledger WHERE scope = ? AND grain = ? AND start < ?",
+        fmt::format("DELETE FROM {} WHERE scope = ? AND grain = ? AND start < ?", loose),
         {static_cast<int>(scope), seconds, std::min(horizon, *oldest + kStartsAtOnce * seconds)}));
     return true;
   }
-  return false;
+  // A drop reaches into running queries too. Those began after the horizon had passed its end.
+  return DropPartitionBefore(db, series, horizon);
 }
 
 absl::StatusOr<bool> ExpireEvidence(sql::Connection& db, int64_t cutoff) {
+  for (const Series& series : {kToolRows, kRevisionRows}) {
+    ASSIGN_OR_RETURN(const bool dropped, DropPartitionBefore(db, series, cutoff));
+    if (dropped) return true;
+  }
   bool any = false;
   const auto note = [&](const sql::Row&) { any = true; };
   RETURN_IF_ERROR(
-      db.Query("DELETE FROM tool_evidence WHERE (day, host) IN "
-               "(SELECT day, host FROM tool_evidence WHERE day < ? LIMIT 1000) RETURNING 1",
+      db.Query(fmt::format("DELETE FROM {0} WHERE (day, host) IN "
+                           "(SELECT day, host FROM {0} WHERE day < ? LIMIT 1000) RETURNING 1",
+                           LooseRows(db, kToolRows)),
                {cutoff}, note));
   // List by list, which is the order of the table's key.
+  const std::string table = LooseRows(db, kRevisionRows);
   for (std::optional<std::string> list = ""; list;) {
     RETURN_IF_ERROR(
-        db.Query("DELETE FROM revision_evidence WHERE list = ?1 AND minute IN (SELECT minute FROM "
-                 "revision_evidence WHERE list = ?1 AND minute < ?2 LIMIT 10000) RETURNING 1",
+        db.Query(fmt::format("DELETE FROM {0} WHERE list = ?1 AND minute IN (SELECT minute FROM "
+                             "{0} WHERE list = ?1 AND minute < ?2 LIMIT 10000) RETURNING 1",
+                             table),
                  {*list, cutoff}, note));
-    ASSIGN_OR_RETURN(list, db.QueryText("SELECT list FROM revision_evidence WHERE list > ? "
-                                        "ORDER BY list LIMIT 1",
-                                        {*list}));
+    ASSIGN_OR_RETURN(
+        list,
+        db.QueryText(fmt::format("SELECT list FROM {} WHERE list > ? ORDER BY list LIMIT 1", table),
+                     {*list}));
   }
   return any;
 }
@@ -57,10 +77,10 @@ absl::StatusOr<bool> ExpireEvidence(sql::Connection& db, int64_t cutoff) {
 }  // namespace
 
 absl::StatusOr<bool> ExpireSome(sql::Connection& db, const Keep& keep, absl::Time now) {
-  for (const auto& [grain, span] : {std::pair(Grain::kMinute, keep.minutes),
-                                    {Grain::kHour, keep.hours},
-                                    {Grain::kDay, keep.days}}) {
-    ASSIGN_OR_RETURN(const bool deleted, ExpirePages(db, grain, now - span));
+  for (const auto& [grain, series, span] : {std::tuple(Grain::kMinute, kMinuteRows, keep.minutes),
+                                            {Grain::kHour, kHourRows, keep.hours},
+                                            {Grain::kDay, kDayRows, keep.days}}) {
+    ASSIGN_OR_RETURN(const bool deleted, ExpirePages(db, grain, series, now - span));
     if (deleted) return true;
   }
   return ExpireEvidence(db, absl::ToUnixSeconds(now - kKeepEvidence));

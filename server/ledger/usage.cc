@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "common/base/text.h"
 #include "common/ledger/answer.h"
@@ -22,43 +23,120 @@ using ledger::GroupBy;
 // A connected host says twice a minute that it has nothing more.
 constexpr absl::Duration kReportingLag = absl::Minutes(1);
 constexpr size_t kHostsNamedInANote = 3;
+// In place of a label set.
+constexpr int64_t kPresentLabels = 0;
+
+// Looking a host's pages up costs about as much as passing over those of this many.
+constexpr size_t kLookUpCost = 8;
 
 // Sorts the cells of one query into its groups.
 class Scan {
  public:
   Scan(sql::Connection& db, const ledger::UsagePlan& plan, const Selector& selector,
-       const std::vector<Host>& hosts)
-      : db_(db), plan_(plan), selector_(selector), builder_(plan) {
+       const std::vector<Host>& hosts, const LabelHistories& relabelled)
+      : db_(db), plan_(plan), selector_(selector), relabelled_(relabelled), builder_(plan) {
     for (const Host& host : hosts) hosts_[host.number] = &host;
   }
 
-  // `labels_now` is whether a host's present labels stand in for those of its cells.
-  absl::StatusOr<v1::UsageAnswer> Run(Scope scope, bool labels_now) && {
-    labels_now_ = labels_now;
-    const bool by_key = plan_.group_by != GroupBy::kNone && plan_.group_by != GroupBy::kHost &&
-                        plan_.group_by != GroupBy::kLabel;
-    const auto wanted = [&](int64_t owner) {
-      if (scope == Scope::kLabelSet) return Judge(kAnyHost, owner).selected;
-      return !labels_now || Judge(owner, 0).selected;
-    };
-    const auto visit = [&](int64_t start, int64_t owner, const v1::LedgerCell& cell) {
-      const Verdict& verdict =
-          Judge(scope == Scope::kHost ? owner : kAnyHost, labels_now ? 0 : cell.label_set());
-      if (!verdict.selected) return;
-      builder_.Add(start, by_key ? GroupOfKey(cell.key()) : verdict.group, cell.counts());
-    };
-    for (const ledger::Read& read : plan_.reads) {
-      RETURN_IF_ERROR(VisitCells(db_, scope, read, by_key, wanted, visit));
+  // Call it last. The roll-up by label set is far smaller, and serves wherever hosts need not be
+  // told apart.
+  absl::StatusOr<v1::UsageAnswer> Run() {
+    if (plan_.group_by == GroupBy::kHost || plan_.label == kNameLabel ||
+        selector_.Mentions(kNameLabel)) {
+      RETURN_IF_ERROR(AddHosts([](int64_t) { return true; }));
+    } else {
+      const LabelSets outdated = plan_.labels_now ? OutdatedSets() : LabelSets();
+      RETURN_IF_ERROR(AddLabelSets(outdated));
+      RETURN_IF_ERROR(AddHosts([&](int64_t label_set) { return outdated.contains(label_set); }));
     }
     RETURN_IF_ERROR(lookups_);
     return std::move(builder_).Finish();
   }
 
+  // Whether the selector matches the host now or, by the labels of the time, within the window.
+  bool Covers(const Host& host) {
+    if (selector_.Matches(host.labels)) return true;
+    const auto history = relabelled_.find(host.number);
+    if (plan_.labels_now || history == relabelled_.end()) return false;
+    const std::vector<LabelPeriod>& periods = history->second;
+    for (size_t i = 0; i + 1 < periods.size(); ++i) {
+      if (periods[i].since < plan_.edges.back() && periods[i + 1].since >= plan_.edges.front() &&
+          Judge(host.number, periods[i].label_set).selected) {
+        return true;
+      }
+    }
+    return false;
+  }
+
  private:
+  using LabelSets = std::unordered_set<int64_t>;
+
   struct Verdict {
     bool selected = false;
     std::string group;
+
+    bool operator==(const Verdict&) const = default;
   };
+
+  // Those that a host has left for labels that this query treats otherwise.
+  LabelSets OutdatedSets() {
+    LabelSets outdated;
+    for (const auto& [number, periods] : relabelled_) {
+      const Verdict& now = Judge(kAnyHost, periods.back().label_set);
+      for (const LabelPeriod& period : periods) {
+        if (Judge(kAnyHost, period.label_set) != now) outdated.insert(period.label_set);
+      }
+    }
+    return outdated;
+  }
+
+  absl::Status AddLabelSets(const LabelSets& left_out) {
+    const auto wanted = [&](int64_t label_set) {
+      return !left_out.contains(label_set) && Judge(kAnyHost, label_set).selected;
+    };
+    const auto visit = [&](int64_t start, int64_t label_set, const v1::LedgerCell& cell) {
+      Add(start, Judge(kAnyHost, label_set), cell);
+    };
+    for (const ledger::Read& read : plan_.reads) {
+      RETURN_IF_ERROR(VisitCells(db_, Scope::kLabelSet, read, by_key_, wanted, visit));
+    }
+    return absl::OkStatus();
+  }
+
+  // Adds, from the hosts' own pages, the cells of the label sets that `takes` accepts.
+  absl::Status AddHosts(absl::FunctionRef<bool(int64_t label_set)> takes) {
+    const auto visit = [&](int64_t start, int64_t number, const v1::LedgerCell& cell) {
+      if (takes(cell.label_set())) Add(start, JudgeCell(number, cell.label_set()), cell);
+    };
+    std::vector<int64_t> numbers;
+    for (const auto& [number, host] : hosts_) {
+      const auto counts = [&](const LabelPeriod& period) {
+        return takes(period.label_set) && JudgeCell(host->number, period.label_set).selected;
+      };
+      const auto history = relabelled_.find(number);
+      if (history == relabelled_.end() ? counts({.label_set = host->label_set})
+                                       : std::ranges::any_of(history->second, counts)) {
+        numbers.push_back(number);
+      }
+    }
+    const std::unordered_set<int64_t> members(numbers.begin(), numbers.end());
+    const auto wanted = [&](int64_t number) { return members.contains(number); };
+    for (const ledger::Read& read : plan_.reads) {
+      RETURN_IF_ERROR(numbers.size() * kLookUpCost <= hosts_.size()
+                          ? VisitCellsOfHosts(db_, numbers, read, by_key_, visit)
+                          : VisitCells(db_, Scope::kHost, read, by_key_, wanted, visit));
+    }
+    return absl::OkStatus();
+  }
+
+  void Add(int64_t start, const Verdict& verdict, const v1::LedgerCell& cell) {
+    if (!verdict.selected) return;
+    builder_.Add(start, by_key_ ? GroupOfKey(cell.key()) : verdict.group, cell.counts());
+  }
+
+  const Verdict& JudgeCell(int64_t number, int64_t label_set) {
+    return Judge(number, plan_.labels_now ? kPresentLabels : label_set);
+  }
 
   const Verdict& Judge(int64_t number, int64_t label_set) {
     const int64_t pair = number << 32 | label_set;
@@ -74,12 +152,11 @@ class Scan {
   Verdict JudgeAfresh(int64_t number, int64_t label_set) {
     const auto host = hosts_.find(number);
     const bool known = host != hosts_.end();
+    const bool as_now =
+        known && (label_set == kPresentLabels || label_set == host->second->label_set);
     Labels then;
-    const bool as_now = known && (labels_now_ || host->second->label_set == label_set);
     if (!as_now) {
-      absl::StatusOr<Labels> stored = GetLabelSet(db_, label_set);
-      lookups_.Update(stored.status());
-      then = std::move(stored).value_or(Labels());
+      then = LabelsOf(label_set);
       if (known) then[std::string(kNameLabel)] = host->second->name;
     }
     const Labels& labels = as_now ? host->second->labels : then;
@@ -87,6 +164,16 @@ class Scan {
         labels.find(plan_.group_by == GroupBy::kHost ? std::string(kNameLabel) : plan_.label);
     return {.selected = selector_.Matches(labels),
             .group = group == labels.end() ? "" : group->second};
+  }
+
+  const Labels& LabelsOf(int64_t label_set) {
+    const auto [entry, added] = label_sets_.try_emplace(label_set);
+    if (added) {
+      absl::StatusOr<Labels> stored = GetLabelSet(db_, label_set);
+      lookups_.Update(stored.status());
+      entry->second = std::move(stored).value_or(Labels());
+    }
+    return entry->second;
   }
 
   const std::string& GroupOfKey(int64_t id) {
@@ -103,8 +190,11 @@ class Scan {
   sql::Connection& db_;
   const ledger::UsagePlan& plan_;
   const Selector& selector_;
+  const LabelHistories& relabelled_;
+  const bool by_key_ = plan_.group_by != GroupBy::kNone && plan_.group_by != GroupBy::kHost &&
+                       plan_.group_by != GroupBy::kLabel;
   ledger::AnswerBuilder builder_;
-  bool labels_now_ = false;
+  std::unordered_map<int64_t, Labels> label_sets_;
   std::unordered_map<int64_t, const Host*> hosts_;
   std::unordered_map<int64_t, Verdict> verdicts_;
   int64_t last_pair_ = -1;
@@ -112,30 +202,6 @@ class Scan {
   std::unordered_map<int64_t, std::string> key_groups_;
   absl::Status lookups_;
 };
-
-// The hosts that the selector matches now or, if `then` counts, matched at any time in the window.
-absl::StatusOr<std::map<int64_t, const Host*>> CoveredHosts(sql::Connection& db,
-                                                            const std::vector<Host>& hosts,
-                                                            const Selector& selector, bool then,
-                                                            int64_t from, int64_t to) {
-  std::map<int64_t, const Host*> covered;
-  for (const Host& host : hosts) {
-    if (absl::ToUnixSeconds(host.enroll_time) >= to) continue;
-    if (selector.Matches(host.labels)) {
-      covered[host.number] = &host;
-      continue;
-    }
-    if (!then) continue;
-    ASSIGN_OR_RETURN(const std::vector<LabelPeriod> periods, LabelHistory(db, host));
-    for (size_t i = 0; i + 1 < periods.size(); ++i) {
-      if (periods[i].since >= to || periods[i + 1].since < from) continue;
-      ASSIGN_OR_RETURN(Labels labels, GetLabelSet(db, periods[i].label_set));
-      labels[std::string(kNameLabel)] = host.name;
-      if (selector.Matches(labels)) covered[host.number] = &host;
-    }
-  }
-  return covered;
-}
 
 std::string GapNote(GapCause cause, const std::set<std::string>& hosts) {
   std::vector<std::string> named(hosts.begin(), hosts.end());
@@ -171,7 +237,11 @@ absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQ
   ledger::Retention retention;
   ASSIGN_OR_RETURN(retention.minutes_since, Horizon(db, Grain::kMinute));
   ASSIGN_OR_RETURN(retention.hours_since, Horizon(db, Grain::kHour));
-  ASSIGN_OR_RETURN(const ledger::UsagePlan plan, ledger::PlanUsage(query, now, retention));
+  ASSIGN_OR_RETURN(ledger::UsagePlan plan, ledger::PlanUsage(query, now, retention));
+  // Expired rows may linger, as in a partition that has not expired whole.
+  ASSIGN_OR_RETURN(const int64_t days_since, Horizon(db, Grain::kDay));
+  for (ledger::Read& read : plan.reads) read.from = std::max(read.from, days_since);
+  std::erase_if(plan.reads, [](const ledger::Read& read) { return read.from >= read.to; });
   ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(query.hosts()));
   const int64_t from = plan.edges.front();
   const int64_t to = plan.edges.back();
@@ -182,18 +252,15 @@ absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQ
     return host.last_seen < start && !host.IsPresent(now, forget_hosts_after);
   });
 
-  // The roll-up by label set is far smaller, and serves unless the answer has to tell hosts apart.
-  ASSIGN_OR_RETURN(const bool relabelled, AnyRelabelledSince(db, from));
-  const bool labels_matter = !Trim(query.hosts()).empty() || plan.group_by == GroupBy::kLabel;
-  const bool labels_now = plan.labels_now && labels_matter && relabelled;
-  const bool by_host = labels_now || plan.group_by == GroupBy::kHost || plan.label == kNameLabel ||
-                       selector.Mentions(kNameLabel);
-  ASSIGN_OR_RETURN(v1::UsageAnswer answer, Scan(db, plan, selector, hosts)
-                                               .Run(by_host ? Scope::kHost : Scope::kLabelSet,
-                                                    labels_now || (by_host && !relabelled)));
-
-  ASSIGN_OR_RETURN(const auto covered,
-                   CoveredHosts(db, hosts, selector, relabelled && !plan.labels_now, from, to));
+  ASSIGN_OR_RETURN(const LabelHistories relabelled, RelabelledSince(db, from));
+  Scan scan(db, plan, selector, hosts, relabelled);
+  std::map<int64_t, const Host*> covered;
+  for (const Host& host : hosts) {
+    if (absl::ToUnixSeconds(host.enroll_time) < to && scan.Covers(host)) {
+      covered[host.number] = &host;
+    }
+  }
+  ASSIGN_OR_RETURN(v1::UsageAnswer answer, scan.Run());
   answer.set_hosts(static_cast<int64_t>(covered.size()));
   const absl::Time end = absl::FromUnixSeconds(to);
   answer.set_late_hosts(std::ranges::count_if(covered, [&](const auto& entry) {
@@ -203,7 +270,6 @@ absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQ
                (host.IsConnected(now) ? std::min(end, now - kReportingLag) : end);
   }));
   RETURN_IF_ERROR(AddGaps(db, covered, from, to, answer));
-  ASSIGN_OR_RETURN(const int64_t days_since, Horizon(db, Grain::kDay));
   if (from < days_since) {
     answer.add_notes(fmt::format("The ledger keeps nothing from before {}.",
                                  ledger::FormatInstant(absl::FromUnixSeconds(days_since))));

@@ -43,7 +43,7 @@ Driver::Driver(const server::Api& api, sql::Database& database, const server::Fl
 absl::Status Driver::Tick() {
   std::vector<int64_t> due;
   absl::Status outcome;
-  outcome.Update(database_.Read([&](sql::Connection& db) -> absl::Status {
+  const absl::Status read = database_.Read([&](sql::Connection& db) -> absl::Status {
     server::Call call{db, fleet_, clock_(), kActor};
     ASSIGN_OR_RETURN(const std::vector<v1::Rollout> rollouts, Unfinished(db, ""));
     std::erase_if(glances_, [&](const auto& glance) {
@@ -55,7 +55,10 @@ absl::Status Driver::Tick() {
       if (seems_due.value_or(false)) due.push_back(rollout.id());
     }
     return absl::OkStatus();
-  }));
+  });
+  // Hosts have figures to catch up with after the database was away, as after a restart.
+  if (!read.ok()) start_time_ = clock_();
+  outcome.Update(read);
   for (const int64_t id : due) {
     glances_.erase(id);
     outcome.Update(api_.Act(kActor, [&](server::Call& call) { return Move(call, id); }));

@@ -34,7 +34,7 @@ class Driver {
   sql::Database& database_;
   const server::FleetPolicy& fleet_;
   const Clock clock_;
-  const absl::Time start_time_;
+  absl::Time start_time_;
   // By rollout. They only tell when a move is worth a write transaction.
   std::map<int64_t, Glance> glances_;
 };

@@ -3,11 +3,43 @@
 #include <filesystem>
 
 #include "common/base/files.h"
+#include "common/pki/secrets.h"
 #include "common/rpc/context/context_file.h"
 #include "server/admin/api.h"
 #include "server/store/access.h"
+#include "server/store/hosts.h"
+#include "server/store/settings.h"
 
 namespace secateur::server {
+namespace {
+
+absl::StatusOr<std::string> AdminSecret(Call& call, std::string_view shared_secret) {
+  std::string secret = pki::MakeSecret();
+  // Each revocation moves all replicas on to the next of one series.
+  for (int number = 1; !shared_secret.empty(); ++number) {
+    secret = pki::DeriveSecret(fmt::format("admin.yaml {} {}", number, shared_secret));
+    ASSIGN_OR_RETURN(const auto known, FindToken(call.db, pki::TokenIdOf(secret)));
+    if (!known) break;
+    if (IsLive(*known, call.now)) return secret;
+  }
+  v1::Token token;
+  token.set_name("admin");
+  token.set_role(v1::ROLE_ADMIN);
+  token.set_creator(call.actor);
+  RETURN_IF_ERROR(AddToken(call.db, token, call.now, secret).status());
+  RETURN_IF_ERROR(call.Audit("token.create", token.id(), "admin admin, for admin.yaml"));
+  return secret;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<FileLock>> LockFolder(const std::string& data_folder) {
+  RETURN_IF_ERROR(MakePrivateFolder(data_folder));
+  absl::StatusOr<std::unique_ptr<FileLock>> lock = FileLock::Take(data_folder + "/server.lock");
+  if (!absl::IsAlreadyExists(lock.status())) return lock;
+  return absl::AlreadyExistsError(fmt::format(
+      "a server is running on {} already; stop it, or name another --data", data_folder));
+}
 
 absl::StatusOr<pki::KeyPair> LoadAuthority(const std::string& data_folder, bool is_new_fleet,
                                            absl::Time now) {
@@ -35,22 +67,43 @@ absl::StatusOr<pki::KeyPair> LoadAuthority(const std::string& data_folder, bool 
   return pair;
 }
 
+absl::StatusOr<pki::KeyPair> LoadAuthorityOf(sql::Connection& db, const std::string& data_folder,
+                                             absl::Time now) {
+  ASSIGN_OR_RETURN(const bool has_hosts, AnyHost(db));
+  if (db.engine() == sql::Engine::kSqlite) return LoadAuthority(data_folder, !has_hosts, now);
+
+  ASSIGN_OR_RETURN(const std::string wanted, GetAuthority(db));
+  const auto refuse = [&](std::string_view fault) {
+    return absl::FailedPreconditionError(fmt::format(
+        "{}/pki/ca.pem {}; give this replica a copy of the pki folder that the others have",
+        data_folder, fault));
+  };
+  if (!wanted.empty() && absl::IsNotFound(ReadFile(data_folder + "/pki/ca.pem").status())) {
+    return refuse("is missing");
+  }
+  ASSIGN_OR_RETURN(pki::KeyPair pair, LoadAuthority(data_folder, !has_hosts, now));
+  RETURN_IF_ERROR(Within(data_folder + "/pki", pki::Authority::Load(pair).status()));
+  ASSIGN_OR_RETURN(const std::string der, pki::CertificateToDer(pair.certificate));
+  if (wanted.empty()) {
+    RETURN_IF_ERROR(SetAuthority(db, pki::Sha256(der)));
+  } else if (wanted != pki::Sha256(der)) {
+    return refuse("is not the authority of the fleet in this database");
+  }
+  return pair;
+}
+
 absl::StatusOr<rpc::Endpoint> RefreshAdminContext(const std::string& path,
                                                   const std::string& address,
                                                   const std::string& ca_certificate,
-                                                  const Api& api) {
+                                                  std::string_view shared_secret, const Api& api) {
   const rpc::Endpoint stored = rpc::ReadContextFile(path).value_or(rpc::Endpoint());
   rpc::Endpoint endpoint{
       .address = address, .ca_certificate = ca_certificate, .token = stored.token};
   if (const absl::Status known = api.Authenticate(stored.token).status(); !known.ok()) {
     if (!absl::IsUnauthenticated(known)) return known;
     RETURN_IF_ERROR(api.Act("server", [&](Call& call) -> absl::Status {
-      v1::Token token;
-      token.set_name("admin");
-      token.set_role(v1::ROLE_ADMIN);
-      token.set_creator(call.actor);
-      ASSIGN_OR_RETURN(endpoint.token, AddToken(call.db, token, call.now));
-      return call.Audit("token.create", token.id(), "admin admin, for admin.yaml");
+      ASSIGN_OR_RETURN(endpoint.token, AdminSecret(call, shared_secret));
+      return absl::OkStatus();
     }));
   }
   if (endpoint.token != stored.token || address != stored.address ||

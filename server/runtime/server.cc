@@ -1,12 +1,14 @@
 #include "server/runtime/server.h"
 
-#include "common/base/file_lock.h"
+#include <filesystem>
+
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/http/address/url.h"
 #include "common/http/listener.h"
 #include "common/http/wire/socket.h"
 #include "common/ledger/times.h"
+#include "common/sql/postgres/watch.h"
 #include "server/admin/handlers.h"
 #include "server/fleet/enrolment.h"
 #include "server/fleet/hub_thread.h"
@@ -37,13 +39,24 @@ absl::Status Check(const ServerOptions& options) {
   return Within("--webhook", http::ParseUrl(options.webhook_url).status());
 }
 
-// A second server would point admin.yaml at itself.
-absl::StatusOr<std::unique_ptr<FileLock>> LockFolder(const std::string& folder) {
-  RETURN_IF_ERROR(MakePrivateFolder(folder));
-  absl::StatusOr<std::unique_ptr<FileLock>> lock = FileLock::Take(folder + "/server.lock");
-  if (!absl::IsAlreadyExists(lock.status())) return lock;
-  return absl::AlreadyExistsError(
-      fmt::format("a server is running on {} already; stop it, or name another --data", folder));
+absl::StatusOr<std::unique_ptr<sql::Database>> OpenDatabase(const ServerOptions& options,
+                                                            absl::Time now) {
+  if (options.database_url.empty()) return OpenServerDatabase(options.data_folder, now);
+  absl::StatusOr<std::unique_ptr<sql::Database>> database =
+      OpenSharedDatabase(options.database_url, now);
+  RETURN_IF_ERROR(Within("--database", database.status()));
+  // Its hosts would find a fleet with no lists, and in which nobody was ever revoked.
+  RETURN_IF_ERROR((*database)->Read([&](sql::Connection& db) -> absl::Status {
+    ASSIGN_OR_RETURN(const bool unused, IsUnused(db));
+    std::error_code unreadable;
+    const std::string file = DatabasePath(options.data_folder);
+    if (!unused || !std::filesystem::exists(file, unreadable)) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        fmt::format("{} holds a fleet, and the database is empty; run `secateur server migrate` "
+                    "first, or start afresh with another --data",
+                    file));
+  }));
+  return database;
 }
 
 // Where a program on this machine reaches a listener.
@@ -73,12 +86,16 @@ absl::StatusOr<std::vector<pki::KeyPair>> Identities(const ServerOptions& option
   return identities;
 }
 
-// Returns whether any host has ever joined.
-absl::StatusOr<bool> Resume(sql::Database& database, absl::Time now) {
-  bool has_hosts = false;
+// Takes up where the database's last server left off, and returns the fleet's authority.
+absl::StatusOr<pki::KeyPair> Resume(sql::Database& database, const std::string& data_folder,
+                                    absl::Time now) {
+  pki::KeyPair authority;
   RETURN_IF_ERROR(database.Write([&](sql::Connection& db) -> absl::Status {
-    ASSIGN_OR_RETURN(has_hosts, AnyHost(db));
-    RETURN_IF_ERROR(ForgetStreams(db));
+    ASSIGN_OR_RETURN(authority, LoadAuthorityOf(db, data_folder, now));
+    // A replica cannot tell its own old streams from the others' live ones.
+    if (db.engine() == sql::Engine::kSqlite) {
+      RETURN_IF_ERROR(EndSilentStreams(db, absl::InfiniteFuture(), now));
+    }
     ASSIGN_OR_RETURN(const std::optional<absl::Time> backed_up, TakeBackupMark(db));
     if (!backed_up) return absl::OkStatus();
     log::Warning("this is the backup of {}: revoke again any host or token revoked since then",
@@ -87,7 +104,7 @@ absl::StatusOr<bool> Resume(sql::Database& database, absl::Time now) {
         db, 0,
         {kAnyHost, GapCause::kRestored, absl::ToUnixSeconds(*backed_up), absl::ToUnixSeconds(now)});
   }));
-  return has_hosts;
+  return authority;
 }
 
 class RunningServer final : public Server {
@@ -109,9 +126,8 @@ class RunningServer final : public Server {
     http::AllowAllDescriptors();
     const absl::Time now = options_.clock();
     ASSIGN_OR_RETURN(lock_, LockFolder(options_.data_folder));
-    ASSIGN_OR_RETURN(database_, OpenServerDatabase(options_.data_folder, now));
-    ASSIGN_OR_RETURN(const bool has_hosts, Resume(*database_, now));
-    ASSIGN_OR_RETURN(const pki::KeyPair ca, LoadAuthority(options_.data_folder, !has_hosts, now));
+    ASSIGN_OR_RETURN(database_, OpenDatabase(options_, now));
+    ASSIGN_OR_RETURN(const pki::KeyPair ca, Resume(*database_, options_.data_folder, now));
     const absl::StatusOr<pki::Authority> authority = pki::Authority::Load(ca);
     RETURN_IF_ERROR(Within(options_.data_folder + "/pki", authority.status()));
     ASSIGN_OR_RETURN(const std::vector<pki::KeyPair> identities,
@@ -124,13 +140,19 @@ class RunningServer final : public Server {
     rollout::Install(*api_, fleet_, now);
     tools::Install(*api_, fleet_);
     hub_.emplace(*database_, fleet_.staged, options_.clock);
+    const bool is_replica = !options_.database_url.empty();
+    if (is_replica) {
+      watch_ = sql::WatchPostgres(options_.database_url, std::string(kChangeChannel),
+                                  [this] { hub_->Nudge(); });
+    }
     enrolment_.emplace(*database_, *authority, options_.certificate_lifetime, options_.clock);
 
     ASSIGN_OR_RETURN(
         rpc_, RpcListener::Start({*listen, ca.certificate, identities}, *api_, *enrolment_, *hub_));
     // Before /healthz answers, since whoever waits for that reads this file next.
-    ASSIGN_OR_RETURN(admin_, RefreshAdminContext(context_file(), FromHere(address()).ToString(),
-                                                 ca.certificate, *api_));
+    ASSIGN_OR_RETURN(
+        admin_, RefreshAdminContext(context_file(), FromHere(address()).ToString(), ca.certificate,
+                                    is_replica ? ca.private_key : "", *api_));
     RETURN_IF_ERROR(Within("--http-listen", ListenForHttp(*http_listen, identities.front())));
     rollouts_.emplace(*api_, *database_, fleet_, options_.clock, options_.webhook_url);
     janitor_ =
@@ -180,6 +202,7 @@ class RunningServer final : public Server {
   FleetPolicy fleet_;
   std::optional<Api> api_;
   std::optional<HubThread> hub_;
+  std::jthread watch_;
   std::optional<Enrolment> enrolment_;
   rpc::Endpoint admin_;
   std::unique_ptr<RpcListener> rpc_;

@@ -17,6 +17,8 @@ namespace secateur::server {
 
 struct ServerOptions {
   std::string data_folder;
+  // The PostgreSQL database of which this is a replica; empty for SQLite. It is a secret.
+  std::string database_url;
   // HOST:PORT; port 0 takes any that is free.
   std::string listen = "127.0.0.1:7430";
   std::string http_listen = "127.0.0.1:7431";

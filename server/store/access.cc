@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "common/pki/secrets.h"
 #include "common/pki/token.h"
 #include "server/store/messages.h"
 
 namespace secateur::server {
 
-absl::StatusOr<std::string> AddToken(sql::Connection& db, v1::Token& token, absl::Time now) {
-  std::string secret = pki::MakeSecret();
+absl::StatusOr<std::string> AddToken(sql::Connection& db, v1::Token& token, absl::Time now,
+                                     std::string secret) {
   token.set_id(std::string(pki::TokenIdOf(secret)));
   *token.mutable_create_time() = rpc::ToTimestamp(now);
   RETURN_IF_ERROR(
@@ -42,10 +43,11 @@ bool IsLive(const v1::Token& token, absl::Time now) {
 
 absl::StatusOr<v1::Token> ProveToken(sql::Connection& db, std::string_view secret, absl::Time now) {
   if (secret.empty()) return absl::UnauthenticatedError("no token was given");
+  const std::string id = rpc::AsText(Printable(pki::TokenIdOf(secret)), std::string::npos);
   // Timing the comparison of two hashes tells nothing about the secret.
   ASSIGN_OR_RETURN(std::optional<v1::Token> token,
                    QueryMessage<v1::Token>(db, "SELECT body FROM tokens WHERE id = ? AND hash = ?",
-                                           {pki::TokenIdOf(secret), pki::Sha256(secret)}));
+                                           {id, pki::Sha256(secret)}));
   if (token && IsLive(*token, now)) return *std::move(token);
   const char* reason = !token                     ? "is not one of this server's"
                        : token->has_revoke_time() ? "was revoked"

@@ -7,6 +7,7 @@
 
 #include <absl/time/time.h>
 
+#include "common/pki/token.h"
 #include "common/sql/connection.h"
 #include "secateur/v1/admin_access.pb.h"
 
@@ -14,7 +15,8 @@
 namespace secateur::server {
 
 // Gives `token` its id and creation time, stores it, and returns its secret.
-absl::StatusOr<std::string> AddToken(sql::Connection& db, v1::Token& token, absl::Time now);
+absl::StatusOr<std::string> AddToken(sql::Connection& db, v1::Token& token, absl::Time now,
+                                     std::string secret = pki::MakeSecret());
 absl::Status UpdateToken(sql::Connection& db, const v1::Token& token);
 absl::StatusOr<std::optional<v1::Token>> FindToken(sql::Connection& db, std::string_view id);
 // Oldest first.

@@ -18,7 +18,22 @@ std::string DatabasePath(const std::string& data_folder);
 absl::StatusOr<std::unique_ptr<sql::Database>> OpenServerDatabase(const std::string& data_folder,
                                                                   absl::Time now);
 
-// Copies the database to `path` while it is in use. `path` appears whole or not at all.
+// The same for a database that replicas share, of which it makes no backup. Any number may do this
+// at once.
+absl::StatusOr<std::unique_ptr<sql::Database>> OpenSharedDatabase(const std::string& url,
+                                                                  absl::Time now);
+
+// Where such a database announces each MarkChanged.
+inline constexpr std::string_view kChangeChannel = "secateur_change";
+
+// FAILED_PRECONDITION unless it has exactly this version's schema.
+absl::Status CheckSchema(sql::Connection& db);
+
+// Whether no server has ever run on it.
+absl::StatusOr<bool> IsUnused(sql::Connection& db);
+
+// Copies a database of either engine to a SQLite file, while it is in use. `path` appears whole or
+// not at all.
 absl::Status BackUp(sql::Database& database, const std::string& path, absl::Time now);
 
 // If this database is a backup that no server has run on yet, returns when it was made, once.

@@ -9,6 +9,8 @@ namespace {
 // A throwaway agent that has enrolled is given this long to connect.
 constexpr absl::Duration kEphemeralGrace = absl::Minutes(1);
 
+constexpr std::string_view kSelectStamp = "SELECT stamp FROM hosts WHERE number = ?";
+
 // What FormatLabels wrote, which needs no checking.
 Labels StoredLabels(std::string_view text) {
   Labels labels;
@@ -27,7 +29,7 @@ absl::StatusOr<std::vector<Host>> HostsWhere(sql::Connection& db, std::string_vi
   const std::string sql = fmt::format(
       "SELECT number, hosts.id, name, labels, label_set, hostname, token_id, cloned_from, "
       "ephemeral, revoked, enroll_time, epoch, streaming, last_seen, reported_through, hello, "
-      "complaint FROM hosts JOIN label_sets ON label_sets.id = label_set WHERE {}",
+      "complaint, stamp FROM hosts JOIN label_sets ON label_sets.id = label_set WHERE {}",
       condition);
   RETURN_IF_ERROR(db.Query(sql, values, [&](const sql::Row& row) {
     hosts.push_back({.number = row.Int(0),
@@ -42,6 +44,7 @@ absl::StatusOr<std::vector<Host>> HostsWhere(sql::Connection& db, std::string_vi
                      .revoked = row.Int(9) != 0,
                      .enroll_time = absl::FromUnixSeconds(row.Int(10)),
                      .epoch = row.Int(11),
+                     .stamp = row.Int(17),
                      .streaming = row.Int(12) != 0,
                      .last_seen = absl::FromUnixSeconds(row.Int(13)),
                      .reported_through = absl::FromUnixSeconds(row.Int(14)),
@@ -103,6 +106,22 @@ absl::StatusOr<std::vector<Host>> HostsSeenSince(sql::Connection& db, absl::Time
   return HostsWhere(db, "last_seen >= ? ORDER BY name", {absl::ToUnixSeconds(since)});
 }
 
+absl::StatusOr<std::vector<Host>> HostsPresent(sql::Connection& db, absl::Time now,
+                                               absl::Duration forget_after) {
+  // A month of CI jobs may be many times the fleet, so the query leaves them out.
+  ASSIGN_OR_RETURN(
+      std::vector<Host> hosts,
+      HostsWhere(
+          db, "(last_seen >= ? OR (ephemeral = 0 AND last_seen >= ?)) ORDER BY name",
+          {absl::ToUnixSeconds(now - kLongestSilence), absl::ToUnixSeconds(now - forget_after)}));
+  std::erase_if(hosts, [&](const Host& host) { return !host.IsPresent(now, forget_after); });
+  return hosts;
+}
+
+absl::StatusOr<std::vector<Host>> HostsSilentSince(sql::Connection& db, absl::Time time) {
+  return HostsWhere(db, "streaming = 1 AND last_seen < ?", {absl::ToUnixSeconds(time)});
+}
+
 absl::StatusOr<std::vector<Host>> HostsChangedSince(sql::Connection& db, int64_t change) {
   return HostsWhere(db, "change > ?", {change});
 }
@@ -125,25 +144,26 @@ absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelS
   return added;
 }
 
-absl::StatusOr<bool> SaveStatus(sql::Connection& db, const Host& host, int64_t previous_epoch) {
-  ASSIGN_OR_RETURN(
-      const std::optional<int64_t> saved,
-      db.QueryInt("UPDATE hosts SET hostname = ?, epoch = ?, streaming = ?, last_seen = ?, "
-                  "reported_through = ?, hello = ?, complaint = ? WHERE number = ? AND epoch = ? "
-                  "RETURNING 1",
-                  {host.hostname, host.epoch, host.streaming, absl::ToUnixSeconds(host.last_seen),
-                   absl::ToUnixSeconds(host.reported_through), sql::Blob{host.hello},
-                   host.complaint, host.number, previous_epoch}));
-  return saved.has_value();
+absl::Status SaveStatus(sql::Connection& db, const Host& host) {
+  return db.Execute(
+      "UPDATE hosts SET hostname = ?, epoch = ?, stamp = ?, streaming = ?, last_seen = ?, "
+      "reported_through = ?, hello = ?, complaint = ? WHERE number = ?",
+      {host.hostname, host.epoch, host.stamp, host.streaming, absl::ToUnixSeconds(host.last_seen),
+       absl::ToUnixSeconds(host.reported_through), sql::Blob{host.hello}, host.complaint,
+       host.number});
 }
 
-absl::Status ForgetStreams(sql::Connection& db) {
-  return db.Execute("UPDATE hosts SET streaming = 0 WHERE streaming = 1");
+absl::StatusOr<bool> HasStamp(sql::Connection& db, const Host& host) {
+  ASSIGN_OR_RETURN(const std::optional<int64_t> stamp, db.QueryInt(kSelectStamp, {host.number}));
+  return stamp == host.stamp;
 }
+
+void ExpectStamp(sql::Connection& db, const Host& host) { db.Expect(kSelectStamp, {host.number}); }
 
 absl::Status MarkRevoked(sql::Connection& db, const Host& host) {
   RETURN_IF_ERROR(db.Execute("UPDATE hosts SET revoked = 1 WHERE number = ?", {host.number}));
-  return MarkHostChanged(db, host);
+  ASSIGN_OR_RETURN(const int64_t change, MarkChanged(db));
+  return MarkHostChanged(db, host, change);
 }
 
 absl::StatusOr<bool> IsBarred(sql::Connection& db, std::string_view token_id,
@@ -159,7 +179,7 @@ absl::StatusOr<std::vector<std::string>> ClonesOf(sql::Connection& db, const Hos
   std::vector<std::string> names;
   RETURN_IF_ERROR(
       db.Query("SELECT name FROM hosts WHERE cloned_from <> '' AND cloned_from = ? AND "
-               "number <> ? AND revoked = 0",
+               "number <> ? AND revoked = 0 ORDER BY number",
                {host.cloned_from.empty() ? host.name : host.cloned_from, host.number},
                [&](const sql::Row& row) { names.push_back(row.Text(0)); }));
   return names;
@@ -202,8 +222,7 @@ absl::Status SetLabels(sql::Connection& db, Host& host, const LabelSources& labe
   return absl::OkStatus();
 }
 
-absl::Status MarkHostChanged(sql::Connection& db, const Host& host) {
-  ASSIGN_OR_RETURN(const int64_t change, MarkChanged(db));
+absl::Status MarkHostChanged(sql::Connection& db, const Host& host, int64_t change) {
   return db.Execute("UPDATE hosts SET change = ? WHERE number = ?", {change, host.number});
 }
 
@@ -217,11 +236,15 @@ absl::StatusOr<std::vector<LabelPeriod>> LabelHistory(sql::Connection& db, const
   return periods;
 }
 
-absl::StatusOr<bool> AnyRelabelledSince(sql::Connection& db, int64_t time) {
-  ASSIGN_OR_RETURN(
-      const std::optional<int64_t> found,
-      db.QueryInt("SELECT 1 FROM label_periods WHERE since > 0 AND since >= ? LIMIT 1", {time}));
-  return found.has_value();
+absl::StatusOr<LabelHistories> RelabelledSince(sql::Connection& db, int64_t time) {
+  LabelHistories histories;
+  RETURN_IF_ERROR(db.Query(
+      "SELECT host, since, label_set FROM label_periods WHERE host IN "
+      "(SELECT host FROM label_periods WHERE since > 0 AND since >= ?) ORDER BY host, since",
+      {time}, [&](const sql::Row& row) {
+        histories[row.Int(0)].push_back({.since = row.Int(1), .label_set = row.Int(2)});
+      }));
+  return histories;
 }
 
 absl::StatusOr<Labels> GetLabelSet(sql::Connection& db, int64_t label_set) {

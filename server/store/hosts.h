@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,9 @@ struct Host {
 
   // The process that last connected; 0 before the first.
   int64_t epoch = 0;
+  // A stream changes it with each status that it stores. If the stream then finds another, the host
+  // has connected elsewhere or the database has gone back in time.
+  int64_t stamp = 0;
   bool streaming = false;
   absl::Time last_seen;
   // The server has all that the host committed before this.
@@ -71,6 +75,11 @@ absl::StatusOr<bool> AnyHost(sql::Connection& db);
 absl::StatusOr<std::optional<Host>> FindHost(sql::Connection& db, std::string_view name_or_id);
 // By name; those last seen before `since` are left out.
 absl::StatusOr<std::vector<Host>> HostsSeenSince(sql::Connection& db, absl::Time since);
+// By name: those for which Host::IsPresent holds.
+absl::StatusOr<std::vector<Host>> HostsPresent(sql::Connection& db, absl::Time now,
+                                               absl::Duration forget_after);
+// Those whose stream was never said to have ended, and that were last seen before `time`.
+absl::StatusOr<std::vector<Host>> HostsSilentSince(sql::Connection& db, absl::Time time);
 // Those relabelled or revoked after that Settings::change.
 absl::StatusOr<std::vector<Host>> HostsChangedSince(sql::Connection& db, int64_t change);
 
@@ -79,12 +88,11 @@ absl::StatusOr<std::vector<Host>> HostsChangedSince(sql::Connection& db, int64_t
 absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelSources& labels,
                              absl::Time now);
 
-// Stores the hostname and the fields from `epoch` on. False, with nothing stored, if another
-// process has connected since `previous_epoch`.
-absl::StatusOr<bool> SaveStatus(sql::Connection& db, const Host& host, int64_t previous_epoch);
-// For a server that starts: streams of its last run are over, and any others will say that they
-// live.
-absl::Status ForgetStreams(sql::Connection& db);
+// Stores the hostname and the fields from `epoch` on.
+absl::Status SaveStatus(sql::Connection& db, const Host& host);
+// Whether the database still has the stamp of `host`.
+absl::StatusOr<bool> HasStamp(sql::Connection& db, const Host& host);
+void ExpectStamp(sql::Connection& db, const Host& host);
 
 absl::Status MarkRevoked(sql::Connection& db, const Host& host);
 // Whether a host of that hostname joined with that token and was revoked.
@@ -95,10 +103,13 @@ absl::StatusOr<std::vector<std::string>> ClonesOf(sql::Connection& db, const Hos
 absl::StatusOr<LabelSources> GetLabelSources(sql::Connection& db, const Host& host);
 // Also updates `host`. The caller follows it with MarkHostChanged if a stream may need to know.
 absl::Status SetLabels(sql::Connection& db, Host& host, const LabelSources& labels, absl::Time now);
-absl::Status MarkHostChanged(sql::Connection& db, const Host& host);
+// `change` is from MarkChanged.
+absl::Status MarkHostChanged(sql::Connection& db, const Host& host, int64_t change);
 // Oldest first, and never empty.
 absl::StatusOr<std::vector<LabelPeriod>> LabelHistory(sql::Connection& db, const Host& host);
-absl::StatusOr<bool> AnyRelabelledSince(sql::Connection& db, int64_t time);
+// The histories, by Host::number, of the hosts whose labels have changed at or after `time`.
+using LabelHistories = std::map<int64_t, std::vector<LabelPeriod>>;
+absl::StatusOr<LabelHistories> RelabelledSince(sql::Connection& db, int64_t time);
 absl::StatusOr<Labels> GetLabelSet(sql::Connection& db, int64_t label_set);
 
 }  // namespace secateur::server

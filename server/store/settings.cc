@@ -50,6 +50,15 @@ absl::Status SetPricing(sql::Connection& db, const v1::Pricing& pricing) {
   return MarkChanged(db).status();
 }
 
+absl::StatusOr<std::string> GetAuthority(sql::Connection& db) {
+  ASSIGN_OR_RETURN(const auto fingerprint, db.QueryText("SELECT authority FROM settings"));
+  return fingerprint.value_or("");
+}
+
+absl::Status SetAuthority(sql::Connection& db, std::string_view fingerprint) {
+  return db.Execute("UPDATE settings SET authority = ?", {fingerprint});
+}
+
 std::string VersionOf(std::string_view bytes) { return fmt::format("{:012x}", Hash(bytes) >> 16); }
 
 }  // namespace secateur::server

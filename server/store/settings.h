@@ -38,6 +38,10 @@ absl::Status RaiseMoveGeneration(sql::Connection& db, absl::Time now);
 absl::StatusOr<v1::Pricing> GetPricing(sql::Connection& db);
 absl::Status SetPricing(sql::Connection& db, const v1::Pricing& pricing);
 
+// SHA-256 of the CA certificate that replicas must have; empty until the first has started.
+absl::StatusOr<std::string> GetAuthority(sql::Connection& db);
+absl::Status SetAuthority(sql::Connection& db, std::string_view fingerprint);
+
 // A short digest that names a version of something.
 std::string VersionOf(std::string_view bytes);
 

@@ -2,8 +2,10 @@
 #include <random>
 
 #include "secateur/v1/admin_usage.pb.h"
+#include "server/fleet/session.h"
 #include "server/ledger/evidence.h"
 #include "server/ledger/retention.h"
+#include "server/store/partitions.h"
 #include "tests/server/support/world.h"
 #include "tests/support/status.h"
 
@@ -38,13 +40,32 @@ class LedgerTest : public ::testing::Test {
     }
   }
 
-  int64_t DatabaseBytes() {
-    int64_t bytes = 0;
+  // One micro, and 4 MB of evidence for the day that many days ago.
+  v1::Report DayOfLongToolNames(int days_ago) const {
+    const std::string padding(1000, 'x');
+    v1::Report report = OneRequest(world_.now, 1);
+    for (int i = 0; i < 4000; ++i) {
+      v1::ToolRow& row = *report.add_tools();
+      row.set_day(absl::ToUnixSeconds(world_.now - absl::Hours(24 * days_ago)));
+      row.set_tool(padding + std::to_string(i));
+    }
+    return report;
+  }
+
+  int64_t Int(const std::string& sql) {
+    int64_t value = 0;
     Must(world_.database().Read([&](sql::Connection& db) {
-      bytes = *Must(db.QueryInt("PRAGMA page_count")) * *Must(db.QueryInt("PRAGMA page_size"));
+      value = *Must(db.QueryInt(sql));
       return absl::OkStatus();
     }));
-    return bytes;
+    return value;
+  }
+
+  // PostgreSQL's files also hold dead rows, until its next vacuum.
+  int64_t DatabaseBytes() {
+    return OnPostgres() ? Int("SELECT (SELECT SUM(LENGTH(cells)) FROM ledger) + "
+                              "(SELECT COALESCE(SUM(LENGTH(body)), 0) FROM tool_evidence)")
+                        : Int("PRAGMA page_count") * Int("PRAGMA page_size");
   }
 
   World world_;
@@ -113,6 +134,174 @@ TEST_F(LedgerTest, ARowKeepsTheLabelsOfItsTimeEvenIfItArrivesAfterARelabelling) 
   EXPECT_EQ(world_.Usage("hosts: 'team=red'").hosts(), 1);
   EXPECT_EQ(SpendBy("group: 'model' hosts: 'team=green' labels: 'now'"), (Groups{{"m", 111}}));
   EXPECT_EQ(SpendBy("group: 'label:site'"), (Groups{{"(none)", 111}}));
+}
+
+TEST_F(LedgerTest, TodaysLabelsRegroupHistoryWhetherFewHostsMovedOrMany) {
+  std::map<std::string, std::pair<std::string, int64_t>> hosts;
+  for (int i = 0; i < 40; ++i) {
+    const std::string name = fmt::format("h{}", i);
+    hosts[name].first = fmt::format("t{}", i / 2);
+    world_.Add(name, {{"team", hosts[name].first}});
+  }
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 12; ++round) {
+    for (Machine& machine : world_.machines) {
+      const auto micros = static_cast<int64_t>(1 + random() % 1000);
+      if (hosts.contains(machine.name) && machine.Spend(micros))
+        hosts[machine.name].second += micros;
+    }
+    world_.Pass(absl::Hours(5));
+    const std::string moved = fmt::format("h{}", random() % hosts.size());
+    Relabel(moved, hosts[moved].first = fmt::format("t{}", random() % 20));
+    Groups expected;
+    for (const auto& [name, host] : hosts) expected[host.first] += host.second;
+    ASSERT_EQ(SpendBy("group: 'label:team' labels: 'now' tz: 'Asia/Kolkata' resolution: 'day'"),
+              expected);
+    const std::string& team = hosts[moved].first;
+    ASSERT_EQ(SpendBy("group: 'model' labels: 'now' hosts: 'team=" + team + "'"),
+              (Groups{{"m", expected[team]}}));
+    ASSERT_EQ(SpendBy("group: 'host' resolution: 'hour' hosts: 'host=" + moved + "'"),
+              (Groups{{moved, hosts[moved].second}}));
+  }
+}
+
+TEST_F(LedgerTest, ADatabaseThatGoesBackUnderAnOpenStreamGetsItsFiguresAgain) {
+  world_.Settle();
+  world_.BackUp();
+  a_.Spend(1);
+  world_.Pass();
+  world_.Rewind();
+  a_.Spend(20);
+  world_.Pass();
+  EXPECT_EQ(world_.Spend(), 21);
+  EXPECT_THAT(world_.Usage().notes(), IsEmpty());
+}
+
+TEST_F(LedgerTest, AStreamThatAHostHasLeftForAnotherReplicaHasNoSay) {
+  world_.Settle();
+  const int64_t old_stream = a_.wire().id;
+  a_.Cut(/*noticed=*/false);
+  a_.replica = 1;
+  world_.Pass();
+  world_.hub(0).Closed(old_stream);
+  world_.hub(0).Step(world_.now);
+  EXPECT_EQ(world_.HostNamed("a").state(), v1::HOST_STATE_CONNECTED);
+}
+
+TEST_F(LedgerTest, AThrowawayHostWhoseServerDiedIsFlaggedUntilItIsBack) {
+  world_.Settle();
+  Must(world_.database().Write([](sql::Connection& db) {
+    return db.Execute("UPDATE hosts SET ephemeral = 1 WHERE name = 'a'");
+  }));
+  world_.KillServer();
+  world_.now += absl::Minutes(11);
+  world_.StartServer();
+  Must(world_.database().Write([&](sql::Connection& db) {
+    return server::EndSilentStreams(db, world_.now - absl::Minutes(10), world_.now);
+  }));
+  EXPECT_THAT(world_.Usage().notes(),
+              Contains(HasSubstr("left without sending its last figures (a)")));
+  world_.Settle();
+  EXPECT_THAT(world_.Usage().notes(), IsEmpty());
+}
+
+TEST_F(LedgerTest, RetentionDropsPartitionsAndDeletesOnlyWhatCameWithoutOne) {
+  if (!OnPostgres()) GTEST_SKIP();
+  a_.Commit(OneRequest(world_.now - absl::Hours(48), 1));
+  a_.Spend(20);
+  world_.Settle();
+  Must(world_.database().Write([&](sql::Connection& db) {
+    const int64_t now = absl::ToUnixSeconds(world_.now);
+    return server::AddPartitions(db, server::kMinuteRows, now - 2 * 86400, now + 86400);
+  }));
+  const std::string partitions =
+      "SELECT COUNT(*) FROM pg_inherits WHERE inhparent = 'ledger_minutes'::regclass";
+  EXPECT_EQ(Int(partitions), 4) << "yesterday's, today's, tomorrow's and the rest";
+  EXPECT_EQ(Int("SELECT COUNT(*) FROM ledger_minutes_20270201"), 2);
+  EXPECT_EQ(Int("SELECT COUNT(*) FROM ledger_minutes_rest"), 2);
+
+  world_.now += absl::Hours(31 * 24 + 12);
+  Expire({});
+  EXPECT_EQ(Int("SELECT COUNT(*) FROM ledger_minutes_20270201"), 2);
+  EXPECT_EQ(Int("SELECT COUNT(*) FROM ledger_minutes_rest"), 0);
+  world_.now += absl::Hours(1);
+  Expire({});
+  EXPECT_EQ(Int(partitions), 2);
+  EXPECT_EQ(Int("SELECT COUNT(*) FROM ledger_minutes"), 0);
+  EXPECT_EQ(world_.Spend(), 21);
+}
+
+TEST_F(LedgerTest, NoNameThatAHostSendsFailsTheTransaction) {
+  std::mt19937_64 random(1);
+  const auto noise = [&](size_t size) {
+    std::string text(size, ' ');
+    for (char& c : text) c = static_cast<char>('a' + random() % 26);
+    return text;
+  };
+  for (int i = 0; i < 40; ++i) a_.labels += (i == 0 ? "" : ",") + noise(250) + "=" + noise(250);
+  v1::Report report = OneRequest(world_.now, 1, noise(1024));
+  v1::LedgerKey& key = *report.mutable_rows(0)->mutable_key();
+  key.set_endpoint(noise(1024));
+  key.set_client(noise(1024));
+  key.set_list(noise(1024));
+  report.add_revisions()->set_list(noise(1024));
+  a_.Commit(report);
+  report.add_revisions()->set_list(std::string("a\0b", 3));
+  b_.Commit(report);
+  world_.Settle();
+  EXPECT_EQ(world_.hub().counters().database_failures, 0);
+  EXPECT_EQ(world_.Spend(), 1);
+  EXPECT_THAT(world_.Usage().notes(), Contains(HasSubstr("not valid (b)")));
+}
+
+TEST_F(LedgerTest, AHostThatMakesUpEpochsAndLabelsStopsAddingRowsAndKeepsItsConfig) {
+  world_.Settle();
+  a_.Kill();
+  const pki::HostCertificate certificate = Must(pki::ReadHostCertificate(a_.certificate));
+  const auto rows = [&] {
+    return Int(
+        "SELECT (SELECT COUNT(*) FROM gaps) + (SELECT COUNT(*) FROM cursors) + "
+        "(SELECT COUNT(*) FROM label_sets)");
+  };
+  const auto wire = std::make_shared<Wire>();
+  auto greet = [&, stream = 1000, epoch = Int("SELECT epoch FROM hosts WHERE name = 'a'")](
+                         const std::string& more) mutable {
+    wire->down.clear();
+    world_.hub().Open(++stream, wire, certificate, world_.now);
+    world_.hub().Receive(
+        stream, FromText<v1::ConnectRequest>(
+                    fmt::format("hello {{ hostname: 'a' epoch: {} time: {} labels: 'n={}' {} }}",
+                                epoch, absl::ToUnixSeconds(world_.now), stream, more)));
+    while (world_.hub().Step(world_.now)) {
+    }
+    return stream;
+  };
+  const int stream = greet("");
+  for (int day = 0; day < 17; ++day) {
+    world_.now += absl::Seconds(3);
+    v1::ConnectRequest request;
+    v1::Batch& batch = *request.mutable_upload()->add_batches();
+    batch.set_epoch(999);
+    batch.set_sequence(day + 1);
+    batch.set_report(DayOfLongToolNames(day).SerializeAsString());
+    world_.hub().Receive(stream, request);
+    world_.hub().Step(world_.now);
+  }
+  world_.now += absl::Seconds(30);
+  const int64_t before = rows();
+  greet("holdings { epoch: 12345 first_sequence: 9 killed: true }");
+  EXPECT_EQ(rows(), before);
+  EXPECT_EQ(wire->down.size(), 2) << "a welcome and a config";
+}
+
+TEST_F(LedgerTest, AHostHoldsOnlySoManyStreamsAndKeepsItsRealOne) {
+  world_.Settle();
+  const pki::HostCertificate certificate = Must(pki::ReadHostCertificate(a_.certificate));
+  for (int stream = 1000; stream < 1100; ++stream) {
+    world_.hub().Open(stream, std::make_shared<Wire>(), certificate, world_.now);
+  }
+  EXPECT_EQ(world_.hub().counters().streams, server::Hub::kMaxStreamsOfAHost + 1);
+  EXPECT_FALSE(a_.wire().closed.has_value());
 }
 
 TEST_F(LedgerTest, AWrongClockIsCorrectedAndShown) {
@@ -222,8 +411,8 @@ TEST_F(LedgerTest, EvidenceAddsUpForEachHostAndExpires) {
     }));
     return lines;
   };
-  EXPECT_THAT(seen(), ::testing::ElementsAre("9 bytes, 4 calls", "1: 2, 8", "2: 1, 4"));
-  world_.now += server::kKeepEvidence + absl::Hours(48);
+  EXPECT_THAT(seen(), ::testing::UnorderedElementsAre("9 bytes, 4 calls", "1: 2, 8", "2: 1, 4"));
+  world_.now += server::kKeepEvidence + absl::Hours(9 * 24);
   Expire({});
   EXPECT_THAT(seen(), IsEmpty());
 }
@@ -247,17 +436,7 @@ TEST_F(LedgerTest, EndlessModelNamesFoldIntoOneAndLoseNoMoney) {
 
 TEST_F(LedgerTest, AHostThatFloodsWaitsWhileOthersAreServed) {
   world_.Settle();
-  // Each of these fills a day of evidence of its own with 4 MB.
-  const std::string padding(1000, 'x');
-  for (int day = 0; day < 24; ++day) {
-    v1::Report report = OneRequest(world_.now, 1);
-    for (int i = 0; i < 4000; ++i) {
-      v1::ToolRow& row = *report.add_tools();
-      row.set_day(absl::ToUnixSeconds(world_.now - absl::Hours(24 * day)));
-      row.set_tool(padding + std::to_string(i));
-    }
-    a_.Commit(report);
-  }
+  for (int day = 0; day < 24; ++day) a_.Commit(DayOfLongToolNames(day));
   b_.Spend(1000);
   world_.SetList("name: 'l' remove { names: 'T' }");
   world_.Pass();

@@ -42,6 +42,7 @@ class Simulation {
       case 2:
         if (!machine.running() && Below(2) == 0) machine.Boot();
         if (!world_.server_up() && Below(2) == 0) world_.StartServer();
+        machine.replica = static_cast<int>(Below(World::kReplicas));
         return machine.Connect();
       case 3:
       case 4:
@@ -53,7 +54,7 @@ class Simulation {
         return;
       default:
         if (!world_.server_up()) return;
-        world_.hub().Step(world_.now);
+        world_.hub(static_cast<int>(Below(World::kReplicas))).Step(world_.now);
         ASSERT_LE(world_.Spend(), committed_.cost_micros()) << "something was counted twice";
     }
   }
@@ -138,7 +139,7 @@ class Simulation {
         // Agents keep what was acknowledged for a week, by clocks that may be a day apart.
         if (!server_works || world_.now - backup_time_ > absl::Hours(5 * 24)) return;
         ++tally_["restores"];
-        return world_.Restore();
+        return Below(2) == 0 ? world_.Restore() : world_.Rewind();
       case 6:
         return Toggle(machine.folder);
       case 7:
@@ -172,7 +173,9 @@ class Simulation {
 TEST(SimulationTest, TheLedgerEqualsWhatAgentsCommitted) {
   std::map<std::string, int64_t> tally;
   const int64_t first = Setting("SECATEUR_SEED", 1);
-  const int64_t seeds = Setting("SECATEUR_SEEDS", std::getenv("SECATEUR_SEED") != nullptr ? 1 : 12);
+  const int64_t usual = OnPostgres() ? 3 : 12;
+  const int64_t seeds =
+      Setting("SECATEUR_SEEDS", std::getenv("SECATEUR_SEED") != nullptr ? 1 : usual);
   for (int64_t seed = first; seed < first + seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("SECATEUR_SEED={}", seed));
     Simulation simulation(seed, tally);
@@ -182,6 +185,12 @@ TEST(SimulationTest, TheLedgerEqualsWhatAgentsCommitted) {
   fmt::print("{} seeds:\n", seeds);
   for (const auto& [what, count] : tally) fmt::print("{:8} {}\n", count, what);
 }
+
+class IoErrorTest : public ::testing::Test {
+  void SetUp() override {
+    if (OnPostgres()) GTEST_SKIP() << "the faults are injected into SQLite";
+  }
+};
 
 // Fails each I/O step of `operation` in turn, once and for good, and hands the world to `check`
 // after a restart. Returns the number of steps.
@@ -212,7 +221,7 @@ int FailEachStep(const std::function<void(World&, Machine&)>& operation,
   }
 }
 
-TEST(IoErrorTest, ABatchCountsOnceWhicheverStepOfItsWayFails) {
+TEST_F(IoErrorTest, ABatchCountsOnceWhicheverStepOfItsWayFails) {
   bool committed = false;
   const int steps = FailEachStep(
       [&](World& world, Machine& machine) {
@@ -234,7 +243,7 @@ TEST(IoErrorTest, ABatchCountsOnceWhicheverStepOfItsWayFails) {
   fmt::print("failed each of {} steps, once and for good\n", steps);
 }
 
-TEST(IoErrorTest, AnApplyIsWholeOrAbsentWhicheverStepFails) {
+TEST_F(IoErrorTest, AnApplyIsWholeOrAbsentWhicheverStepFails) {
   bool applied = false;
   const int steps = FailEachStep(
       [&](World& world, Machine&) {
@@ -257,7 +266,7 @@ TEST(IoErrorTest, AnApplyIsWholeOrAbsentWhicheverStepFails) {
   fmt::print("failed each of {} steps, once and for good\n", steps);
 }
 
-TEST(IoErrorTest, ARestartSurvivesAFaultAtEachStep) {
+TEST_F(IoErrorTest, ARestartSurvivesAFaultAtEachStep) {
   const int steps = FailEachStep(
       [](World& world, Machine& machine) {
         world.KillServer();

@@ -76,7 +76,7 @@ TEST_F(DriverTest, AWeekOver1000HostsWithRestartsAndAChangeOfTheClocks) {
   std::vector<std::string> moves;
   std::vector<server::Host> enforcing;
   size_t observing = 0;
-  Replica other(folder_.path(), clock_);
+  Replica other(folder_.path(), url_, clock_);
   for (int hour = 0; hour < 14 * 24; ++hour) {
     // A second server on the same database is as eager, and must not take a step twice.
     Pass(absl::Hours(1));
@@ -116,7 +116,7 @@ TEST_F(DriverTest, AServerThatWasDownSkipsNoBakeAndKeepsToTheWindow) {
   Pass(absl::Hours(13));
   Act([&](server::Call& call) {
     hosts_[0].last_seen = now_;
-    return server::SaveStatus(call.db, hosts_[0], 0).status();
+    return server::SaveStatus(call.db, hosts_[0]);
   });
   Pass(absl::Minutes(119));
   EXPECT_THAT(Removing("A"), SizeIs(1));

@@ -13,6 +13,7 @@
 #include "server/store/database.h"
 #include "server/tools/service.h"
 #include "tests/support/paths.h"
+#include "tests/support/postgres/postgres.h"
 #include "tests/support/proto.h"
 #include "tests/support/status.h"
 
@@ -23,8 +24,10 @@ namespace secateur::rollout {
 class FleetTest : public ::testing::Test {
  protected:
   struct Replica {
-    Replica(const std::string& folder, const Clock& clock)
-        : database(server::OpenServerDatabase(folder, clock()).value()),
+    Replica(const std::string& folder, const std::string& url, const Clock& clock)
+        : database((url.empty() ? server::OpenServerDatabase(folder, clock())
+                                : server::OpenSharedDatabase(url, clock()))
+                       .value()),
           api(*database, fleet, clock, [] {}),
           driver(api, *database, fleet, clock) {
       server::AddHandlers(api);
@@ -40,7 +43,7 @@ class FleetTest : public ::testing::Test {
 
   FleetTest() { Restart(); }
 
-  void Restart() { server_.emplace(folder_.path(), clock_); }
+  void Restart() { server_.emplace(folder_.path(), url_, clock_); }
 
   void Act(absl::FunctionRef<absl::Status(server::Call&)> work) {
     ASSERT_OK(server_->api.Act("test", work));
@@ -115,6 +118,7 @@ class FleetTest : public ::testing::Test {
   }
 
   testing::TempFolder folder_;
+  const std::string url_ = testing::TestDatabaseUrl();
   // A Friday.
   absl::Time now_ = *ledger::ParseInstant("2027-03-19T12:00Z", absl::UTCTimeZone());
   const Clock clock_ = [this] { return now_; };

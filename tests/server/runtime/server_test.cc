@@ -2,17 +2,11 @@
 
 #include <filesystem>
 
-#include "agent/database/database.h"
-#include "agent/uplink/identity.h"
-#include "agent/uplink/uplink.h"
 #include "common/pki/certificates.h"
 #include "common/sql/sqlite/sqlite.h"
-#include "secateur/v1/admin_hosts.pb.h"
-#include "secateur/v1/admin_lists.pb.h"
-#include "secateur/v1/admin_usage.pb.h"
 #include "server/store/database.h"
 #include "tests/harness/process.h"
-#include "tests/server/runtime/fixture.h"
+#include "tests/server/runtime/uplink_fixture.h"
 
 namespace secateur::testing {
 namespace {
@@ -20,52 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 using ::testing::Contains;
 using ::testing::HasSubstr;
-
-constexpr absl::Duration kLong = absl::Seconds(60);
-
-struct Agent {
-  Agent(const std::string& folder, agent::JoinOptions options)
-      : database(*agent::OpenAgentDatabase(folder)),
-        uplink(*agent::Uplink::Start(std::move(options), folder, *database,
-                                     {.apply =
-                                          [this](const v1::Config& config) {
-                                            lists = config.policy().current().lists_size();
-                                            return absl::OkStatus();
-                                          }},
-                                     absl::Now)) {}
-
-  void Spend(int64_t micros) const {
-    const auto report =
-        FromText<v1::Report>(fmt::format("rows {{ minute: {} counts {{ cost_micros: {} }} }}",
-                                         absl::ToUnixSeconds(absl::Now()), micros));
-    ASSERT_OK(database->Write([&](sql::Connection& db) { return uplink->Report(db, report); }));
-  }
-
-  std::atomic<int> lists = -1;
-  std::unique_ptr<sql::Database> database;
-  std::unique_ptr<agent::Uplink> uplink;
-};
-
-class UplinkTest : public ServerTest {
- protected:
-  std::unique_ptr<Agent> Join(const std::string& name, const std::string& token,
-                              bool ephemeral = false) {
-    return std::make_unique<Agent>(folder_.Path(name),
-                                   agent::JoinOptions{.server = options_.listen,
-                                                      .token = token,
-                                                      .name = name,
-                                                      .ephemeral = ephemeral,
-                                                      .report_interval = absl::Milliseconds(50),
-                                                      .first_config_wait = kLong});
-  }
-
-  v1::UsageAnswer Usage() { return Admin<v1::GetUsageResponse, v1::GetUsageRequest>("").answer(); }
-  int64_t Hosts() { return Admin<v1::ListHostsResponse, v1::ListHostsRequest>("").total_size(); }
-  void SetList() { Admin<v1::SetListResponse, v1::SetListRequest>("patch { name: 'l' }"); }
-  std::string Certificate(const std::string& name) {
-    return agent::ReadIdentity(folder_.Path(name))->certificate();
-  }
-};
 
 TEST_F(UplinkTest, ConfigComesDownAndFiguresGoUpAcrossAServerRestart) {
   auto agent = Join("a", NewToken(""));
@@ -167,18 +115,9 @@ TEST_F(UplinkTest, ARestoredServerGetsBackItsFiguresAndTheHostsThatJoinedSince) 
             1);
 }
 
-TEST_F(UplinkTest, ASecondServerOnTheSameDatabaseFollowsItsChanges) {
-  const auto agent = Join("a", NewToken(""));
-  const std::unique_ptr<server::Server> first = std::move(server_);
+TEST_F(ServerTest, ASecondServerOnTheSameFolderIsRefused) {
   options_.listen = "127.0.0.1:0";
   EXPECT_THAT(ErrorOf(server::Server::Start(options_)), HasSubstr("a server is running on"));
-  options_.data_folder = folder_.Path("replica");
-  fs::create_directory(options_.data_folder);
-  fs::copy(folder_.Path("server/pki"), folder_.Path("replica/pki"));
-  fs::create_symlink(folder_.Path("server/server.db"), folder_.Path("replica/server.db"));
-  Start();
-  SetList();
-  EXPECT_TRUE(WaitUntil([&] { return agent->lists == 1; }));
 }
 
 TEST_F(UplinkTest, HostsWithoutTheirAuthorityStopTheServerFromStarting) {

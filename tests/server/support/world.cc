@@ -5,10 +5,12 @@
 #include "agent/database/database.h"
 #include "common/pki/token.h"
 #include "common/rpc/schema/schema.h"
+#include "common/sql/sqlite/sqlite.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "server/admin/handlers.h"
 #include "server/store/access.h"
+#include "server/store/copy.h"
 #include "server/store/database.h"
 
 namespace secateur::testing {
@@ -88,7 +90,9 @@ void Machine::Connect() {
   }
   wire_ = std::make_shared<Wire>();
   wire_->id = ++world_.last_number_;
-  world_.hub().Open(wire_->id, wire_, Must(pki::ReadHostCertificate(certificate)), world_.now);
+  wire_->replica = replica;
+  world_.hub(replica).Open(wire_->id, wire_, Must(pki::ReadHostCertificate(certificate)),
+                           world_.now);
   v1::Hello hello;
   hello.set_hostname(name);
   hello.set_labels(labels);
@@ -100,14 +104,14 @@ void Machine::Connect() {
 }
 
 void Machine::Cut(bool noticed) {
-  if (connected() && noticed && world_.server_up()) world_.hub().Closed(wire_->id);
+  if (connected() && noticed && world_.server_up()) world_.hub(wire_->replica).Closed(wire_->id);
   dialogue_.reset();
   wire_.reset();
 }
 
 bool Machine::DeliverUp() {
   if (!connected() || wire_->up.empty() || !std::exchange(wire_->reading, false)) return false;
-  world_.hub().Receive(wire_->id, std::move(wire_->up.front()));
+  world_.hub(wire_->replica).Receive(wire_->id, std::move(wire_->up.front()));
   wire_->up.pop_front();
   return true;
 }
@@ -144,21 +148,24 @@ World::World() {
 }
 
 bool World::StartServer() {
-  auto opened = server::OpenServerDatabase(server_folder(), now);
+  auto opened = url_.empty() ? server::OpenServerDatabase(server_folder(), now)
+                             : server::OpenSharedDatabase(url_, now);
   if (!opened.ok()) return false;
   database_ = *std::move(opened);
   const Clock clock = [this] { return now; };
   api_.emplace(*database_, policy, clock, nullptr);
   server::AddHandlers(*api_);
   enrolment_.emplace(*database_, authority_, absl::Hours(30 * 24), clock);
-  hub_.emplace(*database_, [this](sql::Connection& db) {
-    return policy.staged ? policy.staged(db) : std::vector<server::StagedRevision>();
-  });
+  for (std::optional<server::Hub>& hub : hubs_) {
+    hub.emplace(*database_, [this](sql::Connection& db) {
+      return policy.staged ? policy.staged(db) : std::vector<server::StagedRevision>();
+    });
+  }
   return true;
 }
 
 void World::KillServer() {
-  hub_.reset();
+  for (std::optional<server::Hub>& hub : hubs_) hub.reset();
   for (Machine& machine : machines) machine.Cut(/*noticed=*/false);
   enrolment_.reset();
   api_.reset();
@@ -168,11 +175,22 @@ void World::KillServer() {
 void World::BackUp() { Must(server::BackUp(*database_, folder_.Path("backup.db"), now)); }
 
 void World::Restore() {
+  if (!url_.empty()) Rewind();
   KillServer();
-  fs::remove_all(server_folder());
-  fs::create_directory(server_folder());
-  fs::copy_file(folder_.Path("backup.db"), server::DatabasePath(server_folder()));
+  if (url_.empty()) {
+    fs::remove_all(server_folder());
+    fs::create_directory(server_folder());
+    fs::copy_file(folder_.Path("backup.db"), server::DatabasePath(server_folder()));
+  }
   StartServer();
+}
+
+void World::Rewind() {
+  Must(sql::OpenSqliteUntouched(folder_.Path("backup.db"))->Read([&](sql::Connection& backup) {
+    return database_->Write(
+        [&](sql::Connection& db) { return server::CopyRows(backup, db).status(); });
+  }));
+  for (std::optional<server::Hub>& hub : hubs_) hub->Step(now);
 }
 
 Machine& World::Add(const std::string& name, const Labels& token_labels) {
@@ -205,7 +223,9 @@ void World::Settle() {
         machine.Speak();
         moved |= machine.DeliverUp();
       }
-      while (hub_->Step(now)) moved = true;
+      for (std::optional<server::Hub>& hub : hubs_) {
+        while (hub->Step(now)) moved = true;
+      }
       for (Machine& machine : machines) {
         while (machine.DeliverDown()) moved = true;
       }

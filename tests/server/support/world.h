@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <list>
 #include <memory>
@@ -15,9 +16,10 @@
 #include "server/fleet/hub.h"
 #include "tests/server/support/faulty_disk.h"
 #include "tests/support/paths.h"
+#include "tests/support/postgres/postgres.h"
 #include "tests/support/proto.h"
 
-// The real server and agent logic on real SQLite files, on one thread, with a clock and a network
+// The real server and agent logic on real databases, on one thread, with a clock and a network
 // that the test moves by hand. Whatever should not fail throws.
 namespace secateur::testing {
 
@@ -39,6 +41,7 @@ struct Wire : server::Peer {
   void Close(absl::Status status) override { closed = std::move(status); }
 
   int64_t id = 0;
+  int replica = 0;
   std::deque<v1::ConnectRequest> up;
   std::deque<server::Frame> down;
   bool reading = true;
@@ -87,6 +90,8 @@ class Machine {
   std::string key;
   std::string certificate;
   absl::Duration clock_error;
+  // Where its next stream goes.
+  int replica = 0;
   // What it runs, and what it answers to another config.
   v1::Config config;
   absl::Status verdict;
@@ -106,16 +111,21 @@ class Machine {
 
 class World {
  public:
+  // Hubs on the one database, which start and die together.
+  static constexpr int kReplicas = 2;
+
   World();
 
   // False if its disk does not let it.
   bool StartServer();
   void KillServer();
-  bool server_up() const { return hub_.has_value(); }
+  bool server_up() const { return hubs_[0].has_value(); }
   std::string server_folder() const { return folder_.Path("server"); }
   void BackUp();
   // Kills the server, and starts it on the last backup.
   void Restore();
+  // Puts the last backup in place under the running server, as a failover that loses commits does.
+  void Rewind();
 
   // A running machine, with a token of its own that gives it `token_labels`.
   Machine& Add(const std::string& name, const Labels& token_labels = {});
@@ -141,7 +151,7 @@ class World {
   v1::Host HostNamed(const std::string& name);
   void SetList(const std::string& patch);
 
-  server::Hub& hub() { return *hub_; }
+  server::Hub& hub(int replica = 0) { return *hubs_[replica]; }
   sql::Database& database() { return *database_; }
 
   FaultyDisk disk;
@@ -153,11 +163,12 @@ class World {
   friend class Machine;
 
   TempFolder folder_;
+  const std::string url_ = TestDatabaseUrl();
   pki::Authority authority_;
   std::unique_ptr<sql::Database> database_;
   std::optional<server::Api> api_;
   std::optional<server::Enrolment> enrolment_;
-  std::optional<server::Hub> hub_;
+  std::array<std::optional<server::Hub>, kReplicas> hubs_;
   std::string admin_token_;
   int64_t last_number_ = 0;
 
