@@ -45,7 +45,10 @@ absl::StatusOr<Route> FindRoute(std::string_view target, const Upstreams& upstre
               .upstream = &found->second,
               .path = found->second.path,
               .query = target.substr(path.size())};
-  route.path += path.substr(name.size() + 1);
+  const std::string_view rest = path.substr(name.size() + 1);
+  // Vercel's AI SDK, and so opencode, takes ANTHROPIC_BASE_URL to end in /v1. Anthropic's does not.
+  if (name == "anthropic" && route.path.empty() && rest == "/messages") route.path = "/v1";
+  route.path += rest;
   if (route.path.empty()) route.path = "/";
   return route;
 }

@@ -122,6 +122,14 @@ TEST_F(RelayingTest, ChunkedBodiesAndContinueArePruned) {
   }
 }
 
+TEST_F(RelayingTest, AnSdkThatTakesTheBaseUrlToEndInV1ReachesMessages) {
+  Request request = Conversation({.tools = tools_}).Next();
+  request.target = "/messages";
+  const standin::LogEntry seen = Send(request);
+  EXPECT_EQ(seen.request.target, "/v1/messages");
+  EXPECT_THAT(seen.receipt.question.tools, ElementsAre("Read"));
+}
+
 // tests/clients has the silence of over a minute.
 TEST_F(RelayingTest, APingIsRelayedWhileTheUpstreamIsSilent) {
   const Request request =
