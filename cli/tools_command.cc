@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/context/operator.h"
+#include "cli/local_api/local_api.h"
 #include "cli/tools/advice_text.h"
 #include "common/base/status.h"
 
@@ -19,11 +20,13 @@ Flags& Declare(Command command, const Operator& server,
   command.Flag("--hosts", *flags.request.mutable_hosts(), "Only these hosts, such as env=dev")
       .ValueName("SELECTOR");
   command.Flag("--days", flags.days, "How far back to look").ValueName("N");
-  command.OnRun([&flags, &server, describe]() -> absl::Status {
+  const LocalApi& api = LocalApi::Of(command);
+  command.OnRun([&flags, &server, &api, describe]() -> absl::Status {
     if (flags.days < 1) return Invalid("--days must be at least 1");
     if (flags.min_conversations < 1) return Invalid("--min-conversations must be at least 1");
     flags.request.set_days(static_cast<int>(std::min<int64_t>(flags.days, INT32_MAX)));
     flags.request.set_min_conversations(flags.min_conversations);
+    api.Flush();
     return server.Ask<v1::ListToolsResponse>(
         flags.request, [&](const auto& answer) { fmt::print("{}", describe(answer)); });
   });

@@ -40,6 +40,7 @@ absl::StatusOr<v1::UsageAnswer> AskAgent(const v1::UsageQuery& query, const Loca
 absl::Status Usage(const Flags& flags, const Context& context, const LocalApi& api) {
   if (flags.json && flags.csv) return Invalid("give --json or --csv, not both");
   const bool fleet = !flags.local && context.Exists();
+  if (fleet) api.Flush();
   const absl::StatusOr<v1::UsageAnswer> answer =
       fleet ? AskServer(flags.query, context) : AskAgent(flags.query, api);
   if (!flags.local && absl::IsUnavailable(answer.status())) {

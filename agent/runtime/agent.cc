@@ -22,6 +22,8 @@ namespace {
 
 constexpr absl::Duration kPollInterval = absl::Milliseconds(200);
 constexpr absl::Duration kLastFlush = absl::Seconds(5);
+// A person is waiting.
+constexpr absl::Duration kAskedFlush = absl::Seconds(1);
 // A conversation that has been idle for longer is not counted as running.
 constexpr absl::Duration kRunning = absl::Hours(24);
 
@@ -138,6 +140,10 @@ class RunningAgent : public Agent {
     if (http::IsLoopback(proxy_->address().host) && http::IsLoopback(options_.api_listen.host)) {
       AddAccountRoutes(routes, *account_);
       AddStateRoutes(routes, configuration_, pipeline_.census(), [this] { return State(); });
+      routes.Add("POST", "/v1/flush", [this](const http::Request&) {
+        const absl::Status sent = Flush(kAskedFlush);
+        return http::TextResponse(sent.ok() ? 200 : 503, std::string(Message(sent)));
+      });
     }
     return routes;
   }

@@ -1,5 +1,8 @@
 #include "cli/local_api/local_api.h"
 
+#include <filesystem>
+
+#include "cli/context/context.h"
 #include "common/base/text.h"
 #include "common/http/client/client.h"
 
@@ -46,6 +49,13 @@ absl::StatusOr<std::string> LocalApi::Fetch(const std::string& target,
         Url()));
   }
   return absl::UnknownError(fmt::format("{} answered {}: {}", Url(), response->status, cause));
+}
+
+void LocalApi::Flush() const {
+  std::error_code unreadable;
+  if (named() || std::filesystem::exists(DefaultAgentFolder(), unreadable)) {
+    Fetch("/v1/flush", "POST").IgnoreError();
+  }
 }
 
 }  // namespace secateur::cli

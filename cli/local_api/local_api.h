@@ -28,6 +28,10 @@ class LocalApi {
   absl::StatusOr<std::string> Fetch(const std::string& target,
                                     const std::string& method = "GET") const;
 
+  // Has this host's agent, if the user runs one, send its figures to its server now. A failure only
+  // leaves them a few seconds behind.
+  void Flush() const;
+
   template <typename Answer>
   absl::StatusOr<Answer> Call(const std::string& target, const std::string& method = "GET") const {
     ASSIGN_OR_RETURN(const std::string json, Fetch(target, method));
