@@ -42,6 +42,7 @@ gemini-cli:
     grep_search, search_file_content, exit_plan_mode, complete_task]
   implies:
     google_web_search: [web_fetch]
+    run_shell_command: [list_background_processes, read_background_output]
 
 opencode:
   optional: [question, task, todoread, todowrite, webfetch, websearch]

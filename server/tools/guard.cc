@@ -18,8 +18,6 @@ namespace {
 constexpr int kGuardedDays = 30;
 constexpr size_t kNamed = 5;
 
-using Lists = std::vector<const v1::ToolList*>;
-
 struct HostLists {
   std::string name;
   Lists before;
@@ -32,11 +30,6 @@ struct Use {
   int64_t calls = 0;
   std::set<std::string> hosts;
 };
-
-bool IsRemoved(const Lists& lists, std::string_view client, std::string_view tool) {
-  return std::ranges::any_of(lists, [&](auto* list) { return Removes(*list, client, tool); }) &&
-         std::ranges::none_of(lists, [&](auto* list) { return Keeps(*list, client, tool); });
-}
 
 std::string Describe(const std::map<std::string, Use>& uses) {
   std::vector<std::string> tools;
@@ -93,7 +86,10 @@ absl::Status GuardCalledTools(server::Call& call, const v1::ToolList& before,
   for (const auto& [number, host] : touched) {
     for (const auto& [key, calls] : host.calls) {
       const auto& [client, tool] = key;
-      if (!IsRemoved(host.after, client, tool) || IsRemoved(host.before, client, tool)) continue;
+      if (RemovedBy(host.after, client, tool) == nullptr ||
+          RemovedBy(host.before, client, tool) != nullptr) {
+        continue;
+      }
       uses[tool].calls += calls;
       uses[tool].hosts.insert(host.name);
     }

@@ -51,7 +51,7 @@ absl::StatusOr<v1::ListToolsResponse> ListTools(server::Call& call,
   RETURN_IF_ERROR(server::VisitToolRows(
       call.db, since, [&](int64_t host) { return evidence.hosts.contains(host); },
       [&](int64_t host, const v1::ToolRow& row) { evidence.Add(host, row); }));
-  return Advise(evidence, question);
+  return Advise(std::move(evidence), question);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 #include "common/base/text.h"
 #include "common/catalog/catalog.h"
 #include "common/rules/lists.h"
-#include "server/tools/advice/reported_name.h"
+#include "server/tools/advice/standing.h"
 
 namespace secateur::tools {
 namespace {
@@ -32,26 +32,26 @@ std::string Offered(int64_t conversations, int64_t hosts) {
                      Counted(hosts, "host"));
 }
 
+std::string Named(const std::set<std::string>& lists) {
+  return (lists.size() == 1 ? "list " : "lists ") + Join(std::vector(lists.begin(), lists.end()));
+}
+
 class Advisor {
  public:
-  Advisor(const Evidence& evidence, const Question& question)
-      : evidence_(evidence), question_(question) {
+  Advisor(Evidence evidence, const Question& question)
+      : evidence_(std::move(evidence)),
+        question_(question),
+        standings_(ApplyLists(question.lists, evidence_)) {
     const int64_t today = absl::ToUnixSeconds(question.now) / kSecondsPerDay;
-    days_ = std::max<int64_t>(today - evidence.first_day / kSecondsPerDay + 1, 1);
+    days_ = std::max<int64_t>(today - evidence_.first_day / kSecondsPerDay + 1, 1);
     std::set<std::string> called;
-    for (const auto& [name, tool] : evidence.tools) {
+    for (const auto& [name, tool] : evidence_.tools) {
       for (const auto& [host, seen] : tool.by_host) {
         if (seen.calls > 0) called.insert(name);
         reporting_.insert(host);
       }
     }
     implied_ = catalog::Implied(called);
-    for (const v1::ToolList& list : question.lists) {
-      const Selector selector = Selector::Parse(list.hosts()).value_or(Selector());
-      const auto matches = [&](const auto& host) { return selector.Matches(host.second); };
-      // A list that spares a tool on some hosts only is a reason to remove it on the others.
-      if (std::ranges::all_of(evidence.hosts, matches)) everywhere_.push_back(&list);
-    }
   }
 
   v1::ListToolsResponse Answer() const {
@@ -166,22 +166,13 @@ class Advisor {
   }
 
   // Why a tool stays whether it is called or not, as a verdict and its evidence.
-  std::optional<std::pair<const char*, std::string>> Exemption(const std::string& name,
-                                                               const ToolEvidence& tool) const {
+  std::optional<std::pair<const char*, std::string>> Exemption(const std::string& name) const {
     if (catalog::IsCore(name)) return {{"core", "a core tool"}};
     if (!IsPlainName(name)) return {{"kept", "a list cannot spell its name"}};
-    for (const v1::ToolList* list : everywhere_) {
-      const auto keeps = [&](const std::string& client) { return Keeps(*list, client, name); };
-      if (std::ranges::any_of(tool.clients, keeps)) {
-        return {{"kept", "kept by list " + list->name()}};
-      }
-    }
-    for (const v1::ToolList* list : everywhere_) {
-      const auto removes = [&](const std::string& client) { return Removes(*list, client, name); };
-      if (std::ranges::all_of(tool.clients, removes)) {
-        return {{"removed", "removed by list " + list->name()}};
-      }
-    }
+    const Standing& standing = standings_.at(name);
+    if (!standing.kept_by.empty()) return {{"kept", "kept by " + Named(standing.kept_by)}};
+    if (!standing.removed_by.empty())
+      return {{"removed", "removed by " + Named(standing.removed_by)}};
     const auto implied = implied_.find(std::string(catalog::BareName(name)));
     if (implied != implied_.end()) return {{"implied", "goes with " + implied->second}};
     return std::nullopt;
@@ -195,7 +186,7 @@ class Advisor {
       advice.set_evidence(evidence);
     };
     const std::string silent = Offered(advice.conversations(), advice.hosts()) + ", never called";
-    if (const auto exemption = Exemption(name, tool)) {
+    if (const auto exemption = Exemption(name)) {
       judge(exemption->first, exemption->second);
     } else if (advice.calls() > 0) {
       JudgeUsed(tool, true, advice);
@@ -273,19 +264,18 @@ class Advisor {
     if (!remove.empty()) answer.set_command(Command(question_.list, question_.hosts, remove));
   }
 
-  const Evidence& evidence_;
+  Evidence evidence_;
   const Question& question_;
+  const std::map<std::string, Standing> standings_;
   int64_t days_ = 1;
   std::set<int64_t> reporting_;
   std::map<std::string, std::string> implied_;
-  // The lists that every host of the evidence has.
-  std::vector<const v1::ToolList*> everywhere_;
 };
 
 }  // namespace
 
-v1::ListToolsResponse Advise(const Evidence& evidence, const Question& question) {
-  return Advisor(evidence, question).Answer();
+v1::ListToolsResponse Advise(Evidence evidence, const Question& question) {
+  return Advisor(std::move(evidence), question).Answer();
 }
 
 }  // namespace secateur::tools

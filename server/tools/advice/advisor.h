@@ -22,6 +22,6 @@ struct Question {
 };
 
 // Ranks the tools and MCP servers by what they cost, and says which could go.
-v1::ListToolsResponse Advise(const Evidence& evidence, const Question& question);
+v1::ListToolsResponse Advise(Evidence evidence, const Question& question);
 
 }  // namespace secateur::tools

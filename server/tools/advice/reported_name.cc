@@ -27,11 +27,22 @@ bool Names(const v1::ToolList& list, const google::protobuf::RepeatedPtrField<st
 }  // namespace
 
 bool Removes(const v1::ToolList& list, std::string_view client, std::string_view tool) {
-  return Names(list, list.remove(), client, tool) && !Keeps(list, client, tool);
+  return Names(list, list.remove(), client, tool) && !Names(list, list.keep(), client, tool);
 }
 
-bool Keeps(const v1::ToolList& list, std::string_view client, std::string_view tool) {
-  return Names(list, list.keep(), client, tool);
+const v1::ToolList* KeptBy(const Lists& lists, std::string_view client, std::string_view tool) {
+  for (const v1::ToolList* list : lists) {
+    if (Names(*list, list->keep(), client, tool)) return list;
+  }
+  return nullptr;
+}
+
+const v1::ToolList* RemovedBy(const Lists& lists, std::string_view client, std::string_view tool) {
+  if (KeptBy(lists, client, tool) != nullptr) return nullptr;
+  for (const v1::ToolList* list : lists) {
+    if (Names(*list, list->remove(), client, tool)) return list;
+  }
+  return nullptr;
 }
 
 }  // namespace secateur::tools

@@ -65,6 +65,19 @@ TEST_F(ToolsTest, RecommendsOnlyWhatTheEvidenceBears) {
               HasSubstr("unused --hosts team=web --also-remove"));
 }
 
+TEST_F(ToolsTest, CountsNoDollarOfAHostThatRemovesOrKeepsTheTool) {
+  for (const char* tool : {"Everywhere", "Partly", "Spared"}) {
+    Saw(hosts_, tool, "conversations: 10 cost_micros: 100");
+  }
+  ASSERT_OK(Set("hosts: 'team=web' also_remove: ['Everywhere', 'Partly'] also_keep: 'Spared'"));
+  ASSERT_OK((Ask<v1::SetListResponse, v1::SetListRequest>(
+      "patch { name: 'other' hosts: 'team=research' also_remove: 'Everywhere' }")));
+  const v1::ListToolsResponse advice = Advice();
+  EXPECT_THAT(advice.remove(), ElementsAre("Partly", "Spared"));
+  EXPECT_EQ(advice.monthly_micros(), 2 * 2 * 100 * 30);
+  EXPECT_EQ(advice.tools(2).evidence(), "removed by lists l, other");
+}
+
 TEST_F(ToolsTest, RemovingACalledToolNeedsForce) {
   Saw({hosts_[0]}, "mcp__notion__search", "calls: 3");
   EXPECT_THAT(ErrorOf(Set("also_remove: 'mcp__notion__*'")),
