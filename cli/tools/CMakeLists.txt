@@ -1,2 +1,2 @@
-secateur_library(DEPS cli_connect_settings cli_output proto)
+secateur_library(DEPS cli_connect_settings cli_output common_catalog proto)
 target_compile_options(cli_tools PRIVATE -O1)

@@ -9,6 +9,7 @@
 
 #include "cli/connect/settings/syntax.h"
 #include "common/base/text.h"
+#include "common/catalog/catalog.h"
 
 namespace secateur::cli {
 namespace {
@@ -41,10 +42,11 @@ bool MayOverlap(const std::string& glob, const std::string& other) {
   return a.starts_with(b) || b.starts_with(a);
 }
 
+// Of globs, all but opencode take only the one for a whole MCP server.
 bool TakesGlob(const std::string& client, const std::string& glob) {
   if (client == "opencode") return true;
-  const std::optional<McpName> mcp = SplitMcp(glob);
-  return client != "gemini-cli" && mcp && mcp->tool == "*" && !IsGlob(mcp->server);
+  const std::string_view stem = std::string_view(glob).substr(0, glob.size() - 1);
+  return !IsGlob(stem) && catalog::ServerGlob(client, stem) == glob;
 }
 
 // The names and globs to leave out, in the client's spelling.
@@ -100,6 +102,11 @@ std::string CodexSettings(const std::set<std::string>& names, std::vector<std::s
   }
   if (!others.empty()) {
     notes.push_back("Codex has this setting only for MCP tools, not for " + Join(others));
+  }
+  if (!servers.empty()) {
+    notes.emplace_back(
+        "Codex does not start with a table for a server that it lacks. It shows a - in a server's "
+        "or tool's name as _, but here it needs the -");
   }
   std::vector<std::string> tables;
   for (const auto& [server, tools] : servers) {

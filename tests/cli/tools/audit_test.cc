@@ -191,7 +191,7 @@ TEST(ClientSettingsTest, SaysTheListInEachClientsWordsAndNeverDeniesAKeptTool) {
   EXPECT_EQ(text("opencode", {"b_kept", "b_y"}),
             R"({"tools":{"Workflow":false,"a_*":false,"b_y":false,"c_x":false}})");
   EXPECT_EQ(text("gemini-cli", {"mcp_a_z", "mcp_b_kept"}),
-            R"({"tools":{"exclude":["Workflow","mcp_a_z","mcp_c_x"]}})");
+            R"({"tools":{"exclude":["Workflow","mcp_a_*","mcp_c_x"]}})");
   EXPECT_EQ(text("codex", {}),
             "[mcp_servers.a]\nenabled = false\n\n[mcp_servers.c]\ndisabled_tools = [\"x\"]\n");
 }
