@@ -11,20 +11,27 @@
 #include "cli/rollout/status_text.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/ledger/times.h"
 #include "common/protojson/protojson.h"
 #include "server/rollout/plan/machine.h"
 
 namespace secateur::cli {
 namespace {
 
-// The server needs the zone's name, and Abseil does not tell the local one's.
-std::string LocalZoneName() {
+// The server needs the zone's name, and Abseil does not tell the local one's. Unset if the machine
+// gives none, as where /etc/localtime is a copy or TZ holds a rule.
+std::optional<std::string> LocalZoneName() {
   const char* variable = std::getenv("TZ");
   std::error_code no_link;
   std::string name =
       variable != nullptr ? variable : std::filesystem::read_symlink("/etc/localtime", no_link);
   if (const size_t at = name.rfind("zoneinfo/"); at != std::string::npos) name.erase(0, at + 9);
   if (name.starts_with(':')) name.erase(0, 1);
+  const absl::StatusOr<absl::TimeZone> zone = ledger::ParseZone(name);
+  if (!zone.ok()) return std::nullopt;
+  for (const absl::Time time : {absl::Now(), absl::Now() + absl::Hours(24 * 180)}) {
+    if (zone->At(time).offset != absl::LocalTimeZone().At(time).offset) return std::nullopt;
+  }
   return name;
 }
 
@@ -42,7 +49,15 @@ struct StartFlags {
 
 absl::StatusOr<v1::RolloutPlan> PlanOf(const StartFlags& flags) {
   v1::RolloutPlan plan = flags.plan;
-  if (plan.tz().empty() || EqualsIgnoringCase(plan.tz(), "local")) plan.set_tz(LocalZoneName());
+  if (plan.tz().empty() || EqualsIgnoringCase(plan.tz(), "local")) {
+    const std::optional<std::string> zone = LocalZoneName();
+    const bool by_wall_clock =
+        !plan.window().empty() || !(plan.at().empty() || plan.at().starts_with('+'));
+    if (!zone && by_wall_clock) {
+      return Invalid("this machine's time zone has no name; give one, as in --tz Europe/Berlin");
+    }
+    plan.set_tz(zone.value_or("UTC"));
+  }
   for (const std::string& step : rollout::SplitSteps(flags.steps)) plan.add_steps(step);
   v1::GateLimits& gates = *plan.mutable_gates();
   if (flags.min_conversations) gates.set_min_conversations(*flags.min_conversations);
@@ -63,6 +78,9 @@ void Print(const v1::RolloutStatus& status, bool json) {
 absl::Status Start(const StartFlags& flags, const Context& context) {
   v1::StartRolloutRequest request;
   ASSIGN_OR_RETURN(*request.mutable_patch(), flags.patch.Patch());
+  v1::ListPatch change = request.patch();
+  change.clear_name();
+  if (change.ByteSizeLong() == 0) return Invalid("say what to change, such as --also-remove TOOL");
   ASSIGN_OR_RETURN(*request.mutable_plan(), PlanOf(flags));
   request.set_force(flags.force);
   request.set_dry_run(flags.dry_run);

@@ -47,7 +47,8 @@ std::string StateOf(const v1::RolloutStatus& status) {
 
 std::string Timetable(const v1::RolloutStatus& status) {
   const v1::Rollout& rollout = status.rollout();
-  Table table({{""}, {"STEP"}, {"BEGINS"}, {"HOSTS", Table::kNumber}});
+  const bool queued = rollout.state() == v1::ROLLOUT_STATE_QUEUED;
+  Table table({{""}, {"STEP"}, {queued ? "NOT BEFORE" : "BEGINS"}, {"HOSTS", Table::kNumber}});
   int number = 0;
   for (const v1::RolloutStep& step : status.steps()) {
     const bool current =
@@ -84,12 +85,21 @@ std::string Describe(const v1::GateGroup& group) {
                      Thousands(group.fallbacks()));
 }
 
+// Until the bake is over the server gives no reason, so it is worked out again from the figures.
+std::string Gate(const v1::RolloutStatus& status) {
+  const absl::StatusOr<rollout::Schedule> schedule =
+      rollout::ParseSchedule(status.rollout().plan());
+  if (!schedule.ok() || status.gate() != "inconclusive") return status.gate();
+  const auto verdict = GateOf(status.rollout(), *schedule, absl::InfinitePast(), status.figures());
+  return verdict ? fmt::format("{} ({})", status.gate(), verdict->reason) : status.gate();
+}
+
 void AddFigures(const v1::RolloutStatus& status, Table& table) {
   table.AddRow({"hosts", fmt::format("{} of {} converged", Thousands(status.converged_hosts()),
                                      Thousands(status.hosts()))});
   if (!status.gate().empty()) {
     const v1::GateFigures& figures = status.figures();
-    table.AddRow({"gate", status.gate()});
+    table.AddRow({"gate", Gate(status)});
     table.AddRow({"  new revision", Describe(figures.new_revision())});
     table.AddRow({"  old revision", Describe(figures.old_revision())});
     table.AddRow({"  observed", Counted(figures.observed_conversations(), "conversation")});
@@ -122,7 +132,7 @@ std::string DescribeRollout(const v1::RolloutStatus& status) {
   if (!rollout.plan().window().empty()) table.AddRow({"window", rollout.plan().window()});
   if (rollout.state() == v1::ROLLOUT_STATE_RUNNING) AddFigures(status, table);
   if (!status.waiting_for().empty()) table.AddRow({"waiting for", status.waiting_for()});
-  if (status.has_next_step_time()) {
+  if (status.has_next_step_time() && rollout.state() != v1::ROLLOUT_STATE_QUEUED) {
     table.AddRow({"next step", When(rollout, status.next_step_time()) + " at the earliest"});
   }
   if (rollout::IsFinished(rollout)) {

@@ -37,6 +37,18 @@ TEST(RolloutTest, ATimedChangeLandsAtItsTimeAndNotBefore) {
   EXPECT_THAT(home.Ok({"rollout", "status", "--watch"}), HasSubstr("list laptops: done"));
 }
 
+TEST(RolloutTest, AWallClockTimeIsInTheUsersZoneOrRefused) {
+  Home home;
+  const ServerProcess server(home);
+  const Arguments start{"rollout", "start", "l", "--remove", "A", "--at", "2099-07-01 09:00"};
+  home.environment["TZ"] = "CET-1CEST,M3.5.0,M10.5.0/3";
+  EXPECT_THAT(home.Cli(start).err, HasSubstr("--tz"));
+  home.environment["TZ"] = "Europe/Berlin";
+  EXPECT_THAT(home.Ok(start), HasSubstr("Wed 2099-07-01 09:00 CEST"));
+  EXPECT_THAT(home.Ok({"rollout", "start", "l", "--also-remove", "B"}),
+              AllOf(HasSubstr("queued"), HasSubstr("NOT BEFORE")));
+}
+
 TEST(RolloutTest, AChangeThatTheProviderRejectsRollsBackUnseen) {
   std::mutex mutex;
   std::string notices;
@@ -64,6 +76,7 @@ TEST(RolloutTest, AChangeThatTheProviderRejectsRollsBackUnseen) {
   EXPECT_TRUE(WaitUntil([&] {
     return home.Ok({"rollout", "status"}).find("1 of 1 converged") != std::string::npos;
   }));
+  EXPECT_THAT(home.Ok({"rollout", "status"}), HasSubstr("inconclusive (too little traffic"));
 
   for (int i = 0; i < 20; ++i) {
     Talk(canary, stand_in, {.needs = {"Workflow"}});
