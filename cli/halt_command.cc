@@ -32,7 +32,7 @@ void PrintEffect(v1::Halt halt, std::string_view whom, int64_t bound, std::strin
     fmt::print("{} is halted: every byte is forwarded untouched, also for {}.\n", whom,
                conversations);
   } else {
-    fmt::print("{} is halted: every list only observes. {} will finish on their edit.\n", whom,
+    fmt::print("{} is halted: every list only observes. Still edited to the end: {}.\n", whom,
                conversations);
   }
   fmt::print("`secateur halt{} --undo` ends it.\n", flag);

@@ -1,11 +1,13 @@
 #include "cli/connect/doctor.h"
 
 #include <algorithm>
+#include <map>
 
 #include "cli/connect/layers.h"
 #include "cli/connect/plan.h"
 #include "common/base/numbers.h"
 #include "common/base/text.h"
+#include "common/catalog/catalog.h"
 #include "common/rules/lists.h"
 
 namespace secateur::connect {
@@ -71,18 +73,32 @@ void ExamineLists(const v1::AgentState& state, Findings& found) {
   }
 }
 
-// In a fleet's list a name that this host never sees is normal, unless it looks like a slip.
+bool IsKnownTool(const std::string& name) {
+  return std::ranges::any_of(catalog::Clients(), [&](const auto& client) {
+    return client.second.optional.contains(name);
+  });
+}
+
+// A name that this host never sees is normal, unless it looks like a slip or no other name is seen.
 void ExamineNames(const v1::AgentState& state, Findings& found) {
-  int names = 0;
-  for (const v1::ToolList& list : state.lists()) names += list.remove_size();
+  std::map<std::string, std::vector<std::string>> unseen;
   for (const v1::AgentState::StaleName& stale : state.stale_names()) {
-    const bool matters = !stale.nearest().empty() || state.stale_names_size() >= names;
-    found.push_back({matters ? kProblem : kNote, "stale_name",
+    if (stale.nearest().empty() || IsKnownTool(stale.name())) {
+      unseen[stale.list()].push_back(stale.name());
+      continue;
+    }
+    found.push_back({kProblem, "stale_name",
                      fmt::format("List {} has a stale name: no request has offered {}.",
                                  stale.list(), stale.name()),
-                     stale.nearest().empty()
-                         ? "`secateur tools audit --agent` shows what is offered."
-                         : fmt::format("Did you mean {}?", stale.nearest())});
+                     fmt::format("Did you mean {}?", stale.nearest())});
+  }
+  int names = 0;
+  for (const v1::ToolList& list : state.lists()) names += list.remove_size();
+  for (const auto& [list, stale] : unseen) {
+    found.push_back({state.stale_names_size() >= names ? kProblem : kNote, "stale_name",
+                     fmt::format("List {} has {}: no request has offered {}.", list,
+                                 Counted(std::ssize(stale), "stale name"), Join(stale)),
+                     "`secateur tools audit --agent` shows what is offered."});
   }
 }
 

@@ -88,7 +88,8 @@ absl::StatusOr<std::vector<Offered>> ReadOffered(const std::string& manifests) {
     for (const json::Value definition : manifest["tools"].Elements()) {
       if (name == std::default_sentinel) break;
       const std::string full = (*name).String();
-      offered.push_back({full, definition["name"] ? definition["name"].String() : full});
+      offered.push_back({full, definition["name"] ? definition["name"].String() : full,
+                         definition["defer_loading"].IsTrue()});
       ++name;
     }
   }
@@ -100,7 +101,9 @@ Explanation Explain(const std::string& tool, const v1::AgentState& state,
   Explanation explanation{tool, "untouched"};
   auto known = std::ranges::find(offered, tool, &Offered::name);
   if (known == offered.end()) known = std::ranges::find(offered, tool, &Offered::bare);
+  explanation.deferred = known != offered.end() && known->deferred;
   if (known == offered.end()) {
+    explanation.unseen = !offered.empty();
     std::vector<std::string> names;
     for (const Offered& other : offered) names.push_back(other.name);
     explanation.nearest = Nearest(tool, names).value_or("");
@@ -112,7 +115,7 @@ Explanation Explain(const std::string& tool, const v1::AgentState& state,
     if (!mention) continue;
     const bool keeps = mention->field == "keep";
     mention->in_effect = !mention->observed && state.halt() == v1::HALT_UNSPECIFIED &&
-                         (keeps || Prevails(list, name, state));
+                         (keeps || (!explanation.deferred && Prevails(list, name, state)));
     if (mention->in_effect && !keeps && explanation.fate != "removed") {
       explanation.fate = mention->field == "remove" ? "removed" : "compacted";
     }
@@ -131,6 +134,11 @@ std::string AsText(const Explanation& explanation, const v1::AgentState& state) 
   if (!explanation.nearest.empty()) {
     lines.push_back(
         fmt::format("  No recent request has offered it; did you mean {}?", explanation.nearest));
+  } else if (explanation.unseen) {
+    lines.emplace_back(
+        "  No recent request has offered it. If the client loads it on demand, it still can.");
+  } else if (explanation.deferred) {
+    lines.emplace_back("  The client loads it on demand, so it costs nothing and is left alone.");
   }
   if (state.halt() != v1::HALT_UNSPECIFIED) {
     lines.push_back(fmt::format("  Every list is only observed for now. {}.", UndoHalt(state)));

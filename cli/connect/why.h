@@ -14,6 +14,7 @@ struct Offered {
   std::string name;
   // Without its namespace.
   std::string bare;
+  bool deferred = false;
 };
 
 // From the answer to the agent's `GET /v1/manifests`.
@@ -42,7 +43,10 @@ struct Explanation {
   // "removed", "compacted" or "untouched".
   std::string fate;
   std::vector<Mention> mentions;
-  // If no request has offered it: the tool that it resembles, if any.
+  // Requests have offered tools, but not this one; or this one only on demand.
+  bool unseen = false;
+  bool deferred = false;
+  // If it is unseen: the tool that it resembles, if any.
   std::string nearest;
 };
 

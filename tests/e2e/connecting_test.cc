@@ -154,6 +154,9 @@ TEST_F(ConnectingTest, DoctorNamesEachReasonForSavingNothing) {
   home_.Ok({"lists", "set", "default", "--remove", "Workflow", "--mode", "enforce"});
   agent.AwaitList("default", 2);
   EXPECT_THAT(Doctor(), IsEmpty());
+  home_.Ok({"lists", "set", "default", "--also-remove", "CronList,WebFetch"});
+  agent.AwaitList("default", 3);
+  EXPECT_THAT(home_.Ok({"doctor"}), HasSubstr("2 stale names"));
   home_.Ok({"halt", "--local"});
   server.Stop();
   ASSERT_TRUE(WaitUntil([&] { return Doctor().size() == 2; }));
@@ -179,6 +182,17 @@ TEST_F(ConnectingTest, WhyNamesListAuthorAndAWayBackThatWorks) {
   EXPECT_EQ(TextAt(home_.OkJson({"why", "Workflow"}), "/fate"), "untouched");
   up.To("anthropic")(opening_);
   EXPECT_THAT(stand_in_.provider.Last().receipt.question.tools, Contains("Workflow"));
+}
+
+TEST_F(ConnectingTest, WhyDoesNotCallADeferredToolRemoved) {
+  const AgentProcess agent(
+      home_, stand_in_, {"--config", home_.Write("c.yaml", HostFileWith("{remove: [WebFetch]}"))});
+  standin::Opening opening{.tools = standin::SampleTools({"Read", "WebFetch"})};
+  opening.tools.back().deferred = true;
+  opening.caching = standin::Caching::kNone;
+  EXPECT_EQ(agent.To("anthropic")(standin::Conversation(opening).Next()).status, 200);
+  EXPECT_THAT(home_.Ok({"why", "WebFetch"}),
+              AllOf(HasSubstr("not removed"), HasSubstr("on demand")));
 }
 
 TEST_F(ConnectingTest, AThrowawayAgentPrunesReportsAndLeaves) {
