@@ -1,4 +1,5 @@
-// How to drive each client. `first` and `second` are the two remove lists.
+// How to drive each client. `first` and `second` are the two remove lists; `scanned` is the name
+// under which `tools scan` counts the call, if that is not the called tool's.
 import path from "node:path";
 import { here, PROVIDER } from "./host.js";
 
@@ -43,6 +44,7 @@ const codex = {
     tool: "exec",
     arguments: `text((await tools.exec_command({cmd: "cat ${file}"})).output)`,
   }),
+  scanned: "exec_command",
   first: ["collaboration__*"],
   second: ["clock__sleep"],
 };
@@ -100,11 +102,10 @@ const sdk = (name, npmPackage, api) => ({
 // The stand-in under another name, which no built-in upstream has.
 const GATEWAY = `${PROVIDER.replace("127.0.0.1", "localhost")}/gateway`;
 
+export const codingAgents = { claude, codex, gemini, opencode };
+
 export const clients = [
-  claude,
-  codex,
-  gemini,
-  opencode,
+  ...Object.values(codingAgents),
   sdk("Anthropic SDK", "@anthropic-ai/sdk", "messages"),
   sdk("OpenAI SDK, Chat", "openai", "chat"),
   sdk("OpenAI SDK, Responses", "openai", "responses"),

@@ -9,6 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 export const here = path.dirname(fileURLToPath(import.meta.url));
+export const ANSWER = "All is in order.";
 export const NOTE = "The gate code is marigold.";
 export const PROVIDER = "http://127.0.0.1:7400";
 const API = "http://127.0.0.1:7421";
@@ -36,8 +37,9 @@ export async function until(condition) {
 export class Host {
   #children = [];
 
-  static async start(test, variables = {}) {
-    const host = new Host(variables);
+  // With the client's variables and files.
+  static async start(test, client) {
+    const host = new Host(client);
     test.after(() => host.#stop());
     host.spawn(["secateur", "demo", "provider", "--port", "7400"]);
     const upstreams = ["anthropic", "openai", "chatgpt", "gemini"];
@@ -48,7 +50,8 @@ export class Host {
     return host;
   }
 
-  constructor(variables) {
+  constructor(client) {
+    this.client = client;
     this.home = fs.mkdtempSync(path.join(os.tmpdir(), "secateur-clients-"));
     this.project = path.join(this.home, "project");
     this.notes = this.write("project/notes.txt", `${NOTE}\n`);
@@ -57,7 +60,8 @@ export class Host {
     for (const [name, file] of Object.entries(programs)) {
       fs.symlinkSync(path.resolve(here, file), path.join(bin, name));
     }
-    this.env = { HOME: this.home, PATH: `${bin}:/usr/bin:/bin`, ...variables };
+    this.env = { HOME: this.home, PATH: `${bin}:/usr/bin:/bin`, ...client.variables };
+    for (const [file, contents] of Object.entries(client.files ?? {})) this.write(file, contents);
   }
 
   write(file, contents) {
@@ -67,7 +71,7 @@ export class Host {
     return full;
   }
 
-  // `done` resolves to the standard output, and rejects unless the exit code is 0.
+  // Resolves to the standard output, and rejects unless the exit code is 0.
   spawn([command, ...words], variables = {}) {
     const child = spawn(command, words, {
       cwd: this.project,
@@ -85,6 +89,11 @@ export class Host {
     const ended = done.catch(() => {});
     this.#children.push({ child, ended });
     return done;
+  }
+
+  // The same, through `secateur run`.
+  run(command) {
+    return this.spawn(["secateur", "run", "--", ...command]);
   }
 
   async json(...words) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { test } from "node:test";
@@ -30,6 +30,12 @@ function expected(tools) {
       ];
     }),
   );
+}
+
+async function listening(url) {
+  for (let tries = 0; tries < 600 && !(await fetch(url).catch(() => false)); tries++) {
+    await sleep(100);
+  }
 }
 
 const published = "../shared/mcp";
@@ -83,10 +89,27 @@ test("a server counts the same over HTTP as on standard input", async (t) => {
   });
   t.after(() => server.kill());
   const url = "http://127.0.0.1:3001/mcp";
-  for (let tries = 0; tries < 600 && !(await fetch(url).catch(() => false)); tries++)
-    await sleep(100);
+  await listening(url);
   const counted = audit(["--mcp-url", url]);
   assert.ok(counted.echo > 20);
   assert.deepEqual(counted, audit(["--mcp", `'${command}' stdio`]));
+  t.diagnostic(`${Object.keys(counted).length} tools`);
+});
+
+test("a client's settings bring in servers of both kinds", async (t) => {
+  const notion = program("notion-mcp-server");
+  const flags = ["--transport", "http", "--port", "3002", "--auth-token", "dummy"];
+  const server = spawn(notion, flags, { stdio: "ignore" });
+  t.after(() => server.kill());
+  const url = "http://127.0.0.1:3002/mcp";
+  await listening(url);
+  assert.throws(() => audit(["--mcp-url", url]), /--header/);
+
+  const files = { command: program("mcp-server-filesystem"), args: ["$HOME"] };
+  const mcpServers = { files, notion: { url, headers: { Authorization: "Bearer dummy" } } };
+  writeFileSync(`${homedir()}/mcp.json`, JSON.stringify({ mcpServers }));
+  const counted = audit([`${homedir()}/mcp.json`]);
+  assert.deepEqual(counted, audit(["--mcp", notion, "--mcp", `'${files.command}' ~`]));
+  assert.ok(counted["API-post-search"] > 100 && counted.read_text_file > 100);
   t.diagnostic(`${Object.keys(counted).length} tools`);
 });

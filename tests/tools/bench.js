@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -103,13 +103,10 @@ function scan() {
     Object.values(JSON.parse(ours.out).calls).reduce((a, b) => a + b),
     calls,
   );
-  const peer = measure(3, [
-    "tests/tools/node_modules/.bin/ccusage",
-    "claude",
-    "daily",
-    "--offline",
-    "--json",
-  ]);
+  // The native program itself: its npm wrapper would add the start of Node.
+  const ccusage = "tests/tools/node_modules/@ccusage/ccusage-linux-x64/bin/ccusage";
+  chmodSync(ccusage, 0o755);
+  const peer = measure(3, [ccusage, "claude", "daily", "--offline", "--json"]);
   assert.ok(JSON.parse(peer.out).totals.outputTokens > 0);
   console.log(`scan: ${(bytes / 1e9).toFixed(2)} GB with ${calls} calls`);
   for (const [name, { seconds, cpu, megabytes }] of Object.entries({
