@@ -36,9 +36,13 @@ bool IsNumber(std::string_view text) {
   return at == text.size();
 }
 
-// to[i] = from[i] + base + i * step
-void Widen(const uint16_t* from, uint32_t size, uint32_t base, uint32_t step, uint32_t* to) {
-  for (size_t i = 0; i < size; ++i, base += step) to[i] = from[i] + base;
+// Puts a block's tokens in their place: it starts at byte `at`, and with the token `first`.
+void Widen(std::span<const Memory::Token> tokens, uint32_t at, uint32_t first, uint32_t* starts,
+           uint32_t* closers) {
+  for (size_t i = 0; i < tokens.size(); ++i, ++first) {
+    starts[i] = at + tokens[i].offset;
+    closers[i] = first + tokens[i].reach;
+  }
 }
 
 bool IsAtom(std::string_view text) {
@@ -97,7 +101,8 @@ Value Document::Parse(std::string_view text) {
 }
 
 Value Document::Parse(std::string_view text, Memory& memory) {
-  if (text.size() < Memory::kBlockBytes || text.size() > kLargestRemembered) return Parse(text);
+  if (text.size() < Memory::kSmallestBlockBytes || text.size() > kLargestRemembered)
+    return Parse(text);
   if (!Reserve(text.size())) return Parse(text);
   const Memory::Known known = memory.Recall(text);
   uint32_t* const starts = joined_starts_.get();
@@ -106,11 +111,9 @@ Value Document::Parse(std::string_view text, Memory& memory) {
   uint32_t at = 0;
   bool escapes_ascii = false;
   const auto append = [&](const Memory::Block& block) {
-    const uint32_t size = block.tokens.size();
-    Widen(block.tokens.data(), size, at, 0, starts + count);
-    Widen(block.reach.data(), size, count, 1, closers + count);
-    count += size;
-    at += Memory::kBlockBytes;
+    Widen(block.tokens, at, count, starts + count, closers + count);
+    count += block.tokens.size();
+    at += known.block_bytes;
     escapes_ascii |= block.escapes_ascii;
   };
 
@@ -120,8 +123,8 @@ Value Document::Parse(std::string_view text, Memory& memory) {
   size_t to = text.size();
   at = text.size();
   for (const auto& block : known.back.blocks) {
-    at -= Memory::kBlockBytes;
-    if (!block->tokens.empty()) to = at + block->tokens.front();
+    at -= known.block_bytes;
+    if (!block->tokens.empty()) to = at + block->tokens.front().offset;
   }
   const std::span<const uint32_t> middle = Index(text.substr(from, to - from));
   std::ranges::transform(middle, starts + count, [from](uint32_t start) { return start + from; });

@@ -15,16 +15,20 @@ namespace secateur::json {
 // fifth of indexing it again. It keeps hashes and offsets, never text. Thread-safe.
 class Memory {
  public:
-  static constexpr size_t kBlockBytes = 4096;
+  static constexpr size_t kSmallestBlockBytes = 4096;
+
+  struct Token {
+    // From the block's start.
+    uint16_t offset;
+    // For a bracket that also closes in this block, how many tokens later; otherwise 0.
+    uint16_t reach;
+  };
 
   struct Block {
-    // From the block's start.
-    std::vector<uint16_t> tokens;
-    // For a bracket that also closes in this block, how many tokens later; otherwise 0.
-    std::vector<uint16_t> reach;
+    std::vector<Token> tokens;
     bool escapes_ascii = false;
 
-    size_t Weight() const { return 160 + 2 * tokens.size() * sizeof(uint16_t); }
+    size_t Weight() const { return 128 + tokens.size() * sizeof(Token); }
   };
 
   // Whole blocks from one end of a text, from that end inwards.
@@ -32,14 +36,15 @@ class Memory {
     std::vector<std::shared_ptr<const Block>> blocks;
     // Covers all of them, so that a block is known only in the same surroundings.
     uint64_t key = 0;
-
-    size_t bytes() const { return blocks.size() * kBlockBytes; }
   };
 
   // The two do not overlap.
   struct Known {
+    size_t block_bytes = 0;
     Run front;
     Run back;
+
+    size_t blocks() const { return front.blocks.size() + back.blocks.size(); }
   };
 
   Known Recall(std::string_view text);

@@ -111,13 +111,15 @@ TEST(MemoryTest, ChangesNoResultWhereverATextDiffersFromOneSeenBefore) {
   int valid = 0;
   for (int round = 0; round < 4000; ++round) {
     if (round % 100 == 0) {
-      for (sound = "["; sound.size() < 30'000;) sound += item();
+      // Larger texts have larger blocks.
+      const size_t size = round == 0 ? 1'100'000 : round % 1000 == 0 ? 140'000 : 30'000;
+      for (sound = "["; sound.size() < size;) sound += item();
       sound += "0]";
     }
     std::string text = sound;
     // Half of the changes fall beside the edge of a block, counted from either end.
     size_t at = random() % text.size();
-    const size_t edge = (1 + random() % 6) * Memory::kBlockBytes + random() % 5 - 2;
+    const size_t edge = (1 + random() % 6) * memory.Recall(sound).block_bytes + random() % 5 - 2;
     if (random() % 2 == 0) at = random() % 2 == 0 ? edge : text.size() - edge;
     text.replace(at, random() % 2, random() % 3, kNoise[random() % kNoise.size()]);
 
@@ -139,7 +141,7 @@ TEST(MemoryTest, ChangesNoResultWhereverATextDiffersFromOneSeenBefore) {
   }
   EXPECT_GT(valid, 1000);
   const Memory::Known known = memory.Recall(sound);
-  EXPECT_GT(known.front.bytes() + known.back.bytes(), sound.size() / 2);
+  EXPECT_GT(known.blocks() * known.block_bytes, sound.size() / 2);
 }
 
 TEST(ValueTest, ReadsThroughEscapesAndWhiteSpace) {
