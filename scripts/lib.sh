@@ -37,6 +37,10 @@ need_toolchain() {
   need_node
 }
 
+need_test_tools() {
+  need chromium curl fonts-dejavu-core iproute2 mandoc openssl postgresql systemd
+}
+
 # configure DIR [CMAKE OPTION...]
 configure() {
   local dir=$1
