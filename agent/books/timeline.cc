@@ -92,7 +92,9 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
   }
 
   v1::Event& answer = add("resp", "observe", "inference-parser", request.end);
-  if (request.outcome == Outcome::kFailed) answer.set_note("failed");
+  if (request.outcome == Outcome::kFailed) {
+    answer.set_note(request.status == 0 ? "no answer from the upstream" : "failed");
+  }
   if (request.outcome == Outcome::kAbandoned) answer.set_note("incomplete");
   if (request.binding_rejected) answer.set_note("rejected as bound to a different conversation");
   answer.set_status(request.status);
