@@ -90,7 +90,9 @@ const CLI::App& Innermost(const CLI::App& app) {
 // Names the first word that `app` did not know, which is often why the rest made no sense.
 std::string Complaint(const CLI::App& app, const CLI::ParseError& error) {
   if (app.remaining().empty()) return Printable(error.what()) + ".";
-  const std::string word = app.remaining().front();
+  std::string word = app.remaining().front();
+  // What follows the sign may be a secret.
+  word = word.substr(0, word.find('='));
   const bool is_flag = word.starts_with('-');
   std::vector<std::string> known;
   if (is_flag) {
@@ -100,9 +102,7 @@ std::string Complaint(const CLI::App& app, const CLI::ParseError& error) {
   }
   const char* kind = is_flag ? "has no flag" : known.empty() ? "does not expect" : "has no command";
   const std::optional<std::string> nearest = Nearest(word, known);
-  // What follows the sign may be a secret.
-  return fmt::format("`{}` {} `{}`.{}", WordsOf(app), kind,
-                     Printable(word.substr(0, word.find('='))),
+  return fmt::format("`{}` {} `{}`.{}", WordsOf(app), kind, Printable(word),
                      nearest ? fmt::format(" Did you mean `{}`?", *nearest) : "");
 }
 
