@@ -2,24 +2,33 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# gRPC, protobuf and Abseil are static: their 90 shared objects would double the start-up time.
+option(SECATEUR_STATIC "Link Debian's archives where they help; off for other systems" ${LINUX})
+
 function(secateur_import name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK;DEFINE")
+  if(NOT SECATEUR_STATIC)
+    list(TRANSFORM arg_LINK REPLACE "^-l:lib(.+)\\.a$" "\\1")
+  endif()
   add_library(lib::${name} INTERFACE IMPORTED GLOBAL)
   target_link_libraries(lib::${name} INTERFACE ${arg_LINK})
   target_compile_definitions(lib::${name} INTERFACE ${arg_DEFINE})
 endfunction()
 
-# gRPC, protobuf and Abseil are static: their 90 shared objects would double the start-up time.
 pkg_check_modules(GRPC REQUIRED grpc++)
-set(absl_archives ${GRPC_STATIC_LIBRARIES})
-list(FILTER absl_archives INCLUDE REGEX "^absl_")
-list(REMOVE_DUPLICATES absl_archives)
-list(TRANSFORM absl_archives REPLACE "(.+)" "-l:lib\\1.a")
-list(JOIN absl_archives "," absl_archives)
-secateur_import(absl LINK "-Wl,--start-group,${absl_archives},--end-group" Threads::Threads)
+set(absl ${GRPC_STATIC_LIBRARIES})
+list(FILTER absl INCLUDE REGEX "^absl_")
+list(REMOVE_DUPLICATES absl)
+set(grpc -l:libgrpc++.a -l:libgrpc.a -l:libgpr.a)
+if(SECATEUR_STATIC)
+  list(TRANSFORM absl REPLACE "(.+)" "-l:lib\\1.a")
+  list(JOIN absl "," absl)
+  set(absl "-Wl,--start-group,${absl},--end-group")
+  list(APPEND grpc -l:libupb.a -l:libaddress_sorting.a -l:libre2.a -l:libcares.a)
+endif()
+secateur_import(absl LINK ${absl} Threads::Threads)
 secateur_import(protobuf LINK -l:libprotobuf.a z Threads::Threads)
-secateur_import(grpc LINK -l:libgrpc++.a -l:libgrpc.a -l:libgpr.a -l:libupb.a
-  -l:libaddress_sorting.a -l:libre2.a -l:libcares.a lib::protobuf lib::absl lib::openssl z)
+secateur_import(grpc LINK ${grpc} lib::protobuf lib::absl lib::openssl z)
 
 secateur_import(beast LINK Threads::Threads)
 secateur_import(boost_json LINK -l:libboost_json.a -l:libboost_container.a)
