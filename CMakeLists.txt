@@ -38,3 +38,4 @@ list(FILTER libraries EXCLUDE REGEX "^(cli$|tests_)")
 target_link_libraries(cli PUBLIC ${libraries})
 
 secateur_enforce_layers()
+include(cmake/install.cmake)

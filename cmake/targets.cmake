@@ -12,7 +12,9 @@ function(secateur_configure target)
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC ${arg_DEPS})
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers
+  target_compile_options(${target} PRIVATE -Wall -Wextra
+    # Other compilers have not been tried, so their warnings stop no build.
+    $<$<CXX_COMPILER_ID:GNU>:-Werror> -Wno-missing-field-initializers
     -fstack-protector-strong
     # GCC 12 sees overlapping copies in plain std::string concatenation (GCC bug 105329).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
@@ -80,4 +82,13 @@ function(secateur_embed function)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${prefix}.cc)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${prefix}.cc
     PROPERTIES OBJECT_DEPENDS "${paths}")
+endfunction()
+
+# secateur_isolated_test(FILE): a Node test, given the build folder, with loopback alone. It is
+# skipped where no network namespace can be made.
+function(secateur_isolated_test file)
+  secateur_folder_target(target)
+  add_test(NAME ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND bash scripts/isolated.sh node ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${CMAKE_BINARY_DIR})
+  set_tests_properties(${target} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
 endfunction()

@@ -9,6 +9,7 @@ home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
 isolation=(--net)
 ((EUID == 0)) || isolation+=(--map-root-user)
+unshare "${isolation[@]}" true || { echo "dev: this needs a network namespace" >&2 && exit 77; }
 unshare "${isolation[@]}" env -i HOME="$home" \
   PATH="$(dirname "$(node -p process.execPath)"):/usr/sbin:/usr/bin:/sbin:/bin" \
   sh -c 'ip link set lo up && exec "$@"' sh "$@"
