@@ -1,0 +1,1 @@
+secateur_isolated_test(walkthrough_test.js)
