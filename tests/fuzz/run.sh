@@ -3,12 +3,8 @@
 # A finding is left in build-fuzz; once it is fixed, add it to tests/fuzz/seeds/TARGET.
 set -euo pipefail
 source scripts/lib.sh
-need clang-22 libclang-rt-22-dev llvm-22
 
-# Debian's Abseil was built by GCC, whose names Clang mangles alike only up to version 17.
-configure build-fuzz -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-  -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -w -fclang-abi-compat=17 \
-  -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
+configure_sanitized build-fuzz fuzzer-no-link,address,undefined
 ninja -C build-fuzz -j "$(nproc)" tests_fuzz_driver
 
 seconds=${1:-600}

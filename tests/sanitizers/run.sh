@@ -5,22 +5,18 @@ set -euo pipefail
 source scripts/lib.sh
 need_test_tools
 
-prepare() {
-  configure "build-$1" -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS="-O1 -g1 -w -DNDEBUG $2"
-}
-
 check() {
   ctest --test-dir "build-$1" -j "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }
 
 address() {
-  prepare address "-fsanitize=address,undefined -fno-sanitize-recover=all"
+  configure_sanitized build-address address,undefined
   CCACHE_BASEDIR=$PWD ninja -C build-address -j "$(nproc)"
   UBSAN_OPTIONS=print_stacktrace=1 check address
 }
 
 thread() {
-  prepare thread -fsanitize=thread
+  configure_sanitized build-thread thread
   local test tests=()
   for test in $(check thread --show-only 2>/dev/null | awk '/Test +#/ { print $3 }'); do
     # One that starts build/secateur links gRPC too, by that program's command.

@@ -80,6 +80,7 @@ void Schedules(std::string_view input) {
 
 constexpr Target kTargets[] = {
     {"edit", Edit},
+    {"memory", Memory},
     {"compaction", Compaction},
     {"sse", Sse},
     {"event_stream", EventStream},

@@ -18,6 +18,7 @@ std::span<const Target> Targets();
 void Require(bool holds, const char* property);
 
 void Edit(std::string_view input);
+void Memory(std::string_view input);
 void Compaction(std::string_view input);
 void Sse(std::string_view input);
 void EventStream(std::string_view input);
