@@ -43,6 +43,7 @@ double CpuMicros(const testing::Process& process) {
 }
 
 double ResidentKb(const testing::Process& process) { return StatusField(process, "VmRSS:"); }
+double AnonymousKb(const testing::Process& process) { return StatusField(process, "RssAnon:"); }
 double PeakResidentKb(const testing::Process& process) { return StatusField(process, "VmHWM:"); }
 
 }  // namespace secateur::bench

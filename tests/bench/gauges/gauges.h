@@ -13,6 +13,8 @@ void RunOn(Cores cores);
 // User and system time of all its threads.
 double CpuMicros(const testing::Process& process);
 double ResidentKb(const testing::Process& process);
+// The part of that which is not pages of its program and libraries.
+double AnonymousKb(const testing::Process& process);
 double PeakResidentKb(const testing::Process& process);
 
 }  // namespace secateur::bench

@@ -13,6 +13,7 @@ class Streams {
  public:
   Streams(const Contender& proxy, const Api& api) : process_(*proxy.process) {
     idle_kb = ResidentKb(process_);
+    idle_anonymous_kb = AnonymousKb(process_);
     Workload workload(api, 50'000, /*seed=*/1, kStreams);
     for (int i = 0; i < kStreams; ++i) {
       const Call call = workload.Next();
@@ -42,6 +43,7 @@ class Streams {
   }
 
   double idle_kb = 0;
+  double idle_anonymous_kb = 0;
   Samples cpu;
 
  private:
@@ -72,12 +74,12 @@ void Compare(const Api& api, Tls tls, int rounds) {
     theirs.Round();
   }
   const std::string row = fmt::format(
-      "| {} | {} | {:.1f} | {:.1f} | {} | {:.0f} KB | {:.0f} KB | {:.1f} MB |\n", api.name,
+      "| {} | {} | {:.1f} | {:.1f} | {} | {:.0f} KB | {:.0f} KB | {:.1f} MB ({:.1f}) |\n", api.name,
       tls == Tls::kNone       ? "none"
       : tls == Tls::kUpstream ? "upstream"
                               : "both sides",
       Mean(ours.cpu), Mean(theirs.cpu), Ratio(ours.cpu, theirs.cpu), ours.KbEach(), theirs.KbEach(),
-      ours.idle_kb / 1024);
+      ours.idle_kb / 1024, ours.idle_anonymous_kb / 1024);
   ours.Finish();
   theirs.Finish();
   VerifyLedger(agent, kStreams);
@@ -89,7 +91,7 @@ void Compare(const Api& api, Tls tls, int rounds) {
 void CompareStreams(const Settings& settings) {
   fmt::print(
       "\n{} streams (CPU in microseconds)\n\n"
-      "| API | TLS | CPU an event | nginx | Ratio | Memory a stream | nginx | Agent, idle |\n"
+      "| API | TLS | CPU an event | nginx | Ratio | Memory a stream | nginx | Idle (not code) |\n"
       "|---|---|---|---|---|---|---|---|\n",
       kStreams);
   Compare(Apis()[0], Tls::kNone, settings.rounds);
