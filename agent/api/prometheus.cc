@@ -1,45 +1,11 @@
 #include "agent/api/prometheus.h"
 
-#include <vector>
-
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
+#include "common/metrics/exposition.h"
 
 namespace secateur::agent {
 namespace {
 
-using Series = std::map<std::string, int64_t>;
-
-class Exposition {
- public:
-  // With an empty `label`, `series` has one value, which is not labelled.
-  void Counter(const std::string& name, const char* help, const std::string& label,
-               const Series& series, double unit = 1) {
-    if (series.empty()) return;
-    families_.push_back(
-        {"secateur_agent_" + name + "_total", help, prometheus::MetricType::Counter});
-    for (const auto& [key, value] : series) {
-      prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
-      if (!label.empty()) metric.label.push_back({label, key});
-      metric.counter.value = static_cast<double>(value) / unit;
-    }
-  }
-
-  void Count(const std::string& name, const char* help, int64_t value) {
-    Counter(name, help, "", {{"", value}});
-  }
-
-  void Dollars(const std::string& name, const char* help, int64_t micros) {
-    Counter(name + "_dollars", help, "", {{"", micros}}, 1e6);
-  }
-
-  std::string Text() const { return prometheus::TextSerializer().Serialize(families_); }
-
- private:
-  std::vector<prometheus::MetricFamily> families_;
-};
-
-Series ByPromptTier(const pricing::Tokens& tokens) {
+metrics::Exposition::Series ByPromptTier(const pricing::Tokens& tokens) {
   return {{"input", tokens.input},
           {"cache_read", tokens.cache_read},
           {"cache_write", tokens.short_write},
@@ -50,7 +16,7 @@ Series ByPromptTier(const pricing::Tokens& tokens) {
 
 std::string PrometheusText(const Totals& totals) {
   const v1::Counts& counts = totals.counts;
-  Exposition out;
+  metrics::Exposition out("secateur_agent_");
   out.Count("requests", "Inference requests.", counts.requests());
   out.Count("failed_requests", "Requests that ended in an error.", counts.errors());
   out.Count("abandoned_requests", "Requests that the client left.", totals.abandoned);

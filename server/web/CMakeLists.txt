@@ -1,4 +1,4 @@
-secateur_library(DEPS common_http common_protojson lib::prometheus server_admin)
+secateur_library(DEPS common_http common_metrics common_protojson server_admin)
 target_compile_options(server_web PRIVATE -O1)
 
 # The dashboard is bundled in the build folder, from the packages that its lock file pins.
