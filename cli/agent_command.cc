@@ -27,13 +27,12 @@ void Define(Command command) {
   auto& folder = command.State<std::string>();
   command
       .Flag("--data", folder,
-            "Where pins and figures are kept (default: ~/.local/share/secateur/agent)")
+            "Where it keeps its state and figures (default: ~/.local/share/secateur/agent)")
       .ValueName("DIR");
   const AgentFlags& flags = AgentFlags::Of(command);
   const JoinFlags& join = JoinFlags::Of(command);
   const LogFlag& log_flag = LogFlag::Of(command);
-  command.Example(
-      "secateur agent --data /var/lib/secateur --join fleet.example.com:7430 --token-file token");
+  command.Example("secateur agent --join fleet.example.com:7430 --token-file token");
   command.OnRun([&] {
     log_flag.Apply();
     return Run(folder, flags, join);

@@ -1,9 +1,12 @@
 #include "cli/framework/command.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <map>
+#include <system_error>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
 
 #include "cli/framework/help.h"
 #include "common/base/log.h"
@@ -54,12 +57,13 @@ FlagOutline OutlineOf(const CLI::Option& option) {
                    .required = option.get_required(),
                    .repeats = option.get_expected_max() > 1};
   if (option.get_expected_max() > 0) flag.value = option.get_type_name();
-  std::vector<std::string> notes;
-  if (const std::string value = option.get_default_str(); !value.empty()) {
-    notes.push_back("default: " + value);
+  if (flag.value == "TEXT" && !option.get_lnames().empty()) {
+    flag.value = absl::AsciiStrToUpper(option.get_lnames().front());
   }
-  if (!option.get_envname().empty()) notes.push_back("or set " + option.get_envname());
-  if (!notes.empty()) flag.help += fmt::format(" ({})", Join(notes, "; "));
+  if (const std::string value = option.get_default_str(); !value.empty()) {
+    flag.help += fmt::format(" (default: {})", value);
+  }
+  if (!option.get_envname().empty()) flag.help += fmt::format(" [${}]", option.get_envname());
   return flag;
 }
 
@@ -67,11 +71,23 @@ std::string WordsOf(const CLI::App& app) {
   return (app.get_parent() != nullptr ? WordsOf(*app.get_parent()) + " " : "") + app.get_name();
 }
 
+std::vector<std::string> ExamplesOf(const CLI::App& app) {
+  std::vector<std::string> examples;
+  for (const std::string& line : SplitList(app.get_footer(), '\n')) {
+    if (!examples.empty() && examples.back().ends_with('\\')) {
+      examples.back() += "\n    " + line;
+    } else {
+      examples.push_back(line);
+    }
+  }
+  return examples;
+}
+
 Outline OutlineOf(const CLI::App& app, const Command::Invocation& invocation) {
   Outline outline{.name = app.get_name(),
                   .words = WordsOf(app),
                   .summary = app.get_description(),
-                  .examples = SplitList(app.get_footer(), '\n'),
+                  .examples = ExamplesOf(app),
                   .runs = invocation.actions.contains(&app)};
   for (const CLI::Option* option : app.get_options()) {
     if (option != app.get_help_ptr()) outline.flags.push_back(OutlineOf(*option));
@@ -106,11 +122,29 @@ std::string Complaint(const CLI::App& app, const CLI::ParseError& error) {
                      nearest ? fmt::format(" Did you mean `{}`?", *nearest) : "");
 }
 
-void Report(const absl::Status& failure) {
+// The system's own words for a failure say what happened, but not what to do.
+std::string WithAdvice(std::string message, const CLI::App& app) {
+  const std::pair<int, std::string> advice[] = {
+      {ENOENT, "check the path"},
+      {ENOTDIR, "name a folder"},
+      {EISDIR, "name a file"},
+      {EACCES, "run this as a user who has access, such as with sudo"},
+      {ECONNREFUSED, "check that it is running, and that the address is right"},
+      {EADDRINUSE, fmt::format("stop what is listening there, or see `{} --help` to choose another "
+                               "address",
+                               WordsOf(app))},
+  };
+  for (const auto& [error, remedy] : advice) {
+    if (message.ends_with(std::generic_category().message(error))) message += "; " + remedy;
+  }
+  return message;
+}
+
+void Report(const std::string& failure) {
   if (log::CurrentFormat() == log::Format::kJson) {
-    log::Error("{}", Message(failure));
+    log::Error("{}", failure);
   } else {
-    fmt::print(stderr, "secateur: {}\n", Message(failure));
+    fmt::print(stderr, "secateur: {}\n", failure);
   }
 }
 
@@ -234,7 +268,7 @@ int RunCommandLine(int argc, char** argv) {
     return kUsageExitCode;
   }
   if (const absl::Status status = action->second(); !status.ok()) {
-    Report(status);
+    Report(WithAdvice(std::string(Message(status)), *action->first));
     return 1;
   }
   return invocation.exit_code;

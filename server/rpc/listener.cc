@@ -88,7 +88,7 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
     if (!server_) {
       return absl::UnavailableError(
           fmt::format("cannot listen on {}: it is in use, or is not this machine's; choose another "
-                      "with --listen",
+                      "with --listen, or for `up` with --server-listen",
                       options.address.ToString()));
     }
     for (const std::string& service : services_) {

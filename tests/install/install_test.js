@@ -43,6 +43,13 @@ test("a mistyped word gets the nearest one, and a flag's value is not repeated",
   assert.equal(machine.run("secateur help lists set"), machine.run("secateur lists set --help"));
 });
 
+test("a failure of the system's says what to do", async (t) => {
+  const machine = await Machine.start(t);
+  const failure = (words) => machine.run(`! secateur ${words} 2>&1`);
+  assert.match(failure("prune absent.json"), /absent\.json: .*; check the path/);
+  assert.match(failure("agent --listen 127.0.0.1:7400"), /; stop what is listening there/);
+});
+
 test("bash completes commands, flags and choices, and leaves files to itself", async (t) => {
   const machine = await installed(t);
   const complete = (line) =>
