@@ -8,6 +8,7 @@ dependencies() { awk -F '\t' -v use="^($1)\$" '!/^#/ && $3 ~ use' deploy/depende
 
 # The source packages of the files on standard input. dpkg knows some under /lib, some under /usr.
 source_packages() {
+  # shellcheck disable=SC2016
   sed -E 's|^/usr(/lib/.*)|&\n\1|' | { xargs dpkg-query -S 2>/dev/null || true; } | cut -d : -f 1 |
     sort -u | xargs dpkg-query -W -f '${source:Package}\n' | sort -u
 }

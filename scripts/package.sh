@@ -47,7 +47,7 @@ Version: $version
 Architecture: $architecture
 Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f 1)
-Depends: ca-certificates, $depends
+Depends: ca-certificates, tzdata, $depends
 TEXT
   (cd "$root" && find usr -type f | sort | xargs md5sum >DEBIAN/md5sums)
   dpkg-deb --root-owner-group -z 2 --build "$root" "dist/secateur_${version}_$architecture.deb" >&2

@@ -12,7 +12,7 @@ COPY --from=build /src/dist/ /
 FROM debian:12-slim
 RUN --mount=from=packages,target=/packages \
     apt-get update -qq \
-    && apt-get install -y -qq --no-install-recommends /packages/secateur_*.deb tzdata \
+    && apt-get install -y -qq --no-install-recommends /packages/secateur_*.deb \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o 10001 -g 10001 -m 700 /var/lib/secateur /var/lib/secateur/pki
 USER 10001:10001

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# A bare Debian 12 in a folder. Needs scripts/lib.sh, and root.
+
+# Prints the path of an archive of one, which is made once. DEBIAN_MIRROR names a mirror.
+bare_debian() {
+  local archive=${XDG_CACHE_HOME:-$HOME/.cache}/secateur/bookworm.tar root
+  if [[ ! -f $archive ]]; then
+    need debootstrap
+    root=$(mktemp -d)
+    chmod 755 "$root"
+    unshare --mount debootstrap --variant=minbase bookworm "$root" ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"} \
+      >/dev/null || fail "debootstrap failed; see $root/debootstrap/debootstrap.log"
+    rm "$root"/var/cache/apt/archives/*.deb
+    mkdir -p "$(dirname "$archive")"
+    tar -C "$root" -cf "$archive.part" . && mv "$archive.part" "$archive"
+    rm -rf --one-file-system "$root"
+  fi
+  echo "$archive"
+}
+
+# unpack_debian ROOT. It reaches the registries as this machine does.
+unpack_debian() {
+  local archive
+  archive=$(bare_debian)
+  mkdir -p "$1/usr/local/share"
+  tar -C "$1" -xf "$archive"
+  cp -L /etc/hosts /etc/resolv.conf "$1/etc"
+  [[ ! -d /usr/local/share/ca-certificates ]] ||
+    cp -rL /usr/local/share/ca-certificates "$1/usr/local/share"
+}
+
+# inside ROOT SCRIPT. What the script mounts or starts ends with it. `compiler_cache`, if it is
+# set, becomes the root's ccache folder.
+inside() {
+  # shellcheck disable=SC2016
+  unshare --mount --pid --fork --kill-child bash -ec '
+    mount --bind "$1" "$1"
+    mount -t proc proc "$1/proc"
+    mount --rbind /dev "$1/dev"
+    mount --rbind /sys "$1/sys"
+    [[ -z $3 ]] || mount --bind --mkdir "$3" "$1/root/.cache/ccache"
+    # Unlike chroot, this lets the tests inside make namespaces of their own.
+    cd "$1" && pivot_root . mnt && umount --lazy /mnt
+    exec env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive \
+      bash -euo pipefail -c "$2"' inside "$1" "$2" "${compiler_cache:-}"
+}
