@@ -1,3 +1,3 @@
-secateur_program(DEPS agent_uplink common_http_wire common_rpc_context common_sql_sqlite
-  tests_bench_gauges tests_harness)
+secateur_program(DEPS common_http_wire common_sql_sqlite tests_bench_crowd tests_bench_gauges
+  tests_support_postgres)
 target_compile_options(tests_bench_fleet PRIVATE -O1)

@@ -7,7 +7,7 @@
 
 #include "common/base/text.h"
 #include "common/http/wire/socket.h"
-#include "tests/bench/fleet/crowd.h"
+#include "tests/bench/fleet/stage.h"
 
 int main(int argc, char** argv) try {
   using namespace secateur;
@@ -16,6 +16,7 @@ int main(int argc, char** argv) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   http::AllowAllDescriptors();
 
+  std::set<std::string> engines;
   std::set<std::string> parts;
   std::string agents = "1000,10000";
   int hosts = 2000;
@@ -25,18 +26,28 @@ int main(int argc, char** argv) try {
       agents = value;
     } else if (word.starts_with("--hosts=")) {
       hosts = std::stoi(value);
-    } else if (word == "streams" || word == "ledger" || word == "disk") {
+    } else if (word == "sqlite" || word == "postgres") {
+      engines.insert(word);
+    } else if (word == "streams" || word == "ledger" || word == "disk" || word == "commands") {
       parts.insert(word);
     } else {
-      throw std::invalid_argument("usage: [streams] [ledger] [disk] [--agents=N,N] [--hosts=N]");
+      throw std::invalid_argument(
+          "usage: [sqlite] [postgres] [streams] [ledger] [disk] [commands] [--agents=N,N] "
+          "[--hosts=N]");
     }
   }
   const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
-  if (wanted("streams")) {
-    for (const std::string& size : SplitList(agents)) bench::MeasureStreams(std::stoi(size));
+  for (const auto& [name, engine] :
+       {std::pair("sqlite", sql::Engine::kSqlite), {"postgres", sql::Engine::kPostgres}}) {
+    if (!engines.empty() && !engines.contains(name)) continue;
+    fmt::print("== {} ==\n", name);
+    for (const std::string& size : SplitList(agents)) {
+      if (wanted("streams")) bench::MeasureStreams(engine, std::stoi(size));
+      if (wanted("commands")) bench::MeasureCommands(engine, std::stoi(size));
+    }
+    if (wanted("ledger")) bench::MeasureLedger(engine, hosts);
+    if (wanted("disk")) bench::MeasureDisk(engine);
   }
-  if (wanted("ledger")) bench::MeasureLedger(hosts);
-  if (wanted("disk")) bench::MeasureDisk();
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

@@ -5,7 +5,7 @@
 
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/admin_lists.pb.h"
-#include "tests/bench/fleet/crowd.h"
+#include "tests/bench/fleet/stage.h"
 #include "tests/bench/gauges/gauges.h"
 
 namespace secateur::bench {
@@ -14,6 +14,7 @@ namespace {
 // By the last, a config carries as many earlier lists as it ever will.
 constexpr int kChanges = 7;
 constexpr int kToolsOnTheList = 60;
+constexpr int kHeartbeatsASecond = 1000;
 
 v1::SummarizeHostsResponse Summary(const Stage& stage) {
   return Must(stage.admin->Call<v1::SummarizeHostsResponse>(v1::SummarizeHostsRequest()));
@@ -41,15 +42,18 @@ double Change(const Stage& stage, Crowd& crowd, int agents, int round) {
 
 }  // namespace
 
-void MeasureStreams(int agents) {
+void MeasureStreams(sql::Engine engine, int agents) {
   fmt::print("{} agents\n", agents);
-  Stage stage;
+  Stage stage(engine);
   absl::Time start = absl::Now();
-  Crowd crowd(stage, agents);
+  const std::unique_ptr<Crowd> enrolled = stage.Enrol(agents);
+  Crowd& crowd = *enrolled;
   fmt::print("  enrolled in                    {:8.1f} s\n", SecondsSince(start));
   start = absl::Now();
+  Effort before = stage.EffortSoFar();
   crowd.Connect();
-  fmt::print("  connected in                   {:8.1f} s\n", SecondsSince(start));
+  fmt::print("  connected in                   {:8.1f} s, each for {}\n", SecondsSince(start),
+             stage.EffortSoFar().Each(before, agents));
 
   std::vector<double> times;
   for (int round = 0; round < kChanges; ++round)
@@ -58,9 +62,13 @@ void MeasureStreams(int agents) {
   fmt::print(
       "  99% acknowledge a change in    {:8.3f} s (median of {}; {:.3f} to {:.3f}; {} bytes)\n",
       times[kChanges / 2], kChanges, times.front(), times.back(), crowd.config_bytes.load());
-  start = absl::Now();
-  stage.home.Ok({"agents"});
-  fmt::print("  `secateur agents` takes        {:8.3f} s\n", SecondsSince(start));
+  before = stage.EffortSoFar();
+  crowd.heartbeats = 0;
+  crowd.BeatEvery(absl::Seconds(agents) / kHeartbeatsASecond);
+  absl::SleepFor(absl::Seconds(3));
+  fmt::print("  a heartbeat, at {} a second, {}\n", kHeartbeatsASecond,
+             stage.EffortSoFar().Each(before, crowd.heartbeats));
+  crowd.BeatEvery(absl::Seconds(30));
   fmt::print("  the server's peak memory is    {:8.0f} MB\n",
              PeakResidentKb(stage.server->process()) * 1024 / 1e6);
 

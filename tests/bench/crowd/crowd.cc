@@ -1,4 +1,4 @@
-#include "tests/bench/fleet/crowd.h"
+#include "tests/bench/crowd/crowd.h"
 
 #include <deque>
 #include <future>
@@ -8,17 +8,18 @@
 
 #include "agent/uplink/backoff.h"
 #include "agent/uplink/dialogue.h"
+#include "common/base/hash.h"
 #include "common/pki/certificates.h"
 #include "common/pki/secrets.h"
 #include "common/pki/token.h"
-#include "common/rpc/context/context_file.h"
 #include "common/rpc/schema/schema.h"
-#include "tests/bench/gauges/gauges.h"
 
 namespace secateur::bench {
 namespace {
 
 constexpr int kEnrollers = 4;
+constexpr int kKinds = 5;
+constexpr int kTools = 40;
 constexpr absl::Duration kPatience = absl::Minutes(5);
 
 void Await(const std::function<bool()>& condition) {
@@ -29,19 +30,46 @@ void Await(const std::function<bool()>& condition) {
 
 double SecondsSince(absl::Time start) { return absl::ToDoubleSeconds(absl::Now() - start); }
 
-Stage::Stage() {
-  RunOn(Cores::kLast);
-  server = std::make_unique<testing::ServerProcess>(home);
-  RunOn(Cores::kFirst);
-  admin = std::make_unique<rpc::Client>(Must(rpc::ReadContextFile(home.Path("server/admin.yaml"))));
-}
-
-void Stage::Restart() {
-  server->Stop();
-  RunOn(Cores::kLast);
-  server->Start();
-  RunOn(Cores::kFirst);
-  admin = std::make_unique<rpc::Client>(admin->endpoint());
+v1::Report BusyMinute(int host, int64_t time, bool with_evidence) {
+  v1::Report report;
+  const int64_t minute = time / 60 * 60;
+  for (int kind = 0; kind < kKinds; ++kind) {
+    const auto luck = static_cast<int64_t>(Mix(Mix(host, time), kind) % 1000);
+    v1::LedgerRow& row = *report.add_rows();
+    row.set_minute(minute);
+    v1::LedgerKey& key = *row.mutable_key();
+    key.set_endpoint("api.anthropic.com");
+    key.set_model(fmt::format("claude-model-{}", (host + kind) % 8));
+    key.set_client(host % 7 < 5 ? "claude-code" : "codex");
+    key.set_list("laptops");
+    key.set_revision(3);
+    v1::Counts& counts = *row.mutable_counts();
+    counts.set_requests(1 + luck % 4);
+    counts.set_pruned_requests(counts.requests());
+    counts.set_priced_requests(counts.requests());
+    counts.set_input_tokens(luck);
+    counts.set_cache_read_tokens(300 * luck);
+    counts.set_cache_write_tokens(9 * luck);
+    counts.set_output_tokens(3 * luck);
+    counts.set_cost_micros(400 * luck);
+    counts.set_avoided_micros(31 * luck);
+  }
+  if (!with_evidence) return report;
+  for (int tool = 0; tool < kTools; ++tool) {
+    v1::ToolRow& row = *report.add_tools();
+    row.set_day(time / 86400 * 86400);
+    row.set_client("claude-code");
+    row.set_tool(fmt::format("mcp__server__some_tool_{}", tool));
+    row.set_bytes(2000);
+    row.set_tokens(500);
+    row.set_cost_micros(150);
+    row.set_calls(tool < kTools / 5 ? 1 : 0);
+  }
+  v1::RevisionRow& revision = *report.add_revisions();
+  revision.set_minute(minute);
+  revision.set_list("laptops");
+  revision.set_conversations(1);
+  return report;
 }
 
 struct Crowd::Agent {
@@ -69,10 +97,10 @@ struct Crowd::Agent {
   std::deque<Sent> in_flight;
 };
 
-Crowd::Crowd(Stage& stage, int size) {
-  const std::string secret = Must(pki::ParseJoinToken(stage.server->JoinFlags().back())).secret;
-  rpc::Endpoint anonymous = stage.admin->endpoint();
-  anonymous.token.clear();
+Crowd::Crowd(const std::string& server, const std::string& join_token, int size)
+    : heartbeat_milliseconds_(absl::ToInt64Milliseconds(agent::Dialogue::kHeartbeatInterval)) {
+  const pki::JoinToken token = Must(pki::ParseJoinToken(join_token));
+  const rpc::Endpoint anonymous{.address = server, .ca_certificate = token.ca_certificate};
   const rpc::Client client(anonymous);
   agents_.resize(size);
   std::atomic<int> next = 0;
@@ -84,7 +112,7 @@ Crowd::Crowd(Stage& stage, int size) {
       agent.endpoint.private_key = Must(pki::GenerateKey());
       v1::EnrollRequest request;
       request.set_certificate_request(Must(pki::MakeRequest(agent.endpoint.private_key)));
-      request.set_secret(secret);
+      request.set_secret(token.secret);
       request.set_hostname(fmt::format("host{}", i));
       agent.endpoint.certificate = Must(client.Call<v1::EnrollResponse>(request)).certificate();
     }
@@ -126,7 +154,8 @@ void Crowd::Tend() {
     if (!agent->stream && now >= agent->dial_time) Dial(*agent);
     if (!agent->configured) continue;
     if (now >= agent->heartbeat_time) {
-      agent->heartbeat_time = now + agent::Dialogue::kHeartbeatInterval;
+      agent->heartbeat_time = now + absl::Milliseconds(heartbeat_milliseconds_.load());
+      ++heartbeats;
       agent->stream->Send(agent->heartbeat);
     }
     if (now >= agent->upload_time) Upload(*agent);
@@ -160,17 +189,28 @@ void Crowd::Hear(Agent& agent, const std::string& bytes) {
   const std::lock_guard lock(agent.mutex);
   if (!agent.stream) return;
   if (response.has_config()) {
-    agent.heartbeat.mutable_heartbeat()->set_running_config(response.config().version());
+    v1::Heartbeat& heartbeat = *agent.heartbeat.mutable_heartbeat();
+    if (heartbeat.running_config() != response.config().version()) ++configs_changed;
+    heartbeat.set_running_config(response.config().version());
     agent.stream->Send(agent.heartbeat);
-    agent.heartbeat_time = absl::Now() + agent::Dialogue::kHeartbeatInterval;
+    agent.heartbeat_time = absl::Now() + absl::Milliseconds(heartbeat_milliseconds_.load());
     agent.failures = 0;
     if (!std::exchange(agent.configured, true)) ++connected;
     config_bytes = std::ssize(bytes);
     ++configs_acknowledged;
   }
+  // A welcome says what became of an upload whose stream was cut.
+  if (response.has_welcome() && !agent.in_flight.empty()) {
+    Acknowledge(agent, response.welcome().cursors());
+  }
   if (!response.has_receipt()) return;
   ++uploads;
-  for (const v1::Cursor& cursor : response.receipt().cursors()) {
+  Acknowledge(agent, response.receipt().cursors());
+}
+
+void Crowd::Acknowledge(Agent& agent,
+                        const google::protobuf::RepeatedPtrField<v1::Cursor>& cursors) {
+  for (const v1::Cursor& cursor : cursors) {
     for (; agent.acknowledged < cursor.sequence(); ++agent.acknowledged) {
       rows += agent.in_flight.front().rows;
       micros += agent.in_flight.front().micros;
@@ -212,6 +252,15 @@ void Crowd::Feed(Diet diet) {
     const std::lock_guard lock(agent->mutex);
     agent->fed_from = agent->acknowledged;
     agent->upload_time = now + diet_.interval * agent->number / std::ssize(agents_);
+  }
+}
+
+void Crowd::BeatEvery(absl::Duration interval) {
+  heartbeat_milliseconds_ = absl::ToInt64Milliseconds(interval);
+  const absl::Time now = absl::Now();
+  for (const auto& agent : agents_) {
+    const std::lock_guard lock(agent->mutex);
+    agent->heartbeat_time = now + interval * agent->number / std::ssize(agents_);
   }
 }
 

@@ -24,18 +24,12 @@ T Must(absl::StatusOr<T> result) {
 
 double SecondsSince(absl::Time start);
 
-// `secateur server` on the last core, with this process on the first.
-struct Stage {
-  Stage();
-  void Restart();
-
-  testing::Home home;
-  std::unique_ptr<testing::ServerProcess> server;
-  std::unique_ptr<rpc::Client> admin;
-};
+// One minute of a busy host: five kinds of traffic, and evidence of 40 tools and a list revision.
+v1::Report BusyMinute(int host, int64_t time, bool with_evidence);
 
 // Agents that have enrolled, each with a connection of its own. They acknowledge each config, send
-// heartbeats and reconnect as real ones do, but have no disk and no proxy.
+// heartbeats, reconnect and send again what was not stored as real ones do, but have no disk and no
+// proxy.
 class Crowd {
  public:
   // What a host's batch holds. `index` counts from 0 in each Feed.
@@ -49,7 +43,7 @@ class Crowd {
     absl::Duration interval;
   };
 
-  Crowd(Stage& stage, int size);
+  Crowd(const std::string& server, const std::string& join_token, int size);
   ~Crowd();
 
   // Starts them all at once, and waits until each has its config.
@@ -60,11 +54,16 @@ class Crowd {
   void Feed(Diet diet);
   // Sends no more, and waits for what is in flight.
   void StopFeeding();
+  // Spreads the next heartbeats over `interval`, and keeps to it.
+  void BeatEvery(absl::Duration interval);
   bool fed() const { return hungry_ == 0; }
 
   std::atomic<int> connected = 0;
   std::atomic<int> configs_acknowledged = 0;
+  // Configs whose version was not the one that their agent ran.
+  std::atomic<int> configs_changed = 0;
   std::atomic<int64_t> config_bytes = 0;
+  std::atomic<int64_t> heartbeats = 0;
   // Of acknowledged batches.
   std::atomic<int64_t> rows = 0;
   std::atomic<int64_t> micros = 0;
@@ -76,19 +75,16 @@ class Crowd {
   void Tend();
   void Dial(Agent& agent);
   void Hear(Agent& agent, const std::string& bytes);
+  void Acknowledge(Agent& agent, const google::protobuf::RepeatedPtrField<v1::Cursor>& cursors);
   void Upload(Agent& agent);
 
   std::vector<std::unique_ptr<Agent>> agents_;
   Diet diet_;
+  std::atomic<int64_t> heartbeat_milliseconds_;
   std::atomic<bool> fasting_ = false;
   std::atomic<int> hungry_ = 0;
   std::mt19937_64 random_{1};
   std::unique_ptr<Periodic> tending_;
 };
-
-// The parts of the benchmark. Each prints its figures.
-void MeasureStreams(int agents);
-void MeasureLedger(int hosts);
-void MeasureDisk();
 
 }  // namespace secateur::bench

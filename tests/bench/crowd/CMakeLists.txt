@@ -1,0 +1,2 @@
+secateur_library(DEPS agent_uplink common_rpc_context tests_harness)
+target_compile_options(tests_bench_crowd PRIVATE -O1)
