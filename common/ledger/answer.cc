@@ -41,14 +41,33 @@ std::string GroupOf(const v1::LedgerKey& key, GroupBy group_by) {
 
 void AnswerBuilder::Add(int64_t time, const std::string& group, const v1::Counts& counts) {
   if (cell_count_ > kMaxBuckets) return;
-  static const std::string kNone(kNoGroup);
+  std::map<size_t, v1::Counts>& cells = CellsOf(group);
+  const size_t before = cells.size();
+  // Rows mostly come in the order of their times.
+  ledger::Add(counts, cells.try_emplace(cells.end(), BucketOf(time))->second);
+  cell_count_ += cells.size() - before;
+}
+
+void AnswerBuilder::Subtract(int64_t time, const std::string& group, const v1::Counts& counts) {
+  if (cell_count_ > kMaxBuckets) return;
+  std::map<size_t, v1::Counts>& cells = CellsOf(group);
+  const auto cell = cells.find(BucketOf(time));
+  if (cell == cells.end()) return;
+  ledger::Subtract(counts, cell->second);
+  if (cell->second.ByteSizeLong() > 0) return;
+  cells.erase(cell);
+  --cell_count_;
+}
+
+size_t AnswerBuilder::BucketOf(int64_t time) const {
   // A host whose clock runs ahead has rows after the last edge; they go in the last bucket.
   const auto inner_edges = std::span(plan_.edges).subspan(1, plan_.edges.size() - 2);
-  const size_t bucket = std::ranges::upper_bound(inner_edges, time) - inner_edges.begin();
-  const bool named = plan_.group_by != GroupBy::kNone && !group.empty();
-  const auto [cell, added] = cells_[named ? group : kNone].try_emplace(bucket);
-  cell_count_ += added;
-  ledger::Add(counts, cell->second);
+  return std::ranges::upper_bound(inner_edges, time) - inner_edges.begin();
+}
+
+std::map<size_t, v1::Counts>& AnswerBuilder::CellsOf(const std::string& group) {
+  static const std::string kNone(kNoGroup);
+  return cells_[plan_.group_by != GroupBy::kNone && !group.empty() ? group : kNone];
 }
 
 absl::StatusOr<v1::UsageAnswer> AnswerBuilder::Finish() && {

@@ -32,10 +32,16 @@ class AnswerBuilder {
   // `group` stands for kNoGroup, and without a grouping `group` is ignored.
   void Add(int64_t time, const std::string& group, const v1::Counts& counts);
 
+  // Takes back some of what was added to that bucket. One that it empties is left out.
+  void Subtract(int64_t time, const std::string& group, const v1::Counts& counts);
+
   // Leaves the counts of hosts to the caller. INVALID_ARGUMENT past kMaxBuckets.
   absl::StatusOr<v1::UsageAnswer> Finish() &&;
 
  private:
+  size_t BucketOf(int64_t time) const;
+  std::map<size_t, v1::Counts>& CellsOf(const std::string& group);
+
   const UsagePlan& plan_;
   // By group, then by the index of the time bucket.
   std::unordered_map<std::string, std::map<size_t, v1::Counts>> cells_;

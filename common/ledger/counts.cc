@@ -32,6 +32,18 @@ constexpr Column kColumns[] = {
 };
 #undef COLUMN
 
+template <int kSign>
+void AddTimes(const v1::Counts& more, v1::Counts& sum) {
+  // Unrolled, the calls through `kColumns` become plain additions.
+#pragma GCC unroll 32
+  for (const Column& column : kColumns) {
+    const int64_t figure = (more.*column.get)();
+    if (figure != 0) (sum.*column.set)(SaturatingAdd((sum.*column.get)(), kSign * figure));
+  }
+  sum.set_net_micros(std::max<int64_t>(sum.avoided_micros(), 0) -
+                     std::max<int64_t>(sum.rewarm_micros(), 0));
+}
+
 }  // namespace
 
 std::span<const Column> Columns() { return kColumns; }
@@ -42,15 +54,9 @@ int64_t SaturatingAdd(int64_t a, int64_t b) {
   return b > 0 ? std::numeric_limits<int64_t>::max() : std::numeric_limits<int64_t>::min();
 }
 
-void Add(const v1::Counts& more, v1::Counts& sum) {
-  // Unrolled, the calls through `kColumns` become plain additions.
-#pragma GCC unroll 32
-  for (const Column& column : kColumns) {
-    (sum.*column.set)(SaturatingAdd((sum.*column.get)(), (more.*column.get)()));
-  }
-  sum.set_net_micros(std::max<int64_t>(sum.avoided_micros(), 0) -
-                     std::max<int64_t>(sum.rewarm_micros(), 0));
-}
+void Add(const v1::Counts& more, v1::Counts& sum) { AddTimes<1>(more, sum); }
+
+void Subtract(const v1::Counts& part, v1::Counts& sum) { AddTimes<-1>(part, sum); }
 
 void Add(const v1::ToolRow& more, v1::ToolRow& sum) {
   sum.set_bytes(std::max(sum.bytes(), more.bytes()));

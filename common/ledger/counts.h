@@ -24,6 +24,8 @@ int64_t SaturatingAdd(int64_t a, int64_t b);
 
 // Adds each column, and derives `net_micros`.
 void Add(const v1::Counts& more, v1::Counts& sum);
+// Undoes that.
+void Subtract(const v1::Counts& part, v1::Counts& sum);
 
 // Merges the figures of two rows of one tool, and leaves the key of `sum` alone.
 void Add(const v1::ToolRow& more, v1::ToolRow& sum);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_map.h>
+
+#include "common/base/status.h"
 #include "common/ledger/counts.h"
-#include "server/store/messages.h"
+#include "common/rpc/schema/schema.h"
 
 namespace secateur::server {
 namespace {
@@ -53,13 +56,25 @@ absl::Status EvidenceEditor::Store(Cost& cost) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<size_t> EvidenceEditor::Load(std::string_view select, sql::Values key,
+                                            v1::Report& page) {
+  size_t bytes = 0;
+  absl::Status parsed;
+  RETURN_IF_ERROR(db_.Query(select, key, [&](const sql::Row& row) {
+    bytes = row.View(0).size();
+    parsed = rpc::Parse(row.View(0), page);
+  }));
+  RETURN_IF_ERROR(parsed);
+  return bytes;
+}
+
 absl::Status EvidenceEditor::StoreTools(int64_t day, const std::vector<v1::ToolRow>& rows,
                                         Cost& cost) {
-  ASSIGN_OR_RETURN(std::optional<v1::Report> stored,
-                   QueryMessage<v1::Report>(db_, kSelectTools, {day, host_}));
-  v1::Report page = std::move(stored).value_or(v1::Report());
-  const size_t before = page.ByteSizeLong();
-  std::map<std::pair<std::string_view, std::string_view>, v1::ToolRow*> index;
+  Scratch scratch;
+  auto& page = scratch.New<v1::Report>();
+  ASSIGN_OR_RETURN(const size_t before, Load(kSelectTools, {day, host_}, page));
+  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, v1::ToolRow*> index;
+  index.reserve(page.tools_size());
   for (v1::ToolRow& row : *page.mutable_tools()) index[{row.tool(), row.client()}] = &row;
   for (const v1::ToolRow& row : rows) {
     if (const auto known = index.find({row.tool(), row.client()}); known != index.end()) {
@@ -79,11 +94,9 @@ absl::Status EvidenceEditor::StoreTools(int64_t day, const std::vector<v1::ToolR
 
 absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& rows, Cost& cost) {
   const v1::RevisionRow& first = rows.front();
-  ASSIGN_OR_RETURN(
-      std::optional<v1::Report> stored,
-      QueryMessage<v1::Report>(db_, kSelectRevisions, {first.list(), first.minute(), host_}));
-  v1::Report page = std::move(stored).value_or(v1::Report());
-  const size_t before = page.ByteSizeLong();
+  v1::Report page;
+  ASSIGN_OR_RETURN(const size_t before,
+                   Load(kSelectRevisions, {first.list(), first.minute(), host_}, page));
   auto& known = *page.mutable_revisions();
   for (const v1::RevisionRow& row : rows) {
     const auto same = std::ranges::find_if(known, [&](const v1::RevisionRow& other) {

@@ -24,7 +24,7 @@ class EvidenceEditor {
   void ExpectTools(int64_t day);
   void ExpectRevisions(std::string_view list, int64_t minute);
 
-  void Add(const v1::ToolRow& row) { tools_[row.day()].push_back(row); }
+  void Add(v1::ToolRow row) { tools_[row.day()].push_back(std::move(row)); }
   void Add(const v1::RevisionRow& row) { revisions_[{row.list(), row.minute()}].push_back(row); }
 
   size_t open_pages() const { return tools_.size() + revisions_.size(); }
@@ -32,6 +32,8 @@ class EvidenceEditor {
   absl::Status Store(Cost& cost);
 
  private:
+  // Returns the stored size, which is 0 if there is no such row.
+  absl::StatusOr<size_t> Load(std::string_view select, sql::Values key, v1::Report& page);
   absl::Status StoreTools(int64_t day, const std::vector<v1::ToolRow>& rows, Cost& cost);
   absl::Status StoreRevisions(const std::vector<v1::RevisionRow>& rows, Cost& cost);
 

@@ -172,7 +172,7 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
   }
   for (v1::ToolRow& row : *report.mutable_tools()) {
     row.set_day(DayOf(source, row));
-    editors.evidence.Add(row);
+    editors.evidence.Add(std::move(row));
   }
   for (v1::RevisionRow& row : *report.mutable_revisions()) {
     row.set_minute(RowStart(Corrected(source, row.minute()), Grain::kMinute));

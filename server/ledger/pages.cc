@@ -32,9 +32,9 @@ std::string Packed(v1::LedgerPage& page) {
   return page.SerializeAsString();
 }
 
-std::string PackedTotals(const v1::LedgerPage& page) {
+std::string PackedTotals(const v1::LedgerPage& page, Scratch& scratch) {
   if (page.cells_size() < kFewestCellsToTotal) return "";
-  v1::LedgerPage totals;
+  auto& totals = scratch.New<v1::LedgerPage>();
   for (const v1::LedgerCell& cell : page.cells())
     AddCell(0, cell.label_set(), cell.counts(), totals);
   return Packed(totals);
@@ -48,11 +48,13 @@ std::string_view Columns(bool by_key) {
 
 absl::Status VisitPages(sql::Connection& db, std::string_view sql, sql::Values values,
                         absl::FunctionRef<bool(int64_t owner)> wanted, VisitCell visit) {
-  v1::LedgerPage page;
+  Scratch scratch;
   absl::Status parsed;
   RETURN_IF_ERROR(db.Scan(sql, values, [&](const sql::Row& row) {
     const int64_t owner = row.Int(1);
     if (!wanted(owner)) return;
+    scratch.Reuse();
+    auto& page = scratch.New<v1::LedgerPage>();
     parsed.Update(rpc::Parse(row.View(2), page));
     const int64_t start = row.Int(0);
     for (const v1::LedgerCell& cell : page.cells()) visit(start, owner, cell);
@@ -76,15 +78,16 @@ void PageEditor::Expect(int64_t time, int64_t owner) {
 
 absl::StatusOr<const v1::LedgerPage*> PageEditor::Open(ledger::Grain grain, int64_t time,
                                                        int64_t owner) {
-  auto& [place, draft] = *pages_.try_emplace({grain, ledger::RowStart(time, grain), owner}).first;
+  const Place place{grain, ledger::RowStart(time, grain), owner};
+  Draft& draft = DraftAt(place);
   RETURN_IF_ERROR(Load(place, draft));
-  return &draft.page;
+  return draft.page;
 }
 
 void PageEditor::Add(int64_t time, int64_t owner, int64_t key, int64_t label_set,
                      const v1::Counts& counts) {
   for (const ledger::Grain grain : kGrains) {
-    AddCell(key, label_set, counts, pages_[{grain, ledger::RowStart(time, grain), owner}].page);
+    AddCell(key, label_set, counts, *DraftAt({grain, ledger::RowStart(time, grain), owner}).page);
   }
 }
 
@@ -94,8 +97,8 @@ absl::Status PageEditor::Store(Cost& cost) {
   }
   for (auto& [place, draft] : pages_) {
     RETURN_IF_ERROR(Load(place, draft));
-    const std::string totals = PackedTotals(draft.page);
-    const std::string cells = Packed(draft.page);
+    const std::string totals = PackedTotals(*draft.page, scratch_);
+    const std::string cells = Packed(*draft.page);
     const auto [scope, grain, start, owner] = KeyOf(place);
     RETURN_IF_ERROR(db_.Execute(
         "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (scope, grain, start, owner) "
@@ -107,6 +110,12 @@ absl::Status PageEditor::Store(Cost& cost) {
   return absl::OkStatus();
 }
 
+PageEditor::Draft& PageEditor::DraftAt(const Place& place) {
+  Draft& draft = pages_[place];
+  if (draft.page == nullptr) draft.page = &scratch_.New<v1::LedgerPage>();
+  return draft;
+}
+
 std::array<sql::Value, 4> PageEditor::KeyOf(const Place& place) const {
   return {static_cast<int>(scope_), static_cast<int64_t>(place.grain), place.start, place.owner};
 }
@@ -116,10 +125,10 @@ absl::Status PageEditor::Load(const Place& place, Draft& draft) {
   absl::Status parsed;
   RETURN_IF_ERROR(db_.Query(kSelectPage, KeyOf(place), [&](const sql::Row& row) {
     draft.stored_bytes = row.View(0).size() + row.View(1).size();
-    const v1::LedgerPage more = std::move(draft.page);
-    parsed = rpc::Parse(row.View(1), draft.page);
-    for (const v1::LedgerCell& cell : more.cells()) {
-      AddCell(cell.key(), cell.label_set(), cell.counts(), draft.page);
+    const v1::LedgerPage* more = std::exchange(draft.page, &scratch_.New<v1::LedgerPage>());
+    parsed = rpc::Parse(row.View(1), *draft.page);
+    for (const v1::LedgerCell& cell : more->cells()) {
+      AddCell(cell.key(), cell.label_set(), cell.counts(), *draft.page);
     }
   }));
   return parsed;
@@ -138,12 +147,16 @@ absl::Status VisitCells(sql::Connection& db, Scope scope, const ledger::Read& re
 
 absl::Status VisitCellsOfHosts(sql::Connection& db, std::span<const int64_t> hosts,
                                const ledger::Read& read, bool by_key, VisitCell visit) {
-  // The key has the time before the owner, so each time has to be named.
-  std::string sql = fmt::format(
-      "WITH RECURSIVE times (next) AS (SELECT ?3 UNION ALL SELECT next + ?2 FROM times WHERE "
-      "next + ?2 < ?4) SELECT {} FROM times CROSS JOIN ledger "
-      "WHERE scope = ?1 AND grain = ?2 AND start = next AND owner IN (?5",
-      Columns(by_key));
+  // The key has the time before the owner. PostgreSQL then sifts the index, which is quick. SQLite
+  // would step through the pages themselves, unless each time is named.
+  std::string sql =
+      db.engine() == sql::Engine::kPostgres
+          ? fmt::format("SELECT {} FROM ledger WHERE start >= ?3 AND start < ?4", Columns(by_key))
+          : fmt::format(
+                "WITH RECURSIVE times (next) AS (SELECT ?3 UNION ALL SELECT next + ?2 FROM times "
+                "WHERE next + ?2 < ?4) SELECT {} FROM times CROSS JOIN ledger WHERE start = next",
+                Columns(by_key));
+  sql += " AND scope = ?1 AND grain = ?2 AND owner IN (?5";
   for (size_t i = 1; i < kHostsAStatement; ++i) sql += fmt::format(", ?{}", 5 + i);
   sql += ")";
   for (size_t first = 0; first < hosts.size(); first += kHostsAStatement) {

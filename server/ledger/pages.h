@@ -9,6 +9,7 @@
 #include "common/ledger/plan.h"
 #include "common/sql/connection.h"
 #include "secateur/v1/ledger_pages.pb.h"
+#include "server/ledger/scratch.h"
 
 // The `ledger` table.
 namespace secateur::server {
@@ -58,16 +59,18 @@ class PageEditor {
 
   struct Draft {
     // Until `loaded`, only what is to be added.
-    v1::LedgerPage page;
+    v1::LedgerPage* page = nullptr;
     bool loaded = false;
     size_t stored_bytes = 0;
   };
 
+  Draft& DraftAt(const Place& place);
   std::array<sql::Value, 4> KeyOf(const Place& place) const;
   absl::Status Load(const Place& place, Draft& draft);
 
   sql::Connection& db_;
   const Scope scope_;
+  Scratch scratch_;
   std::map<Place, Draft> pages_;
 };
 

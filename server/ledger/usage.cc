@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 #include <unordered_map>
-#include <unordered_set>
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
 
 #include "common/base/text.h"
 #include "common/ledger/answer.h"
@@ -11,6 +13,7 @@
 #include "server/ledger/gaps.h"
 #include "server/ledger/pages.h"
 #include "server/ledger/retention.h"
+#include "server/ledger/whole_days.h"
 #include "server/store/hosts.h"
 #include "server/store/messages.h"
 
@@ -27,7 +30,7 @@ constexpr size_t kHostsNamedInANote = 3;
 constexpr int64_t kPresentLabels = 0;
 
 // Looking a host's pages up costs about as much as passing over those of this many.
-constexpr size_t kLookUpCost = 8;
+constexpr size_t kLookUpCost = 12;
 
 // Sorts the cells of one query into its groups.
 class Scan {
@@ -69,7 +72,7 @@ class Scan {
   }
 
  private:
-  using LabelSets = std::unordered_set<int64_t>;
+  using LabelSets = absl::flat_hash_set<int64_t>;
 
   struct Verdict {
     bool selected = false;
@@ -94,20 +97,17 @@ class Scan {
     const auto wanted = [&](int64_t label_set) {
       return !left_out.contains(label_set) && Judge(kAnyHost, label_set).selected;
     };
-    const auto visit = [&](int64_t start, int64_t label_set, const v1::LedgerCell& cell) {
-      Add(start, Judge(kAnyHost, label_set), cell);
-    };
-    for (const ledger::Read& read : plan_.reads) {
-      RETURN_IF_ERROR(VisitCells(db_, Scope::kLabelSet, read, by_key_, wanted, visit));
+    for (const Booking& booking : bookings_) {
+      const auto visit = [&](int64_t start, int64_t label_set, const v1::LedgerCell& cell) {
+        Book(booking, start, Judge(kAnyHost, label_set), cell);
+      };
+      RETURN_IF_ERROR(VisitCells(db_, Scope::kLabelSet, booking.read, by_key_, wanted, visit));
     }
     return absl::OkStatus();
   }
 
   // Adds, from the hosts' own pages, the cells of the label sets that `takes` accepts.
   absl::Status AddHosts(absl::FunctionRef<bool(int64_t label_set)> takes) {
-    const auto visit = [&](int64_t start, int64_t number, const v1::LedgerCell& cell) {
-      if (takes(cell.label_set())) Add(start, JudgeCell(number, cell.label_set()), cell);
-    };
     std::vector<int64_t> numbers;
     for (const auto& [number, host] : hosts_) {
       const auto counts = [&](const LabelPeriod& period) {
@@ -119,19 +119,29 @@ class Scan {
         numbers.push_back(number);
       }
     }
-    const std::unordered_set<int64_t> members(numbers.begin(), numbers.end());
-    const auto wanted = [&](int64_t number) { return members.contains(number); };
-    for (const ledger::Read& read : plan_.reads) {
+    if (numbers.empty()) return absl::OkStatus();
+    std::ranges::sort(numbers);
+    std::vector<bool> members(numbers.back() + 1);
+    for (const int64_t number : numbers) members[number] = true;
+    const auto wanted = [&](int64_t number) { return number <= numbers.back() && members[number]; };
+    for (const Booking& booking : bookings_) {
+      const auto visit = [&](int64_t start, int64_t number, const v1::LedgerCell& cell) {
+        if (takes(cell.label_set()))
+          Book(booking, start, JudgeCell(number, cell.label_set()), cell);
+      };
       RETURN_IF_ERROR(numbers.size() * kLookUpCost <= hosts_.size()
-                          ? VisitCellsOfHosts(db_, numbers, read, by_key_, visit)
-                          : VisitCells(db_, Scope::kHost, read, by_key_, wanted, visit));
+                          ? VisitCellsOfHosts(db_, numbers, booking.read, by_key_, visit)
+                          : VisitCells(db_, Scope::kHost, booking.read, by_key_, wanted, visit));
     }
     return absl::OkStatus();
   }
 
-  void Add(int64_t start, const Verdict& verdict, const v1::LedgerCell& cell) {
+  void Book(const Booking& booking, int64_t start, const Verdict& verdict,
+            const v1::LedgerCell& cell) {
     if (!verdict.selected) return;
-    builder_.Add(start, by_key_ ? GroupOfKey(cell.key()) : verdict.group, cell.counts());
+    const std::string& group = by_key_ ? GroupOfKey(cell.key()) : verdict.group;
+    builder_.Add(booking.add_at.value_or(start), group, cell.counts());
+    if (booking.subtract_at) builder_.Subtract(*booking.subtract_at, group, cell.counts());
   }
 
   const Verdict& JudgeCell(int64_t number, int64_t label_set) {
@@ -193,10 +203,11 @@ class Scan {
   const LabelHistories& relabelled_;
   const bool by_key_ = plan_.group_by != GroupBy::kNone && plan_.group_by != GroupBy::kHost &&
                        plan_.group_by != GroupBy::kLabel;
+  const std::vector<Booking> bookings_ = ByWholeDays(plan_);
   ledger::AnswerBuilder builder_;
   std::unordered_map<int64_t, Labels> label_sets_;
   std::unordered_map<int64_t, const Host*> hosts_;
-  std::unordered_map<int64_t, Verdict> verdicts_;
+  absl::node_hash_map<int64_t, Verdict> verdicts_;
   int64_t last_pair_ = -1;
   const Verdict* last_verdict_ = nullptr;
   std::unordered_map<int64_t, std::string> key_groups_;

@@ -117,6 +117,35 @@ TEST_F(LedgerTest, AnyWindowAndGroupingEqualsAPlainSumOfTheRows) {
   }
 }
 
+TEST_F(LedgerTest, EachDayOfAnyZoneHoldsItsOwnRowsAndNoOthers) {
+  world_.now += absl::Hours(46 * 24);  // America changes its clocks in the window.
+  std::vector<std::tuple<absl::Time, std::string, int64_t>> rows;
+  std::mt19937_64 random(2);
+  for (int i = 0; i < 60; ++i) {
+    const auto& [time, model, micros] = rows.emplace_back(
+        world_.now - absl::Minutes(random() % 14'000), fmt::format("m{}", random() % 3), i + 1);
+    a_.Commit(OneRequest(time, micros, model));
+  }
+  world_.Settle();
+  for (const char* name : {"Europe/Berlin", "America/New_York", "Asia/Kolkata", "Pacific/Apia"}) {
+    absl::TimeZone zone;
+    ASSERT_TRUE(absl::LoadTimeZone(name, &zone));
+    Groups expected;
+    for (const auto& [time, model, micros] : rows) {
+      expected[absl::FormatTime("%F", time, zone) + model] += micros;
+    }
+    for (const char* hosts : {"", "host=a"}) {
+      const v1::UsageAnswer answer = world_.Usage(fmt::format(
+          "window: '10d' group: 'model' resolution: 'day' tz: '{}' hosts: '{}'", name, hosts));
+      Groups buckets;
+      for (const v1::Counts& bucket : answer.buckets()) {
+        buckets[bucket.start().substr(0, 10) + bucket.group()] = bucket.cost_micros();
+      }
+      EXPECT_EQ(buckets, expected) << name;
+    }
+  }
+}
+
 TEST_F(LedgerTest, ARowKeepsTheLabelsOfItsTimeEvenIfItArrivesAfterARelabelling) {
   a_.Spend(1);
   world_.Settle();
@@ -265,7 +294,7 @@ TEST_F(LedgerTest, AHostThatMakesUpEpochsAndLabelsStopsAddingRowsAndKeepsItsConf
   };
   const auto wire = std::make_shared<Wire>();
   auto greet = [&, stream = 1000, epoch = Int("SELECT epoch FROM hosts WHERE name = 'a'")](
-                         const std::string& more) mutable {
+                   const std::string& more) mutable {
     wire->down.clear();
     world_.hub().Open(++stream, wire, certificate, world_.now);
     world_.hub().Receive(
