@@ -75,6 +75,9 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
     builder.AddListeningPort(options.address.ToString(), grpc::SslServerCredentials(tls), &port);
     builder.RegisterCallbackGenericService(this);
     builder.SetMaxReceiveMessageSize(rpc::kMaxRequestBytes);
+    // gRPC inflates a message before it holds it against that limit.
+    builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+    builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
     // Otherwise a second server would share the port without a word.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsOnAConnection);
