@@ -13,6 +13,10 @@ namespace secateur::sql {
 namespace {
 
 constexpr int kLockWaitMilliseconds = 10'000;
+// In pages of the write-ahead log: SQLite's own threshold, and 64 MiB.
+constexpr int kCheckpointAt = 1000;
+constexpr int kLongLog = 16'384;
+constexpr int kReaderWaitMilliseconds = 2000;
 
 absl::StatusCode CodeOf(int result) {
   switch (result) {
@@ -102,6 +106,13 @@ class SqliteConnection final : public Connection {
       return absl::FailedPreconditionError(path_ +
                                            ": it needs a local disk, for a write-ahead log");
     }
+    sqlite3_wal_hook(
+        handle_,
+        [](void* self, sqlite3*, const char*, int pages) {
+          static_cast<SqliteConnection*>(self)->Checkpoint(pages);
+          return SQLITE_OK;
+        },
+        this);
     return RunScript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864");
   }
 
@@ -147,6 +158,21 @@ class SqliteConnection final : public Connection {
     return Check(sqlite3_busy_timeout(handle_, kLockWaitMilliseconds));
   }
 
+  // The log starts over only at a moment with no reader in it, which a busy server never has. So
+  // once it is long, the writer waits for such a moment. A failure only puts that off.
+  void Checkpoint(int pages) {
+    if (pages < kLongLog) wait_at_ = kLongLog;
+    if (pages < wait_at_) {
+      if (pages >= kCheckpointAt) sqlite3_wal_checkpoint(handle_, nullptr);
+      return;
+    }
+    sqlite3_busy_timeout(handle_, kReaderWaitMilliseconds);
+    sqlite3_wal_checkpoint_v2(handle_, nullptr, SQLITE_CHECKPOINT_RESTART, nullptr, nullptr);
+    sqlite3_busy_timeout(handle_, kLockWaitMilliseconds);
+    // A backup may go on reading for minutes.
+    wait_at_ = int64_t{pages} + kLongLog;
+  }
+
   absl::StatusOr<sqlite3_stmt*> Prepared(std::string_view sql) {
     if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
     sqlite3_stmt* statement = nullptr;
@@ -163,6 +189,7 @@ class SqliteConnection final : public Connection {
 
   const std::string path_;
   sqlite3* handle_ = nullptr;
+  int64_t wait_at_ = kLongLog;
   std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
 };
 

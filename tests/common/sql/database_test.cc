@@ -1,4 +1,5 @@
 #include <atomic>
+#include <filesystem>
 #include <thread>
 
 #include "common/sql/migrate.h"
@@ -223,6 +224,33 @@ TEST_F(PostgresTest, ADatabaseThatCannotHoldEveryNameIsRefused) {
   const std::string url = testing::Postgres::Shared().NewDatabase(
       "TEMPLATE template0 ENCODING 'LATIN1' LOCALE_PROVIDER libc LOCALE 'C'");
   EXPECT_THAT(testing::ErrorOf(Migrate(**OpenPostgres(url), {})), HasSubstr("ENCODING 'UTF8'"));
+}
+
+TEST_F(DatabaseTest, ReadersThatAlwaysOverlapDoNotLetTheLogGrowWithoutEnd) {
+  if (testing::OnPostgres()) GTEST_SKIP();
+  ASSERT_OK(MigrateTo(1));
+  std::atomic<int> begun = 0;
+  // Each stays until the other has begun a later read.
+  const auto read = [&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      EXPECT_OK(database_->Read([&](Connection& db) {
+        RETURN_IF_ERROR(db.QueryInt("SELECT n FROM a").status());
+        const int own = ++begun;
+        do {
+          std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        } while (begun == own && !stop.stop_requested());
+        return absl::OkStatus();
+      }));
+    }
+  };
+  const std::jthread first(read), second(read);
+  for (int i = 0; i < 40; ++i) {
+    ASSERT_OK(database_->Write([&](Connection& db) {
+      return db.Execute("REPLACE INTO a VALUES (1, ?)",
+                        {Blob{std::string(4 << 20, static_cast<char>(i))}});
+    }));
+  }
+  EXPECT_LT(std::filesystem::file_size(folder_.Path("test.db-wal")), 140 << 20);
 }
 
 TEST_F(DatabaseTest, AFileMayHaveAnyName) {
