@@ -50,6 +50,15 @@ CREATE TABLE tool_evidence (
   PRIMARY KEY (day, host)
 );
 
+-- An index of `tool_evidence`: the last day on which each host called each tool.
+CREATE TABLE called_tools (
+  -- A ToolRow with only `client` and `tool`.
+  name BLOB NOT NULL,
+  host BIGINT NOT NULL,
+  day BIGINT NOT NULL,
+  PRIMARY KEY (name, host)
+) WITHOUT ROWID;
+
 CREATE TABLE revision_evidence (
   list TEXT NOT NULL,
   minute BIGINT NOT NULL,

@@ -2,7 +2,7 @@
 
 #include "common/base/status.h"
 #include "common/ledger/plan.h"
-#include "common/rpc/schema/schema.h"
+#include "server/store/messages.h"
 
 namespace secateur::server {
 
@@ -20,6 +20,28 @@ absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
                             for (const v1::ToolRow& tool : page.tools()) visit(host, tool);
                           }));
   return parsed;
+}
+
+absl::StatusOr<std::set<int64_t>> HostsThatCalled(
+    sql::Connection& db, absl::Time since, absl::FunctionRef<bool(const v1::ToolRow&)> matters) {
+  // DISTINCT would pass over each host's row. This hops from one name to the next.
+  ASSIGN_OR_RETURN(
+      const std::vector<v1::ToolRow> names,
+      QueryMessages<v1::ToolRow>(
+          db,
+          "WITH RECURSIVE hops (found) AS (SELECT (SELECT name FROM called_tools ORDER BY name "
+          "LIMIT 1) UNION ALL SELECT (SELECT name FROM called_tools WHERE name > found ORDER BY "
+          "name LIMIT 1) FROM hops WHERE found IS NOT NULL) "
+          "SELECT found FROM hops WHERE found IS NOT NULL"));
+  std::set<int64_t> hosts;
+  for (const v1::ToolRow& name : names) {
+    if (!matters(name)) continue;
+    RETURN_IF_ERROR(db.Query("SELECT host FROM called_tools WHERE name = ? AND day >= ?",
+                             {sql::Blob{name.SerializeAsString()},
+                              ledger::RowStart(absl::ToUnixSeconds(since), ledger::Grain::kDay)},
+                             [&](const sql::Row& row) { hosts.insert(row.Int(0)); }));
+  }
+  return hosts;
 }
 
 absl::Status VisitRevisionRows(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string_view>
 
 #include <absl/time/time.h>
@@ -19,6 +20,11 @@ inline constexpr absl::Duration kKeepEvidence = absl::Hours(92 * 24);
 absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
                            absl::FunctionRef<bool(int64_t host)> wanted,
                            absl::FunctionRef<void(int64_t host, const v1::ToolRow&)> visit);
+
+// The hosts that have called a tool that `matters` since that day, without reading their rows.
+// `matters` gets only a client and a tool.
+absl::StatusOr<std::set<int64_t>> HostsThatCalled(
+    sql::Connection& db, absl::Time since, absl::FunctionRef<bool(const v1::ToolRow&)> matters);
 
 // Each host's rows for `list`, one for each minute, revision and `observed`, from the minute that
 // holds `since`.

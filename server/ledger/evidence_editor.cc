@@ -77,12 +77,17 @@ absl::Status EvidenceEditor::StoreTools(int64_t day, const std::vector<v1::ToolR
   index.reserve(page.tools_size());
   for (v1::ToolRow& row : *page.mutable_tools()) index[{row.tool(), row.client()}] = &row;
   for (const v1::ToolRow& row : rows) {
+    bool was_called = false;
     if (const auto known = index.find({row.tool(), row.client()}); known != index.end()) {
+      was_called = known->second->calls() > 0;
       ledger::Add(row, *known->second);
     } else if (index.size() < (row.calls() > 0 ? 2 * kMaxTools : kMaxTools)) {
       v1::ToolRow& added = *page.add_tools() = row;
       index[{added.tool(), added.client()}] = &added;
+    } else {
+      continue;
     }
+    if (row.calls() > 0 && !was_called) RETURN_IF_ERROR(NoteCall(day, row, cost));
   }
   const std::string body = page.SerializeAsString();
   cost.AddRow(before, body.size());
@@ -90,6 +95,17 @@ absl::Status EvidenceEditor::StoreTools(int64_t day, const std::vector<v1::ToolR
       "INSERT INTO tool_evidence VALUES (?, ?, ?) "
       "ON CONFLICT (day, host) DO UPDATE SET body = excluded.body",
       {day, host_, sql::Blob{body}});
+}
+
+absl::Status EvidenceEditor::NoteCall(int64_t day, const v1::ToolRow& row, Cost& cost) {
+  v1::ToolRow name;
+  name.set_client(row.client());
+  name.set_tool(row.tool());
+  cost.AddRow(0, name.ByteSizeLong());
+  return db_.Execute(
+      "INSERT INTO called_tools VALUES (?1, ?2, ?3) "
+      "ON CONFLICT (name, host) DO UPDATE SET day = ?3 WHERE called_tools.day < ?3",
+      {sql::Blob{name.SerializeAsString()}, host_, day});
 }
 
 absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& rows, Cost& cost) {

@@ -35,6 +35,7 @@ class EvidenceEditor {
   // Returns the stored size, which is 0 if there is no such row.
   absl::StatusOr<size_t> Load(std::string_view select, sql::Values key, v1::Report& page);
   absl::Status StoreTools(int64_t day, const std::vector<v1::ToolRow>& rows, Cost& cost);
+  absl::Status NoteCall(int64_t day, const v1::ToolRow& row, Cost& cost);
   absl::Status StoreRevisions(const std::vector<v1::RevisionRow>& rows, Cost& cost);
 
   sql::Connection& db_;

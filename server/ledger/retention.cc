@@ -71,6 +71,7 @@ absl::StatusOr<bool> ExpireEvidence(sql::Connection& db, int64_t cutoff) {
         db.QueryText(fmt::format("SELECT list FROM {} WHERE list > ? ORDER BY list LIMIT 1", table),
                      {*list}));
   }
+  if (!any) RETURN_IF_ERROR(db.Execute("DELETE FROM called_tools WHERE day < ?", {cutoff}));
   return any;
 }
 

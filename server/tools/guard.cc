@@ -31,6 +31,19 @@ struct Use {
   std::set<std::string> hosts;
 };
 
+// Whether the change could cost any host this tool, whatever its other lists are.
+bool MayRemove(const v1::ToolList& before, const v1::ToolList& after, const v1::ToolRow& row) {
+  const auto removes = [&](const v1::ToolList& list) {
+    return Removes(list, row.client(), row.tool());
+  };
+  const auto keeps = [&](const v1::ToolList& list) {
+    return KeptBy({&list}, row.client(), row.tool()) != nullptr;
+  };
+  const bool same_hosts = before.hosts() == after.hosts();
+  return (removes(after) && !(same_hosts && removes(before))) ||
+         (keeps(before) && !(same_hosts && keeps(after)));
+}
+
 std::string Describe(const std::map<std::string, Use>& uses) {
   std::vector<std::string> tools;
   for (const auto& [tool, use] : uses) {
@@ -57,7 +70,13 @@ absl::Status GuardCalledTools(server::Call& call, const v1::ToolList& before,
   ASSIGN_OR_RETURN(const auto in_force, server::ListsInForce(call.db));
   // Hosts that have left count too: the next CI runner will do what the last one did.
   const absl::Time since = call.now - absl::Hours(24 * kGuardedDays);
-  ASSIGN_OR_RETURN(const auto hosts, server::HostsSeenSince(call.db, since));
+  ASSIGN_OR_RETURN(const std::set<int64_t> callers,
+                   server::HostsThatCalled(call.db, since, [&](const v1::ToolRow& called) {
+                     return MayRemove(before, after, called);
+                   }));
+  if (callers.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(auto hosts, server::HostsSeenSince(call.db, since));
+  std::erase_if(hosts, [&](const server::Host& host) { return !callers.contains(host.number); });
   std::map<int64_t, HostLists> touched;
   const auto assign = [&](const v1::ToolList& list) -> absl::Status {
     ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(list.hosts()));
@@ -76,6 +95,7 @@ absl::Status GuardCalledTools(server::Call& call, const v1::ToolList& before,
   for (const v1::ListRevision& other : in_force) {
     if (other.list().name() != name) RETURN_IF_ERROR(assign(other.list()));
   }
+  if (touched.empty()) return absl::OkStatus();
 
   RETURN_IF_ERROR(server::VisitToolRows(
       call.db, since, [&](int64_t host) { return touched.contains(host); },

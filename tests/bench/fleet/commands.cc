@@ -58,6 +58,7 @@ void MeasureCommands(sql::Engine engine, int hosts) {
   Drain(*crowd);
   WriteFiles(stage, hosts);
   for (const char* line : {
+           "--version",
            "apply -f fleet.yaml",
            "diff -f fleet.yaml",
            "export",

@@ -164,7 +164,7 @@ TEST_F(ServerTest, AnUpgradeIsPrecededByABackup) {
             "DELETE FROM migrations WHERE name = '0002_ledger.sql'; DROP TABLE cursors; DROP TABLE "
             "gaps;"
             "DROP TABLE ledger_keys; DROP TABLE ledger; DROP TABLE ledger_horizons;"
-            "DROP TABLE tool_evidence; DROP TABLE revision_evidence");
+            "DROP TABLE tool_evidence; DROP TABLE called_tools; DROP TABLE revision_evidence");
       }));
   Start();
   const std::string backup = fs::directory_iterator(options_.data_folder + "/backups")->path();
