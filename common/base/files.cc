@@ -25,7 +25,9 @@ bool WriteAll(int fd, std::string_view bytes) {
 }  // namespace
 
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // Standard input cannot be opened by name when it is a socket, as Node and ssh make it.
+  const int fd = path == "/dev/stdin" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) return LastError(path);
   const absl::Cleanup closer = [fd] { close(fd); };
   std::string contents;
