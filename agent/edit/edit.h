@@ -50,7 +50,8 @@ struct Edited {
 };
 
 // Carries out a plan, and checks the result by reading it again. `proven` says that this plan has
-// passed that check on these same tools, so that only edits outside them need it.
+// passed that check on these same tools, so that only edits outside them need it. The result
+// borrows from the body's text and from `plan`.
 Edited Edit(const Body& body, const Plan& plan, bool proven = false);
 
 }  // namespace secateur::agent

@@ -69,8 +69,9 @@ bool Splice(const Request& request, const Plan& plan, json::Edits& edits) {
     // The tail stays, so that a breakpoint can still be appended.
     const json::Value entry = request.tools[tool.index].entry;
     const size_t tail = json::ObjectTail(entry).size();
-    edits.Replace(entry.Raw().substr(0, entry.Raw().size() - tail),
-                  tool.compacted.substr(0, tool.compacted.size() - tail));
+    edits.ReplaceWithBorrowed(
+        entry.Raw().substr(0, entry.Raw().size() - tail),
+        std::string_view(tool.compacted).substr(0, tool.compacted.size() - tail));
   }
 
   Doomed doomed(request.shelves.size());

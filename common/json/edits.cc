@@ -16,7 +16,11 @@ std::string_view ObjectTail(Value object) {
 
 void Edits::Replace(std::string_view span, std::string replacement) {
   replacements_.push_front(std::move(replacement));
-  splices_.push_back({span.begin(), span.end(), replacements_.front()});
+  ReplaceWithBorrowed(span, replacements_.front());
+}
+
+void Edits::ReplaceWithBorrowed(std::string_view span, std::string_view replacement) {
+  splices_.push_back({span.begin(), span.end(), replacement});
 }
 
 void Edits::Erase(Value container, std::span<const Value> items) {

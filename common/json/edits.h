@@ -20,6 +20,8 @@ class Edits {
   Edits() = default;
 
   void Replace(std::string_view span, std::string replacement);
+  // The same with no copy: `replacement` must outlive the pieces.
+  void ReplaceWithBorrowed(std::string_view span, std::string_view replacement);
 
   // Takes items out of an array or object, each with one comma. Call it once for a container.
   void Erase(Value container, std::span<const Value> items);
