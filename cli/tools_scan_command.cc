@@ -50,12 +50,13 @@ absl::Status Read(const Flags& flags, const std::vector<std::string>& paths, sca
   }
   const bool on_terminal = isatty(STDERR_FILENO) != 0;
   absl::Time next_report = absl::Now() + absl::Milliseconds(100);
-  const absl::Status status = scan::ReadTranscripts(flags.client, paths, tally, [&](int64_t total) {
-    if (!on_terminal || absl::Now() < next_report) return;
-    next_report = absl::Now() + absl::Milliseconds(100);
-    fmt::print(stderr, "\rScanning: {} of {} MB", Thousands(tally.bytes / 1'000'000),
-               Thousands(total / 1'000'000));
-  });
+  const absl::Status status =
+      scan::ReadTranscripts(flags.client, paths, tally, [&](int64_t read, int64_t total) {
+        if (!on_terminal || absl::Now() < next_report) return;
+        next_report = absl::Now() + absl::Milliseconds(100);
+        fmt::print(stderr, "\rScanning: {} of {} MB", Thousands(read / 1'000'000),
+                   Thousands(total / 1'000'000));
+      });
   if (on_terminal) fmt::print(stderr, "\r\x1b[K");
   return status;
 }

@@ -2,9 +2,8 @@
 
 #include <cstdio>
 #include <cstring>
+#include <memory>
 #include <utility>
-
-#include <pcre2.h>
 
 #include "common/base/platform.h"
 #include "common/base/status.h"
@@ -23,17 +22,7 @@ size_t EndOfLines(std::string_view text) { return platform::FindLast(text, '\n')
 }  // namespace
 
 LineScanner::LineScanner(const RowFormat& format, Tally& tally, std::function<void()> on_progress)
-    : format_(format),
-      tally_(tally),
-      on_progress_(std::move(on_progress)),
-      match_(pcre2_match_data_create(1, nullptr), pcre2_match_data_free) {
-  int error = 0;
-  PCRE2_SIZE offset = 0;
-  marker_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(format.marker), PCRE2_ZERO_TERMINATED, 0,
-                              &error, &offset, nullptr),
-                pcre2_code_free);
-  pcre2_jit_compile(marker_.get(), PCRE2_JIT_COMPLETE);
-}
+    : format_(format), tally_(tally), on_progress_(std::move(on_progress)) {}
 
 absl::Status LineScanner::Scan(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
@@ -78,16 +67,15 @@ absl::Status LineScanner::Take(size_t size, const std::string& path) {
 }
 
 void LineScanner::ScanLines(std::string_view lines, const std::string& path) {
-  while (pcre2_match(marker_.get(), reinterpret_cast<PCRE2_SPTR>(lines.data()), lines.size(), 0, 0,
-                     match_.get(), nullptr) >= 0) {
-    const size_t marker = pcre2_get_ovector_pointer(match_.get())[0];
-    lines.remove_prefix(EndOfLines(lines.substr(0, marker)));
+  while (!lines.empty()) {
     const size_t end = lines.find('\n');
-    if (const json::Value row = document_.Parse(WithoutByteOrderMark(lines.substr(0, end)))) {
-      format_.read(row, tally_);
-    } else if (end != std::string_view::npos) {
-      ++tally_.damaged_lines;
-      tally_.damaged_file = path;
+    if (const std::string_view line = lines.substr(0, end); format_.may_matter(line)) {
+      if (const json::Value row = document_.Parse(WithoutByteOrderMark(line))) {
+        format_.read(row, tally_);
+      } else if (end != std::string_view::npos) {
+        ++tally_.damaged_lines;
+        tally_.damaged_file = path;
+      }
     }
     if (end == std::string_view::npos) return;
     lines.remove_prefix(end + 1);

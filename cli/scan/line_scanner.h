@@ -1,16 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include <absl/status/status.h>
 
 #include "cli/scan/rows.h"
-
-struct pcre2_real_code_8;
-struct pcre2_real_match_data_8;
 
 namespace secateur::scan {
 
@@ -35,8 +31,6 @@ class LineScanner {
   const RowFormat& format_;
   Tally& tally_;
   std::function<void()> on_progress_;
-  std::shared_ptr<pcre2_real_code_8> marker_;
-  std::shared_ptr<pcre2_real_match_data_8> match_;
   std::vector<char> buffer_;
   // The start of a line, at the front of the buffer.
   size_t held_ = 0;

@@ -1,6 +1,7 @@
 #include "cli/scan/rows.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include <absl/strings/ascii.h>
 
@@ -10,6 +11,20 @@ namespace {
 bool InWindow(json::Value row, const Tally& tally) {
   std::string scratch;
   return tally.InWindow(row["timestamp"].String(scratch));
+}
+
+bool Holds(std::string_view line, std::string_view text) {
+  return memmem(line.data(), line.size(), text.data(), text.size()) != nullptr;
+}
+
+bool MayMatterInClaudeCode(std::string_view line) {
+  // Most bytes are in tools' results. Those rows are the user's, and say so near their start.
+  const size_t inner = line.find('{', 1);
+  if (inner != std::string_view::npos && line.substr(0, inner).ends_with(R"("message":)")) {
+    return !line.substr(inner).starts_with(R"({"role":"user")");
+  }
+  return Holds(line, R"("tool_use")") || Holds(line, R"("tools")") ||
+         Holds(line, R"("deferred_tools_delta")");
 }
 
 void ReadClaudeCode(json::Value row, Tally& tally) {
@@ -46,6 +61,11 @@ void ReadScript(const std::string& id, std::string_view script, Tally& tally) {
   }
 }
 
+bool MayMatterInCodex(std::string_view line) {
+  return Holds(line, R"(function_call")") || Holds(line, R"(custom_tool_call")") ||
+         Holds(line, R"(additional_tools")");
+}
+
 void ReadCodex(json::Value row, Tally& tally) {
   if (!row["type"].Is("response_item") || !InWindow(row, tally)) return;
   const json::Value item = row["payload"];
@@ -63,6 +83,8 @@ void ReadCodex(json::Value row, Tally& tally) {
   }
 }
 
+bool MayMatterInGeminiCli(std::string_view line) { return Holds(line, R"("toolCalls")"); }
+
 void ReadGeminiCli(json::Value row, Tally& tally) {
   if (!InWindow(row, tally)) return;
   for (const json::Value call : row["toolCalls"].Elements()) {
@@ -72,8 +94,8 @@ void ReadGeminiCli(json::Value row, Tally& tally) {
 
 }  // namespace
 
-const RowFormat kClaudeCodeRows = {"tool(?:_use|s|s_delta)\"", ReadClaudeCode};
-const RowFormat kCodexRows = {"_(?:call|tools)\"", ReadCodex};
-const RowFormat kGeminiCliRows = {"toolCalls", ReadGeminiCli};
+const RowFormat kClaudeCodeRows = {MayMatterInClaudeCode, ReadClaudeCode};
+const RowFormat kCodexRows = {MayMatterInCodex, ReadCodex};
+const RowFormat kGeminiCliRows = {MayMatterInGeminiCli, ReadGeminiCli};
 
 }  // namespace secateur::scan

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "cli/scan/tally.h"
 #include "common/json/document.h"
 
@@ -7,9 +9,8 @@
 namespace secateur::scan {
 
 struct RowFormat {
-  // A regular expression that every row of interest matches. Other rows are never parsed, so a
-  // literal start matters: PCRE2 then searches with vector instructions.
-  const char* marker;
+  // False only for a line that holds nothing of interest, which is then never parsed.
+  bool (*may_matter)(std::string_view line);
   void (*read)(json::Value row, Tally& tally);
 };
 

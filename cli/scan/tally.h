@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/time/time.h>
 
 namespace secateur::scan {
@@ -13,7 +13,9 @@ namespace secateur::scan {
 // What a client's transcripts show, within a window.
 class Tally {
  public:
-  explicit Tally(absl::Time since) : since_(since) {}
+  explicit Tally(absl::Time since);
+  Tally(Tally&&) = default;
+  Tally& operator=(Tally&&) = default;
 
   // `time` is RFC 3339. One that cannot be read is inside the window, which is the cautious side.
   bool InWindow(std::string_view time) const;
@@ -24,6 +26,8 @@ class Tally {
   void AddCall(std::string_view id, const std::string& tool);
   // `definition` is empty for a tool that was only offered on demand.
   void AddOffer(const std::string& tool, std::string_view definition);
+  // Adds what other transcripts show of the same window.
+  void Merge(const Tally& other);
 
   const std::map<std::string, int64_t>& calls() const { return calls_; }
   const std::map<std::string, std::string>& offered() const { return offered_; }
@@ -36,7 +40,9 @@ class Tally {
 
  private:
   absl::Time since_;
-  absl::flat_hash_set<uint64_t> ids_;
+  std::string since_in_utc_;
+  // The tool is a key of `calls_`.
+  absl::flat_hash_map<uint64_t, const std::string*> tools_by_call_;
   std::map<std::string, int64_t> calls_;
   std::map<std::string, std::string> offered_;
 };

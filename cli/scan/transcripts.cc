@@ -1,8 +1,14 @@
 #include "cli/scan/transcripts.h"
 
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
+#include <list>
 #include <set>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include <sqlite3.h>
@@ -14,6 +20,8 @@ namespace secateur::scan {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr unsigned kMostThreads = 8;
 
 fs::path FolderFrom(const char* variable, const char* below_home) {
   const auto get = [](const char* name) {
@@ -90,6 +98,35 @@ absl::Status ReadOpencode(const std::string& path, Tally& tally) {
   return Invalid("{}: cannot be read as opencode's database: {}", path, sqlite3_errmsg(handle));
 }
 
+// Each thread takes the next file into a tally of its own.
+absl::Status ReadJsonLines(const RowFormat& format, const Found& found, Tally& tally,
+                           const Progress& on_progress) {
+  std::atomic<size_t> next = 0;
+  std::atomic<int64_t> read = 0;
+  const auto work = [&](Tally& own, bool reports) {
+    int64_t counted = 0;
+    LineScanner scanner(format, own, [&] {
+      read += own.bytes - std::exchange(counted, own.bytes);
+      if (reports) on_progress(read, found.bytes);
+    });
+    absl::Status status;
+    for (size_t index = 0; status.ok() && (index = next++) < found.files.size();) {
+      status = scanner.Scan(found.files[index]);
+    }
+    return status;
+  };
+  std::list<Tally> tallies;
+  std::vector<std::future<absl::Status>> helpers;
+  while (helpers.size() + 1 < std::min(std::thread::hardware_concurrency(), kMostThreads)) {
+    helpers.push_back(
+        std::async(std::launch::async, work, std::ref(tallies.emplace_back(tally.since())), false));
+  }
+  absl::Status status = work(tally, true);
+  for (std::future<absl::Status>& helper : helpers) status.Update(helper.get());
+  for (const Tally& other : tallies) tally.Merge(other);
+  return status;
+}
+
 }  // namespace
 
 std::vector<std::string> DefaultFolders(const std::string& client) {
@@ -103,7 +140,7 @@ std::vector<std::string> DefaultFolders(const std::string& client) {
 }
 
 absl::Status ReadTranscripts(const std::string& client, const std::vector<std::string>& paths,
-                             Tally& tally, const std::function<void(int64_t)>& on_progress) {
+                             Tally& tally, const Progress& on_progress) {
   Found found;
   for (const std::string& path : paths) {
     RETURN_IF_ERROR(FindFiles(path, client == "opencode" ? IsOpencodes : IsJsonLines, found));
@@ -115,9 +152,7 @@ absl::Status ReadTranscripts(const std::string& client, const std::vector<std::s
   const RowFormat& format = client == "codex"        ? kCodexRows
                             : client == "gemini-cli" ? kGeminiCliRows
                                                      : kClaudeCodeRows;
-  LineScanner scanner(format, tally, [&] { on_progress(found.bytes); });
-  for (const fs::path& file : found.files) RETURN_IF_ERROR(scanner.Scan(file));
-  return absl::OkStatus();
+  return ReadJsonLines(format, found, tally, on_progress);
 }
 
 }  // namespace secateur::scan

@@ -43,6 +43,19 @@ TEST(ScanTest, CountsEachCallOnceWithinTheWindow) {
   EXPECT_THAT(home.Cli({"tools", "scan", "--days", "0"}).err, HasSubstr("use --all"));
 }
 
+TEST(ScanTest, ACallCountsOnceHoweverTheFilesAreSharedOut) {
+  Home home;
+  std::string calls;
+  for (int id = 0; id < 2000; ++id) calls += CallRow(std::to_string(id), id % 2 ? "Read" : "Bash");
+  for (int fork = 0; fork < 20; ++fork) {
+    home.Write(fmt::format(".claude/projects/p/{}.jsonl", fork),
+               calls + CallRow(fmt::format("own-{}", fork), "LSP"));
+  }
+  const Json report = home.OkJson({"tools", "scan"});
+  EXPECT_EQ(Print(report.at("calls")), R"({"Bash":1000,"LSP":20,"Read":1000})");
+  EXPECT_EQ(IntAt(report, "/transcripts"), 20);
+}
+
 TEST(ScanTest, ProposesAndWritesNothingWithoutEvidence) {
   Home home;
   EXPECT_THAT(home.Ok({"tools", "scan"}), HasSubstr("No transcripts"));
