@@ -21,6 +21,9 @@ std::vector<Finding> Examine(const LocalApi& api) {
          "Until it runs, a connected client fails; `secateur connect CLIENT --undo` frees it."}};
   }
   std::vector<Finding> findings = connect::ExamineAgent(*state);
+  if (const auto events = api.Call<v1::Events>("/v1/events?limit=5"); events.ok()) {
+    std::ranges::move(connect::ExamineRequests(*events), std::back_inserter(findings));
+  }
   std::ranges::move(connect::ExamineClients(*state, connect::Place::Here()),
                     std::back_inserter(findings));
   return findings;

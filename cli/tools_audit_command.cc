@@ -53,9 +53,10 @@ class Gatherer {
       return absl::OkStatus();
     }
     ASSIGN_OR_RETURN(std::string saved, ReadFile(path == "-" ? "/dev/stdin" : path));
-    const std::string text = connect::AsStrictJson(saved);
     json::Document document;
-    const json::Value root = document.Parse(text);
+    std::string strict;
+    json::Value root = document.Parse(saved);
+    if (!root) root = document.Parse(strict = connect::AsStrictJson(saved));
     audit::Source source{.name = path == "-" ? "standard input" : path};
     const absl::Status as_tools = Within(source.name, audit::AddTools(root, source.tools));
     if (as_tools.ok()) Add(std::move(source));

@@ -162,6 +162,29 @@ std::vector<Finding> ExamineAgent(const v1::AgentState& state) {
   return found;
 }
 
+std::vector<Finding> ExamineRequests(const v1::Events& events) {
+  const v1::Event* last = nullptr;
+  int64_t failed = 0;
+  for (const v1::Event& event : events.events()) {
+    if (event.phase() != "resp") continue;
+    if (event.status() / 100 == 2 || event.note() == "incomplete") return {};
+    last = &event;
+    ++failed;
+  }
+  if (last == nullptr) return {};
+  const std::string which = failed == 1 ? "request" : Counted(failed, "request");
+  if (last->status() == 0) {
+    return {{kProblem, "requests_fail",
+             fmt::format("Its last {} failed: {} gave no answer.", which, last->endpoint()),
+             "Check that upstream's URL, and the agent's own HTTPS_PROXY; the client's error has "
+             "the cause."}};
+  }
+  return {
+      {kProblem, "requests_fail",
+       fmt::format("Its last {} failed: {} answered {}.", which, last->endpoint(), last->status()),
+       "`secateur events` shows each. `secateur halt --local` rules the lists out."}};
+}
+
 std::vector<Finding> ExamineClients(const v1::AgentState& state, const Place& place) {
   Findings found;
   for (const Client* client : KnownClients()) {

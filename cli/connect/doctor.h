@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/connect/client.h"
+#include "secateur/v1/activity.pb.h"
 #include "secateur/v1/agent_state.pb.h"
 
 namespace secateur::connect {
@@ -21,6 +22,9 @@ struct Finding {
 
 // What the agent's own state says: its file, its server, its lists and the requests so far.
 std::vector<Finding> ExamineAgent(const v1::AgentState& state);
+
+// Whether the newest requests, from the agent's `GET /v1/events`, all failed.
+std::vector<Finding> ExamineRequests(const v1::Events& events);
 
 // Whether each client that is installed or set up would go through the agent. Reads their settings.
 std::vector<Finding> ExamineClients(const v1::AgentState& state, const Place& place);

@@ -165,6 +165,14 @@ TEST_F(ConnectingTest, DoctorNamesEachReasonForSavingNothing) {
   EXPECT_THAT(Doctor(), ElementsAre("no_agent"));
 }
 
+TEST_F(ConnectingTest, DoctorSaysWhenTheRequestsFail) {
+  const AgentProcess agent(home_, stand_in_);
+  stand_in_.server.reset();
+  EXPECT_EQ(agent.To("anthropic")(opening_).status, 502);
+  EXPECT_TRUE(WaitUntil([&] { return Doctor().back() == "requests_fail"; }));
+  EXPECT_THAT(home_.Cli({"doctor"}).out, HasSubstr("gave no answer"));
+}
+
 TEST_F(ConnectingTest, WhyNamesListAuthorAndAWayBackThatWorks) {
   const UpProcess up(home_, stand_in_);
   home_.Ok({"lists", "set", "laptops", "--remove", "Work*"});
