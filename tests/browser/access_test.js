@@ -75,6 +75,16 @@ describe("access", () => {
     assert.ok(csv.includes(`,"'${MARKUP.replace('"', '""')}",`));
   });
 
+  test("an operator's tables fit a small laptop", async () => {
+    const small = await open(browser, `${server.url}/#token=${server.token("operator", "small")}`, {
+      viewport: { width: 1024, height: 768 },
+    });
+    await visit(small, "tools?hosts=env=dev");
+    const overflow = (tables) => tables.map((table) => table.scrollWidth - table.clientWidth);
+    assert.deepEqual(await small.locator(".table").evaluateAll(overflow), [0, 0]);
+    await small.close();
+  });
+
   test("the content security policy admits no markup, inline style or other origin", async () => {
     const violated = await page.evaluate(async () => {
       const seen = new Set();

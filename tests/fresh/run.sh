@@ -13,7 +13,7 @@ if [[ ${1:-} == --ccache ]]; then
   shift 2
 fi
 roots=$(mktemp -d)
-trap 'rm -rf --one-file-system "$roots"' EXIT
+trap 'if (($?)); then echo "dev: the roots are kept in $roots"; else rm -rf --one-file-system "$roots"; fi' EXIT
 
 test_package() {
   local root=$roots/package

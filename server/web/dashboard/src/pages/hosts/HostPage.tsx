@@ -9,6 +9,7 @@ import { Card } from "../../ui/Card";
 import { Facts } from "../../ui/Facts";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
+import { Prose } from "../../ui/Prose";
 import { type Column, Table } from "../../ui/Table";
 import { configCell, errorCell, labelsCell, stateCell } from "./cells";
 
@@ -31,7 +32,7 @@ const VERDICTS: Column<ListVerdict>[] = [
     ),
   },
   { heading: "Effect", cell: effectOf },
-  { heading: "Why", cell: ({ reason }) => reason },
+  { heading: "Why", cell: ({ reason }) => <Prose text={reason} /> },
 ];
 
 export function HostPage({ name }: { name: string }): JSX.Element {

@@ -60,7 +60,7 @@ function Report({ report, hosts }: { report: ToolReport; hosts: string }): JSX.E
           <ToolTable kind="MCP server" rows={report.servers} onSchedule={onSchedule} />
         </Card>
       )}
-      <Card title="Tools" note="A removed tool shows what it cost before it went.">
+      <Card title="Tools" note="Costs count the hosts that still send a tool.">
         <ToolTable kind="Tool" rows={report.tools} onSchedule={onSchedule} />
       </Card>
       {proposal && (
