@@ -190,7 +190,10 @@ absl::StatusOr<Node> Parse(std::string_view text, std::string_view file) {
   if (text.size() > kMaxBytes) return Invalid("{}: larger than {} MiB", file, kMaxBytes >> 20);
   TreeBuilder builder(text.size() - WithoutByteOrderMark(text).size());
   try {
-    std::istringstream stream{std::string(text)};
+    std::string lines(text);
+    // yaml-cpp takes a lone CR for no line end, so a first comment would swallow the whole file.
+    if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+    std::istringstream stream(std::move(lines));
     YAML::Parser parser(stream);
     // yaml-cpp finds empty documents without end at a stray comma.
     constexpr int kMaxEmptyDocuments = 16;

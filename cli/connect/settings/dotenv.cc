@@ -36,7 +36,7 @@ class Dotenv : public Settings {
   // Returns where the next starts. A quoted value may span lines, and a later value wins.
   size_t ReadLine(size_t at) {
     const std::string_view text = text_;
-    size_t end = std::min(text.find('\n', at), text.size());
+    size_t end = std::min(text.find_first_of("\r\n", at), text.size());
     const size_t equals = text.substr(0, end).find('=', at);
     if (equals == std::string_view::npos) return end + 1;
     std::string_view name = Trim(text.substr(at, equals - at));
@@ -48,10 +48,10 @@ class Dotenv : public Settings {
     const size_t closer = quoted ? text.find(text[begin], begin + 1) : text.npos;
     if (closer != text.npos) {
       values_[name] = text.substr(begin + 1, closer - begin - 1);
-      end = std::min(text.find('\n', closer), text.size());
+      end = std::min(text.find_first_of("\r\n", closer), text.size());
     } else {
       const std::string_view rest = text.substr(begin, end - begin);
-      values_[name] = rest.substr(0, rest.substr(0, rest.find('#')).find_last_not_of(" \t\r") + 1);
+      values_[name] = rest.substr(0, rest.substr(0, rest.find('#')).find_last_not_of(" \t") + 1);
     }
     return end + 1;
   }

@@ -35,6 +35,7 @@ TEST(SettingsTest, AddsOrReplacesOneValueAndTakesThatBack) {
       {kToml, {"u"}, "s = \"\"\"\nu = 1\"\"\"\r\nu=\"a\"", "s = \"\"\"\nu = 1\"\"\"\r\nu=\"x\""},
       {kDotenv, {"U"}, "# U=a\nK=\"\nU=b\n\"", "U=x\n# U=a\nK=\"\nU=b\n\""},
       {kDotenv, {"U"}, "export U = a # c\r\n", "export U = x # c\r\n"},
+      {kDotenv, {"U"}, "# c\rU=a\rK=1", "# c\rU=x\rK=1"},
       {kDotenv, {"U"}, "U='a#b'", "U='x'"},
       {kDotenv, {"U"}, "U=\r\nK=1", "U=x\r\nK=1"},
   };
