@@ -16,8 +16,8 @@ using enum Dialect;
 using enum Framing;
 
 const Pattern kPatterns[] = {
-    {"", "/messages", {kMessages}},
-    {"", "/messages/count_tokens", {.streamed = false, .counts_tokens = true}},
+    {"", "/v1/messages", {kMessages}},
+    {"", "/v1/messages/count_tokens", {.streamed = false, .counts_tokens = true}},
     {"", "/models/count-tokens:rawPredict", {.streamed = false, .counts_tokens = true}},
     {"/anthropic/models/", ":rawPredict", {kMessages, Cloud::kVertex, kSse, "", false}},
     {"/anthropic/models/", ":streamRawPredict", {kMessages, Cloud::kVertex, kSse, "", true}},
