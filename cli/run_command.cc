@@ -74,7 +74,7 @@ void Define(Command command) {
   auto& flags = command.State<Flags>();
   command.Flag("COMMAND", flags.command, "After --: a coding agent, or any program on an SDK");
   command.Rest(flags.command);
-  command.Flag("-q,--quiet", flags.quiet, "Print only errors");
+  command.Flag("-q,--quiet", flags.quiet, "Leave out the notes on what goes through the agent");
   const LocalApi& api = LocalApi::Of(command);
   const JoinFlags& join = JoinFlags::Of(command);
   command.Flag("--upstream", flags.upstreams, "With --join: add or replace an upstream")

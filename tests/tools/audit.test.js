@@ -4,10 +4,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { getEncoding } from "js-tiktoken";
+import { listening } from "./listening.js";
 
 const o200k = getEncoding("o200k_base");
 const program = (name) => resolve("tests/tools/node_modules/.bin", name);
@@ -30,12 +30,6 @@ function expected(tools) {
       ];
     }),
   );
-}
-
-async function listening(url) {
-  for (let tries = 0; tries < 600 && !(await fetch(url).catch(() => false)); tries++) {
-    await sleep(100);
-  }
 }
 
 const published = "../shared/mcp";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { homedir } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
+import { listening } from "./listening.js";
 
 const home = homedir();
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -122,8 +122,8 @@ function scan() {
   );
 }
 
-// Recorded schemas, each with a description of real text and something for both rewrites.
-function manyTools(count) {
+// Recorded schemas with descriptions of real text. One in `every` has something for both rewrites.
+function manyTools(count, every = 1) {
   const { tools } = recorded();
   return Array.from({ length: count }, (_, index) => {
     const { name, description, input_schema } = tools[index % tools.length];
@@ -137,7 +137,7 @@ function manyTools(count) {
     return {
       name: `${name}_${index}`,
       description: excerpt(description.length),
-      input_schema: { ...input_schema, properties },
+      input_schema: index % every === 0 ? { ...input_schema, properties } : input_schema,
     };
   });
 }
@@ -158,73 +158,82 @@ function audit() {
   }
 }
 
-// Two agents that differ only in `compact` take the same requests in turn.
-async function compact() {
-  let received = 0;
-  const sink = createServer((request, response) => {
-    received = Number(request.headers["content-length"]);
-    request
-      .resume()
-      .on("end", () => response.end('{"content":[],"usage":{"input_tokens":9,"output_tokens":1}}'));
-  }).listen(7000, "127.0.0.1");
-  const agents = ["", ', compact: {enums: ["*"], patterns: ["*"]}'].map((more, index) => {
-    const config = `${home}/${index}.yaml`;
-    const plugins = `[inference-parser, {name: tool-prune, config: {remove: ["Workflow*"]${more}}}]`;
-    writeFileSync(config, `pipeline: {outbound: {plugins: ${plugins}}}`);
-    const port = 7010 + 2 * index;
-    const flags = `--listen 127.0.0.1:${port} --api-listen 127.0.0.1:${port + 1} --upstream anthropic=http://127.0.0.1:7000`;
-    const child = spawn(
-      "build/secateur",
-      ["agent", "--data", `${home}/agent${index}`, "--config", config, ...flags.split(" ")],
-      { stdio: "ignore" },
-    );
-    return { child, port, micros: [] };
-  });
-  const cpuMicros = (pid) =>
-    readdirSync(`/proc/${pid}/task`).reduce(
-      (sum, task) =>
-        sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8"), 10) / 1000,
-      0,
-    );
-  for (const { port } of agents) {
-    for (
-      let tries = 0;
-      tries < 600 && !(await fetch(`http://127.0.0.1:${port + 1}/healthz`).catch(() => false));
-      tries++
-    )
-      await sleep(100);
+function startAgent(name, port, more) {
+  const config = `${home}/${name}.yaml`;
+  const plugin = `{name: tool-prune, config: {remove: ["Workflow*"]${more}}}`;
+  writeFileSync(config, `pipeline: {outbound: {plugins: [inference-parser, ${plugin}]}}`);
+  const flags = {
+    data: `${home}/${name}`,
+    config,
+    listen: `127.0.0.1:${port}`,
+    "api-listen": `127.0.0.1:${port + 1}`,
+    upstream: "anthropic=http://127.0.0.1:7000",
+  };
+  const words = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]);
+  const child = spawn("build/secateur", ["agent", ...words], { stdio: "ignore" });
+  return { child, port, micros: [] };
+}
+
+function cpuMicros(pid) {
+  const nanos = (task) => parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8"), 10);
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + nanos(task), 0) / 1000;
+}
+
+// Two new agents that differ only in `compact` take the same requests in turn. Returns the CPU a
+// request of each, and the bytes that each sent.
+async function comparePair(pair, bodies) {
+  const agents = [
+    startAgent(`plain-${pair}`, 7010, ""),
+    startAgent(`compact-${pair}`, 7012, ', compact: {enums: ["*"], patterns: ["*"]}'),
+  ];
+  for (const { port } of agents) await listening(`http://127.0.0.1:${port + 1}/healthz`);
+  for (let round = 0; round <= 11; round++) {
+    for (const agent of round % 2 ? agents : agents.toReversed()) {
+      const before = cpuMicros(agent.child.pid);
+      for (const body of bodies) {
+        const url = `http://127.0.0.1:${agent.port}/anthropic/v1/messages`;
+        agent.bytes = (await (await fetch(url, { method: "POST", body })).json()).received;
+      }
+      if (round > 0) agent.micros.push((cpuMicros(agent.child.pid) - before) / bodies.length);
+    }
   }
-  const request = { ...recorded(), stream: false, tools: manyTools(110) };
-  const bodies = Array.from({ length: 20 }, () =>
+  await Promise.all(agents.map(({ child }) => child.kill() && once(child, "exit")));
+  return agents.map(({ micros, bytes }) => ({ micros: median(micros), bytes }));
+}
+
+// One process differs from the next by several percent, so it takes many pairs.
+async function compareCompaction(every) {
+  const sink = createServer((request, response) => {
+    const received = Number(request.headers["content-length"]);
+    const answer = { content: [], usage: { input_tokens: 9, output_tokens: 1 }, received };
+    request.resume().on("end", () => response.end(JSON.stringify(answer)));
+  }).listen(7000, "127.0.0.1");
+  const request = { ...recorded(), stream: false, tools: manyTools(110, every) };
+  const bodies = Array.from({ length: 40 }, () =>
     Buffer.from(
       JSON.stringify({ ...request, messages: [{ role: "user", content: excerpt(20000) }] }),
     ),
   );
-  for (let round = 0; round <= 60; round++) {
-    for (const agent of round % 2 ? agents : agents.toReversed()) {
-      const before = cpuMicros(agent.child.pid);
-      for (let sent = 0; sent < 60; sent++) {
-        const body = bodies[sent % bodies.length];
-        await (
-          await fetch(`http://127.0.0.1:${agent.port}/anthropic/v1/messages`, {
-            method: "POST",
-            body,
-          })
-        ).text();
-      }
-      if (round > 0) agent.micros.push((cpuMicros(agent.child.pid) - before) / 60);
-      agent.bytes = received;
-    }
-  }
-  const [plain, compacting] = agents;
+  const pairs = [];
+  while (pairs.length < 25) pairs.push(await comparePair(`${every}-${pairs.length}`, bodies));
+  await once(sink.close(), "close");
+
+  const [plain, compacting] = [0, 1].map((side) => ({
+    micros: median(pairs.map((pair) => pair[side].micros)).toFixed(0),
+    bytes: pairs[0][side].bytes,
+  }));
   assert.ok(compacting.bytes < plain.bytes);
-  const added = median(compacting.micros.map((micros, round) => micros / plain.micros[round])) - 1;
+  const added = pairs.map(([a, b]) => 100 * (b.micros / a.micros - 1));
+  const [middle, least, most] = [median(added), Math.min(...added), Math.max(...added)];
   console.log(
-    `compact: ${median(plain.micros).toFixed(0)} us of CPU a warm request without (${plain.bytes} bytes sent), ` +
-      `${median(compacting.micros).toFixed(0)} us with (${compacting.bytes}): ${(100 * added).toFixed(1)}% more`,
+    `compact, 1 tool in ${every}: ${plain.micros} us of CPU a warm request without (${plain.bytes} bytes sent), ` +
+      `${compacting.micros} us with (${compacting.bytes}): ${middle.toFixed(1)}% more ` +
+      `(${least.toFixed(1)} to ${most.toFixed(1)} over ${pairs.length} pairs)`,
   );
-  await Promise.all(agents.map(({ child }) => child.kill() && once(child, "exit")));
-  sink.close();
+}
+
+async function compact() {
+  for (const every of [4, 1]) await compareCompaction(every);
 }
 
 const parts = { scan, audit, compact };
