@@ -51,13 +51,13 @@ configure() {
       -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold --log-level=WARNING "$@" >&2
 }
 
-# configure_sanitized DIR SANITIZERS.
+# configure_sanitized DIR SANITIZERS [FLAG]
 configure_sanitized() {
   need clang-22 libclang-rt-22-dev llvm-22
   # Debian's Abseil was built by GCC, whose names Clang mangles alike only up to version 17.
   configure "$1" -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -w -DNDEBUG \
-    -fclang-abi-compat=17 -fsanitize=$2 -fno-sanitize-recover=all"
+    -fclang-abi-compat=17 -fsanitize=$2 -fno-sanitize-recover=all ${3:-}"
 }
 
 # build [TARGET...]

@@ -16,7 +16,8 @@ address() {
 }
 
 thread() {
-  configure_sanitized build-thread thread
+  # With that macro, protobuf's headers lay maps out otherwise than Debian's library does.
+  configure_sanitized build-thread thread -U__SANITIZE_THREAD__
   local test tests=()
   for test in $(check thread --show-only 2>/dev/null | awk '/Test +#/ { print $3 }'); do
     # One that starts build/secateur links gRPC too, by that program's command.
