@@ -83,7 +83,6 @@ class FailoverTest : public ::testing::Test {
 
     home_.Ok({"server", "init", "--data", "fleet"});
     const std::string url = postgres_.NewDatabase();
-    // As in docs/replicas.md.
     std::string config = fmt::format(
         "global\n maxconn 4000\ndefaults\n mode tcp\n timeout connect 5s\n timeout client 2m\n"
         " timeout server 2m\n option redispatch\nlisten agents\n bind {}\n balance leastconn\n"
