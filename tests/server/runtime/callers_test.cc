@@ -3,9 +3,14 @@
 #include <future>
 #include <map>
 
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/security/credentials.h>
+
 #include "common/pki/certificates.h"
 #include "common/pki/token.h"
 #include "common/rpc/schema/schema.h"
+#include "common/rpc/wire.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/link.pb.h"
 #include "secateur/v1/reflection.pb.h"
@@ -197,6 +202,23 @@ TEST_F(CallersTest, OnlyAHostConnectsAndOnlyAsItself) {
     if (answer.ok() && response.ParseFromString(*answer)) {
       EXPECT_EQ(response.welcome().host_name(), "sound");
     }
+  }
+}
+
+TEST_F(ServerTest, ACompressedMessageIsNeverInflated) {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  grpc::GenericStub stub(grpc::CreateCustomChannel(
+      options_.listen, grpc::SslCredentials({server_->admin().ca_certificate}), arguments));
+  for (const grpc_compression_algorithm algorithm : {GRPC_COMPRESS_GZIP, GRPC_COMPRESS_DEFLATE}) {
+    grpc::ClientContext context;
+    context.set_compression_algorithm(algorithm);
+    const grpc::ByteBuffer zeros = rpc::ToBuffer(std::string(1 << 20, '\0'));
+    grpc::ByteBuffer answer;
+    std::promise<grpc::Status> ended;
+    stub.UnaryCall(&context, rpc::PathOf(rpc::MethodTaking(*v1::EnrollRequest::descriptor())), {},
+                   &zeros, &answer, [&](const grpc::Status& status) { ended.set_value(status); });
+    EXPECT_EQ(ended.get_future().get().error_code(), grpc::UNIMPLEMENTED);
   }
 }
 
