@@ -6,6 +6,7 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <openssl/ssl.h>
 
 #include "common/rpc/schema/schema.h"
 #include "common/rpc/wire.h"
@@ -24,6 +25,17 @@ constexpr size_t kMaxEnrollBytes = 16 << 10;
 constexpr int kMaxCallsOnAConnection = 16;
 constexpr int kIdleConnectionMilliseconds = 5 * 60 * 1000;
 constexpr std::chrono::milliseconds kShutdownGrace(500);
+
+// OpenSSL keeps 33 KB of buffers for each connection, however idle, and gRPC has no setting for
+// that. OpenSSL does call the owner of an index of extra data for each new connection.
+void ReleaseIdleTlsBuffers() {
+  [[maybe_unused]] static const int kIndex = SSL_get_ex_new_index(
+      0, nullptr,
+      [](void* connection, void*, CRYPTO_EX_DATA*, int, long, void*) {
+        SSL_set_mode(static_cast<SSL*>(connection), SSL_MODE_RELEASE_BUFFERS);
+      },
+      nullptr, nullptr);
+}
 
 std::string TokenOf(const grpc::CallbackServerContext& context) {
   const auto header = context.client_metadata().find("authorization");
@@ -63,6 +75,7 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
 
   absl::Status Listen(const RpcOptions& options) {
     rpc::QuietenLibraries();
+    ReleaseIdleTlsBuffers();
     // Enrolment shares the port, so a certificate is optional here and checked for each call.
     grpc::SslServerCredentialsOptions tls(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
     tls.pem_root_certs = options.ca_certificate;
