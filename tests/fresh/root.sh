@@ -41,6 +41,7 @@ inside() {
     [[ -z $3 ]] || mount --bind --mkdir "$3" "$1/root/.cache/ccache"
     # Unlike chroot, this lets the tests inside make namespaces of their own.
     cd "$1" && pivot_root . mnt && umount --lazy /mnt
-    exec env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive \
-      bash -euo pipefail -c "$2"' inside "$1" "$2" "${compiler_cache:-}"
+    # ccache tells compilations apart by their LANG.
+    exec env -i ${LANG:+"LANG=$LANG"} HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
+      DEBIAN_FRONTEND=noninteractive bash -euo pipefail -c "$2"' inside "$1" "$2" "${compiler_cache:-}"
 }
