@@ -1,5 +1,7 @@
 #include "server/ledger/pages.h"
 
+#include <absl/strings/str_join.h>
+
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
 #include "common/rpc/schema/schema.h"
@@ -10,7 +12,6 @@ namespace {
 constexpr int64_t kRowWork = 1024;
 constexpr int64_t kRowOverheadBytes = 24;
 constexpr int kFewestCellsToTotal = 3;
-constexpr size_t kHostsAStatement = 32;
 
 constexpr std::string_view kSelectPage =
     "SELECT totals, cells FROM ledger WHERE scope = ? AND grain = ? AND start = ? AND owner = ?";
@@ -147,27 +148,22 @@ absl::Status VisitCells(sql::Connection& db, Scope scope, const ledger::Read& re
 
 absl::Status VisitCellsOfHosts(sql::Connection& db, std::span<const int64_t> hosts,
                                const ledger::Read& read, bool by_key, VisitCell visit) {
-  // The key has the time before the owner. PostgreSQL then sifts the index, which is quick. SQLite
-  // would step through the pages themselves, unless each time is named.
-  std::string sql =
-      db.engine() == sql::Engine::kPostgres
-          ? fmt::format("SELECT {} FROM ledger WHERE start >= ?3 AND start < ?4", Columns(by_key))
-          : fmt::format(
-                "WITH RECURSIVE times (next) AS (SELECT ?3 UNION ALL SELECT next + ?2 FROM times "
-                "WHERE next + ?2 < ?4) SELECT {} FROM times CROSS JOIN ledger WHERE start = next",
-                Columns(by_key));
-  sql += " AND scope = ?1 AND grain = ?2 AND owner IN (?5";
-  for (size_t i = 1; i < kHostsAStatement; ++i) sql += fmt::format(", ?{}", 5 + i);
-  sql += ")";
-  for (size_t first = 0; first < hosts.size(); first += kHostsAStatement) {
-    std::vector<sql::Value> values = {static_cast<int>(Scope::kHost),
-                                      static_cast<int64_t>(read.grain), read.from, read.to};
-    for (size_t i = first; i < first + kHostsAStatement; ++i) {
-      values.emplace_back(hosts[std::min(i, hosts.size() - 1)]);
-    }
-    RETURN_IF_ERROR(VisitPages(db, sql, values, [](int64_t) { return true; }, visit));
-  }
-  return absl::OkStatus();
+  // The key has the time before the owner. PostgreSQL sifts its index, which is quick. SQLite would
+  // step through the pages themselves, unless each time is named.
+  constexpr std::string_view kOnPostgres =
+      "SELECT {} FROM ledger WHERE scope = ?1 AND grain = ?2 AND start >= ?3 AND start < ?4 AND "
+      "owner BETWEEN ?5 AND ?6 AND owner + 0 = ANY (string_to_array(?7, ',')::bigint[])";
+  constexpr std::string_view kOnSqlite =
+      "WITH RECURSIVE times (next) AS (SELECT ?3 UNION ALL SELECT next + ?2 FROM times WHERE "
+      "next + ?2 < ?4) SELECT {} FROM times CROSS JOIN ledger WHERE scope = ?1 AND grain = ?2 AND "
+      "start = next AND owner IN (SELECT value FROM json_each('[' || ?7 || ']'))";
+  return VisitPages(
+      db,
+      db.engine() == sql::Engine::kPostgres ? fmt::format(kOnPostgres, Columns(by_key))
+                                            : fmt::format(kOnSqlite, Columns(by_key)),
+      {static_cast<int>(Scope::kHost), static_cast<int64_t>(read.grain), read.from, read.to,
+       hosts.front(), hosts.back(), absl::StrJoin(hosts, ",")},
+      [](int64_t) { return true; }, visit);
 }
 
 }  // namespace secateur::server

@@ -80,7 +80,8 @@ using VisitCell = absl::FunctionRef<void(int64_t start, int64_t owner, const v1:
 absl::Status VisitCells(sql::Connection& db, Scope scope, const ledger::Read& read, bool by_key,
                         absl::FunctionRef<bool(int64_t owner)> wanted, VisitCell visit);
 
-// The same for a small part of the fleet, without passing over the pages of the rest.
+// The same for a small part of the fleet, without passing over the pages of the rest. `hosts` is
+// sorted, and not empty.
 absl::Status VisitCellsOfHosts(sql::Connection& db, std::span<const int64_t> hosts,
                                const ledger::Read& read, bool by_key, VisitCell visit);
 
