@@ -10,7 +10,9 @@ namespace {
 // One step's bounds, so that a change never waits long behind figures, and a large config is not
 // buffered for the whole fleet at once.
 constexpr int64_t kMaxWorkAStep = 8 << 20;
-constexpr size_t kMaxMessagesAStep = 2000;
+constexpr size_t kMaxRoutineAStep = 2000;
+// These take round trips of their own, during which every replica waits.
+constexpr size_t kMaxExclusiveAStep = 200;
 constexpr size_t kMaxPushBytesAStep = 16 << 20;
 // Routine messages whose reads share a round trip.
 constexpr size_t kMessagesAtOnce = 64;
@@ -107,8 +109,7 @@ void Hub::HandleMessages(bool routine, absl::Time now) {
       for (const Session& session : ended) session.Expect({}, {}, turn);
       for (Session& session : ended) RETURN_IF_ERROR(session.End(turn));
     }
-    // What one hello changes, the next may have to see.
-    RETURN_IF_ERROR(HandleSome(queue, routine ? kMessagesAtOnce : 1, turn, handled));
+    RETURN_IF_ERROR(HandleSome(routine, turn, handled));
     return ingest.Finish();
   };
   const absl::Status stored = routine ? database_.WriteAlongside(work) : database_.Write(work);
@@ -125,10 +126,12 @@ void Hub::HandleMessages(bool routine, absl::Time now) {
   queue.clear();
 }
 
-absl::Status Hub::HandleSome(std::deque<int64_t>& queue, size_t at_once, Turn& turn,
-                             Handled& handled) {
-  for (int64_t work = 0;
-       !queue.empty() && work < kMaxWorkAStep && handled.size() < kMaxMessagesAStep;) {
+absl::Status Hub::HandleSome(bool routine, Turn& turn, Handled& handled) {
+  std::deque<int64_t>& queue = routine ? routine_ : exclusive_;
+  const size_t most = routine ? kMaxRoutineAStep : kMaxExclusiveAStep;
+  // What one hello changes, the next may have to see.
+  const size_t at_once = routine ? kMessagesAtOnce : 1;
+  for (int64_t work = 0; !queue.empty() && work < kMaxWorkAStep && handled.size() < most;) {
     const size_t count = Admit(queue, at_once, turn.now);
     for (size_t i = 0; i < count; ++i) {
       const Stream& stream = streams_.at(queue[i]);
