@@ -1,12 +1,10 @@
 #include <map>
 #include <random>
 
-#include "secateur/v1/admin_usage.pb.h"
 #include "server/fleet/session.h"
 #include "server/ledger/evidence.h"
-#include "server/ledger/retention.h"
 #include "server/store/partitions.h"
-#include "tests/server/support/world.h"
+#include "tests/server/fleet/ledger_fixture.h"
 #include "tests/support/status.h"
 
 namespace secateur::testing {
@@ -15,63 +13,6 @@ namespace {
 using ::testing::Contains;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using Groups = std::map<std::string, int64_t>;
-
-class LedgerTest : public ::testing::Test {
- protected:
-  Groups SpendBy(const std::string& query) {
-    Groups groups;
-    const v1::UsageAnswer answer = world_.Usage(query);
-    for (const v1::Counts& group : answer.groups()) groups[group.group()] = group.cost_micros();
-    return groups;
-  }
-
-  void Relabel(const std::string& host, const std::string& team) {
-    Must(world_.Try<v1::LabelHostsResponse, v1::LabelHostsRequest>(fmt::format(
-        "assignments {{ host: '{}' labels {{ key: 'team' value: '{}' }} }}", host, team)));
-  }
-
-  void Expire(const server::Keep& keep) {
-    for (bool more = true; more;) {
-      Must(world_.database().Write([&](sql::Connection& db) {
-        more = Must(server::ExpireSome(db, keep, world_.now));
-        return absl::OkStatus();
-      }));
-    }
-  }
-
-  // One micro, and 4 MB of evidence for the day that many days ago.
-  v1::Report DayOfLongToolNames(int days_ago) const {
-    const std::string padding(1000, 'x');
-    v1::Report report = OneRequest(world_.now, 1);
-    for (int i = 0; i < 4000; ++i) {
-      v1::ToolRow& row = *report.add_tools();
-      row.set_day(absl::ToUnixSeconds(world_.now - absl::Hours(24 * days_ago)));
-      row.set_tool(padding + std::to_string(i));
-    }
-    return report;
-  }
-
-  int64_t Int(const std::string& sql) {
-    int64_t value = 0;
-    Must(world_.database().Read([&](sql::Connection& db) {
-      value = *Must(db.QueryInt(sql));
-      return absl::OkStatus();
-    }));
-    return value;
-  }
-
-  // PostgreSQL's files also hold dead rows, until its next vacuum.
-  int64_t DatabaseBytes() {
-    return OnPostgres() ? Int("SELECT (SELECT SUM(LENGTH(cells)) FROM ledger) + "
-                              "(SELECT COALESCE(SUM(LENGTH(body)), 0) FROM tool_evidence)")
-                        : Int("PRAGMA page_count") * Int("PRAGMA page_size");
-  }
-
-  World world_;
-  Machine& a_ = world_.Add("a", {{"team", "red"}});
-  Machine& b_ = world_.Add("b", {{"team", "blue"}});
-};
 
 TEST_F(LedgerTest, AnyWindowAndGroupingEqualsAPlainSumOfTheRows) {
   struct Row {
@@ -260,79 +201,6 @@ TEST_F(LedgerTest, RetentionDropsPartitionsAndDeletesOnlyWhatCameWithoutOne) {
   EXPECT_EQ(world_.Spend(), 21);
 }
 
-TEST_F(LedgerTest, NoNameThatAHostSendsFailsTheTransaction) {
-  std::mt19937_64 random(1);
-  const auto noise = [&](size_t size) {
-    std::string text(size, ' ');
-    for (char& c : text) c = static_cast<char>('a' + random() % 26);
-    return text;
-  };
-  for (int i = 0; i < 40; ++i) a_.labels += (i == 0 ? "" : ",") + noise(250) + "=" + noise(250);
-  v1::Report report = OneRequest(world_.now, 1, noise(1024));
-  v1::LedgerKey& key = *report.mutable_rows(0)->mutable_key();
-  key.set_endpoint(noise(1024));
-  key.set_client(noise(1024));
-  key.set_list(noise(1024));
-  report.add_revisions()->set_list(noise(1024));
-  a_.Commit(report);
-  report.add_revisions()->set_list(std::string("a\0b", 3));
-  b_.Commit(report);
-  world_.Settle();
-  EXPECT_EQ(world_.hub().counters().database_failures, 0);
-  EXPECT_EQ(world_.Spend(), 1);
-  EXPECT_THAT(world_.Usage().notes(), Contains(HasSubstr("not valid (b)")));
-}
-
-TEST_F(LedgerTest, AHostThatMakesUpEpochsAndLabelsStopsAddingRowsAndKeepsItsConfig) {
-  world_.Settle();
-  a_.Kill();
-  const pki::HostCertificate certificate = Must(pki::ReadHostCertificate(a_.certificate));
-  const auto rows = [&] {
-    return Int(
-        "SELECT (SELECT COUNT(*) FROM gaps) + (SELECT COUNT(*) FROM cursors) + "
-        "(SELECT COUNT(*) FROM label_sets)");
-  };
-  const auto wire = std::make_shared<Wire>();
-  auto greet = [&, stream = 1000, epoch = Int("SELECT epoch FROM hosts WHERE name = 'a'")](
-                   const std::string& more) mutable {
-    wire->down.clear();
-    world_.hub().Open(++stream, wire, certificate, world_.now);
-    world_.hub().Receive(
-        stream, FromText<v1::ConnectRequest>(
-                    fmt::format("hello {{ hostname: 'a' epoch: {} time: {} labels: 'n={}' {} }}",
-                                epoch, absl::ToUnixSeconds(world_.now), stream, more)));
-    while (world_.hub().Step(world_.now)) {
-    }
-    return stream;
-  };
-  const int stream = greet("");
-  for (int day = 0; day < 17; ++day) {
-    world_.now += absl::Seconds(3);
-    v1::ConnectRequest request;
-    v1::Batch& batch = *request.mutable_upload()->add_batches();
-    batch.set_epoch(999);
-    batch.set_sequence(day + 1);
-    batch.set_report(DayOfLongToolNames(day).SerializeAsString());
-    world_.hub().Receive(stream, request);
-    world_.hub().Step(world_.now);
-  }
-  world_.now += absl::Seconds(30);
-  const int64_t before = rows();
-  greet("holdings { epoch: 12345 first_sequence: 9 killed: true }");
-  EXPECT_EQ(rows(), before);
-  EXPECT_EQ(wire->down.size(), 2) << "a welcome and a config";
-}
-
-TEST_F(LedgerTest, AHostHoldsOnlySoManyStreamsAndKeepsItsRealOne) {
-  world_.Settle();
-  const pki::HostCertificate certificate = Must(pki::ReadHostCertificate(a_.certificate));
-  for (int stream = 1000; stream < 1100; ++stream) {
-    world_.hub().Open(stream, std::make_shared<Wire>(), certificate, world_.now);
-  }
-  EXPECT_EQ(world_.hub().counters().streams, server::Hub::kMaxStreamsOfAHost + 1);
-  EXPECT_FALSE(a_.wire().closed.has_value());
-}
-
 TEST_F(LedgerTest, AWrongClockIsCorrectedAndShown) {
   a_.clock_error = absl::Hours(-50);
   b_.clock_error = absl::Hours(24 * 900);
@@ -389,15 +257,6 @@ TEST_F(LedgerTest, AKillIsFlaggedAndACleanStopIsNot) {
   EXPECT_EQ(world_.Usage("window: '1h'").gap_hosts(), 0);
 }
 
-TEST_F(LedgerTest, AnInvalidBatchIsFlaggedAndHoldsUpNothing) {
-  a_.Spend(-5);
-  a_.Commit(OneRequest(world_.now, 1, std::string(2000, 'x')));
-  a_.Spend(7);
-  world_.Settle();
-  EXPECT_EQ(world_.Spend(), 7);
-  EXPECT_THAT(world_.Usage().notes(), Contains(HasSubstr("not valid (a)")));
-}
-
 TEST_F(LedgerTest, MinutesExpireAndTheirSumsStay) {
   world_.now += absl::Minutes(30);
   a_.Spend(3);
@@ -444,40 +303,6 @@ TEST_F(LedgerTest, EvidenceAddsUpForEachHostAndExpires) {
   world_.now += server::kKeepEvidence + absl::Hours(9 * 24);
   Expire({});
   EXPECT_THAT(seen(), IsEmpty());
-}
-
-TEST_F(LedgerTest, EndlessModelNamesFoldIntoOneAndLoseNoMoney) {
-  for (int batch = 0; batch < 10; ++batch) {
-    v1::Report report;
-    for (int i = 0; i < 1000; ++i) {
-      report.MergeFrom(OneRequest(world_.now, 1, fmt::format("m{}-{}", batch, i)));
-    }
-    a_.Commit(report);
-  }
-  b_.Commit(OneRequest(world_.now, 5, "sound"));
-  world_.Settle();
-  Groups groups = SpendBy("group: 'model'");
-  EXPECT_EQ(groups.size(), 502);
-  EXPECT_EQ(groups["(other)"], 9500);
-  EXPECT_EQ(groups["sound"], 5);
-  EXPECT_LT(DatabaseBytes(), 1 << 20);
-}
-
-TEST_F(LedgerTest, AHostThatFloodsWaitsWhileOthersAreServed) {
-  world_.Settle();
-  for (int day = 0; day < 24; ++day) a_.Commit(DayOfLongToolNames(day));
-  b_.Spend(1000);
-  world_.SetList("name: 'l' remove { names: 'T' }");
-  world_.Pass();
-  EXPECT_LT(world_.Spend(), 1000 + 12) << "its share of time should have run out";
-  EXPECT_GT(world_.Spend(), 1000);
-  for (int i = 0; i < 10; ++i) world_.Pass(absl::Seconds(10));
-  EXPECT_LT(DatabaseBytes(), 72 << 20);
-  EXPECT_THAT(world_.HostNamed("a").error(), HasSubstr("more than its share"));
-  EXPECT_EQ(a_.config.policy().current().lists_size(), 1);
-
-  for (int i = 0; i < 12; ++i) world_.Pass(absl::Hours(4));
-  EXPECT_EQ(world_.Spend(), 1000 + 24) << "its figures should only have waited";
 }
 
 }  // namespace
