@@ -34,7 +34,8 @@ class Recent {
     // Freed after the lock has been released.
     Map forgotten;
     const std::lock_guard lock(mutex_);
-    if ((weight_ += weight) > budget_) {
+    weight_ += weight;
+    if (weight_ > budget_) {
       forgotten = std::exchange(old_, std::exchange(young_, {}));
       weight_ = weight;
     }

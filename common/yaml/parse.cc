@@ -38,7 +38,7 @@ void SettleKeys(Value& map) {
   const auto merge = std::ranges::find(map.keys, "<<", &Value::text);
   if (merge == map.keys.end()) return;
   const auto merged = map.children.begin() + (merge - map.keys.begin());
-  const ValuePtr merge_key = *merge;
+  const ValuePtr merge_key = std::move(*merge);
   const auto sources = (*merged)->kind == Kind::kList ? (*merged)->children : std::vector{*merged};
   map.keys.erase(merge);
   map.children.erase(merged);

@@ -78,7 +78,7 @@ absl::Status Save(sql::Connection& connection, const PinBook::Change& change,
 absl::StatusOr<std::unique_ptr<PinStore>> PinStore::Open(const std::string& path, PinBook& book,
                                                          Clock clock) {
   std::unique_ptr<sql::Database> database = sql::OpenSqlite(path);
-  const absl::Status loaded = MigrateAndLoad(*database, book);
+  absl::Status loaded = MigrateAndLoad(*database, book);
   if (!loaded.ok() && !MayPass(loaded)) return loaded;
   return std::unique_ptr<PinStore>(
       new PinStore(std::move(database), loaded.ok(), book, std::move(clock)));
