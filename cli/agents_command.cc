@@ -136,7 +136,7 @@ void DefineLabel(Command command, Operator& server) {
   command.OnRun([&]() -> absl::Status {
     ASSIGN_OR_RETURN(v1::LabelHostsRequest request, LabelRequest(flags));
     request.set_skip_unknown(flags.skip_unknown);
-    const absl::Status status =
+    absl::Status status =
         server.Ask<v1::LabelHostsResponse>(request, [](const v1::LabelHostsResponse& response) {
           fmt::print("Changed the labels of {}.\n", Counted(response.changed(), "host"));
           if (response.unknown().empty()) return;

@@ -41,7 +41,7 @@ void PrintEffect(v1::Halt halt, std::string_view whom, int64_t bound, std::strin
 absl::Status HaltFleet(const Flags& flags, const Operator& server) {
   v1::SetHaltRequest request;
   request.set_halt(flags.Halt());
-  const absl::Status status =
+  absl::Status status =
       server.Ask<v1::SetHaltResponse>(request, [](const v1::SetHaltResponse& response) {
         PrintEffect(response.halt(), "The fleet", response.reach().bound_conversations(), "");
         PrintAway(response.reach());

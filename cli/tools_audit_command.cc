@@ -58,7 +58,7 @@ class Gatherer {
     json::Value root = document.Parse(saved);
     if (!root) root = document.Parse(strict = connect::AsStrictJson(saved));
     audit::Source source{.name = path == "-" ? "standard input" : path};
-    const absl::Status as_tools = Within(source.name, audit::AddTools(root, source.tools));
+    absl::Status as_tools = Within(source.name, audit::AddTools(root, source.tools));
     if (as_tools.ok()) Add(std::move(source));
     if (as_tools.ok() || (root && !root.IsObject())) return as_tools;
 

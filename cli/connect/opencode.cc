@@ -37,7 +37,7 @@ absl::StatusOr<std::string> Load(const Place& place, Layers& layers) {
   const std::string folder = OwnFolder(place, "XDG_CONFIG_HOME", "/.config");
   std::vector<std::string> files{folder + "/config.json", folder + "/opencode.json",
                                  folder + "/opencode.jsonc"};
-  const std::string own = Exists(files[2]) ? files[2] : files[1];
+  std::string own = Exists(files[2]) ? files[2] : files[1];
   files.push_back(place.Variable("OPENCODE_CONFIG"));
   const std::vector<std::string> folders = FoldersUpFrom(place.folder);
   for (const char* name : {"/opencode.json", "/.opencode/opencode.json"}) {

@@ -80,7 +80,7 @@ Plan PlanRoute(const Route& route, const v1::AgentState& state) {
 }
 
 absl::StatusOr<Plan> Prepare(const Route& route, const cli::LocalApi& api, v1::AgentState& state) {
-  const Plan plan = PlanRoute(route, state);
+  Plan plan = PlanRoute(route, state);
   if (plan.new_upstream.empty()) return plan;
   const std::string file = state.config_file();
   absl::StatusOr<std::string> text = ReadFile(file);

@@ -17,7 +17,7 @@ std::unique_ptr<Api::Message> NewMessage(const google::protobuf::Descriptor* typ
 
 absl::StatusOr<v1::Token> ProveOperator(sql::Connection& db, std::string_view secret,
                                         absl::Time now) {
-  const absl::Status not_an_operator =
+  absl::Status not_an_operator =
       absl::UnauthenticatedError("that is a join token, which operates nothing");
   if (secret.find('.') != std::string_view::npos) return not_an_operator;
   ASSIGN_OR_RETURN(v1::Token token, ProveToken(db, secret, now));

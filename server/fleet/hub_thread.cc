@@ -11,7 +11,7 @@ constexpr std::chrono::milliseconds kGather(10);
 HubThread::HubThread(sql::Database& database, LoadStaged staged, Clock clock)
     : hub_(database, std::move(staged)), clock_(std::move(clock)), thread_([this] { Run(); }) {}
 
-int64_t HubThread::Open(std::shared_ptr<Peer> peer, pki::HostCertificate certificate) {
+int64_t HubThread::Open(const std::shared_ptr<Peer>& peer, pki::HostCertificate certificate) {
   const int64_t stream = ++last_stream_;
   if (!Post([=, this, certificate = std::move(certificate)] {
         hub_.Open(stream, peer, certificate, clock_());

@@ -19,7 +19,7 @@ class HubThread {
   ~HubThread() { Stop(); }
 
   // As in Hub. Open returns the stream's number.
-  int64_t Open(std::shared_ptr<Peer> peer, pki::HostCertificate certificate);
+  int64_t Open(const std::shared_ptr<Peer>& peer, pki::HostCertificate certificate);
   void Receive(int64_t stream, v1::ConnectRequest request);
   void Closed(int64_t stream);
 

@@ -110,14 +110,14 @@ absl::StatusOr<Note> TakeOver(Call& call, const server::ListEdit& edit,
   if (!OnlyAddsToKeep(change.before, change.after).empty()) return std::nullopt;
   if (!ahead.empty()) {
     const v1::Rollout& last = ahead.back();
-    const std::string under_way = fmt::format("under way as rollout {}", last.id());
+    std::string under_way = fmt::format("under way as rollout {}", last.id());
     if (SameContents(last.after(), change.after)) return under_way;
     if (const auto kept = OnlyAddsToKeep(last.after(), change.after); !kept.empty()) {
       if (!dry_run) RETURN_IF_ERROR(KeepAtOnce(call, ahead, kept));
       return fmt::format("keeps {} at once; the rest is {}", Join(kept), under_way);
     }
   }
-  ASSIGN_OR_RETURN(const Note hold, Hold(call, change, declared));
+  ASSIGN_OR_RETURN(Note hold, Hold(call, change, declared));
   if (hold || !declared.has_rollout()) return hold;
 
   absl::StatusOr<v1::Rollout> rollout =

@@ -59,7 +59,7 @@ absl::StatusOr<pki::KeyPair> LoadAuthority(const std::string& data_folder, bool 
         "folder, or make an empty one to have every host join again",
         folder));
   }
-  ASSIGN_OR_RETURN(const pki::KeyPair pair, pki::Authority::Generate(now));
+  ASSIGN_OR_RETURN(pki::KeyPair pair, pki::Authority::Generate(now));
   RETURN_IF_ERROR(MakePrivateFolder(folder));
   // The certificate goes last, since it says that both are there.
   RETURN_IF_ERROR(WriteFile(key_file, pair.private_key));
@@ -99,7 +99,7 @@ absl::StatusOr<rpc::Endpoint> RefreshAdminContext(const std::string& path,
   const rpc::Endpoint stored = rpc::ReadContextFile(path).value_or(rpc::Endpoint());
   rpc::Endpoint endpoint{
       .address = address, .ca_certificate = ca_certificate, .token = stored.token};
-  if (const absl::Status known = api.Authenticate(stored.token).status(); !known.ok()) {
+  if (absl::Status known = api.Authenticate(stored.token).status(); !known.ok()) {
     if (!absl::IsUnauthenticated(known)) return known;
     RETURN_IF_ERROR(api.Act("server", [&](Call& call) -> absl::Status {
       ASSIGN_OR_RETURN(endpoint.token, AdminSecret(call, shared_secret));

@@ -105,8 +105,8 @@ TEST(MeterTest, ChatCountsCachedTokensOnceAndEachCallOnce) {
       kChat,
       Sse({call, call,
            "{'choices':[{'delta':{'tool_calls':[{'index':0,'id':'b','function':{'name':'g'}}]}}]}",
-           "{'model':'gpt','choices':[],'usage':{'prompt_tokens':100,'completion_tokens':3,"
-           "'prompt_tokens_details':{'cached_tokens':60,'cache_write_tokens':30}}}",
+           ("{'model':'gpt','choices':[],'usage':{'prompt_tokens':100,'completion_tokens':3,"
+            "'prompt_tokens_details':{'cached_tokens':60,'cache_write_tokens':30}}}"),
            "[DONE]"}));
   EXPECT_EQ(TokensOf(answer), (Tokens{10, 60, 30, 0, 3}));
   EXPECT_THAT(answer.calls, ElementsAre("f", "g"));

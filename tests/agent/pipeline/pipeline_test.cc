@@ -10,7 +10,6 @@ namespace secateur::agent {
 namespace {
 
 using standin::Conversation;
-using ::testing::ElementsAre;
 using Names = std::vector<std::string>;
 
 const standin::Answer kPlain = {.think = false};

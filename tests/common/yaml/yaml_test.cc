@@ -13,11 +13,9 @@ using ::testing::HasSubstr;
 TEST(YamlTest, ReadsAFileHoweverItWasSaved) {
   std::string utf16 = "\xFF\xFE";
   for (const char c : std::string("a: [x, y]\r\nb: 3\r\n")) utf16 += {c, '\0'};
-  for (const std::string& text : std::vector<std::string>{"a: [x, y]\nb: 3",
-                                                          "\xEF\xBB\xBF"
-                                                          "a:\r\n- x\r\n\r\n- 'y'  \r\nb: 3\r\n",
-                                                          "---\n# caf\xE9\na: [x, y,]\nb: 3\n---\n",
-                                                          "# mine\ra: [x, y]\rb: 3\r", utf16}) {
+  for (const std::string& text : std::vector<std::string>{
+           "a: [x, y]\nb: 3", "\uFEFFa:\r\n- x\r\n\r\n- 'y'  \r\nb: 3\r\n",
+           "---\n# caf\xE9\na: [x, y,]\nb: 3\n---\n", "# mine\ra: [x, y]\rb: 3\r", utf16}) {
     SCOPED_TRACE(text);
     ASSERT_OK_AND_ASSIGN(const Node root, Parse(text, "f"));
     EXPECT_OK(root.ExpectKeys({"a", "b"}));

@@ -252,7 +252,6 @@ TEST_F(ConfigTest, ARevokedHostCannotComeBackByKeyTokenOrClone) {
   ASSERT_OK(Revoke("host: 'a'"));
   world_.Settle();
   EXPECT_TRUE(absl::IsPermissionDenied(a_.last_error));
-  const std::string certificate = a_.certificate;
   const auto rejoins = [&] {
     world_.Settle();
     return !absl::IsPermissionDenied(a_.last_error);

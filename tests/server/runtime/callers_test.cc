@@ -58,9 +58,10 @@ absl::StatusOr<std::string> FirstAnswer(const rpc::Client& client, const std::st
   const auto answer = [&](absl::StatusOr<std::string> outcome) {
     if (!std::exchange(answered, true)) promise.set_value(std::move(outcome));
   };
-  const auto stream = client.Open(path, {.on_message = answer, .on_end = [&](absl::Status status) {
-                                           answer(status.ok() ? absl::UnknownError("") : status);
-                                         }});
+  const auto stream =
+      client.Open(path, {.on_message = answer, .on_end = [&](const absl::Status& status) {
+                           answer(status.ok() ? absl::UnknownError("") : status);
+                         }});
   stream->Send(request);
   return promise.get_future().get();
 }

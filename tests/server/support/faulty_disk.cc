@@ -90,7 +90,9 @@ bool FaultyDisk::Mend() {
 }
 
 bool FaultyDisk::Step() {
-  if (countdown_ > 0 && --countdown_ == 0) return failed_ = true;
+  const bool due = countdown_ == 1;
+  if (countdown_ > 0) --countdown_;
+  if (due) return failed_ = true;
   return failed_ && lasting_;
 }
 
