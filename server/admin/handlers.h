@@ -2,10 +2,11 @@
 
 #include "server/admin/api.h"
 
-// Each adds the RPCs of one service.
+// Each adds the RPCs on one subject.
 namespace secateur::server {
 
 void AddListHandlers(Api& api);
+void AddDeclarationHandlers(Api& api);
 void AddHostHandlers(Api& api);
 void AddAccessHandlers(Api& api);
 void AddUsageHandlers(Api& api);
@@ -13,6 +14,7 @@ void AddPriceHandlers(Api& api);
 
 inline void AddHandlers(Api& api) {
   AddListHandlers(api);
+  AddDeclarationHandlers(api);
   AddHostHandlers(api);
   AddAccessHandlers(api);
   AddUsageHandlers(api);

@@ -2,8 +2,10 @@
 #include <set>
 
 #include "common/pricing/explain.h"
+#include "common/pricing/limits.h"
 #include "secateur/v1/admin_prices.pb.h"
 #include "secateur/v1/ledger.pb.h"
+#include "server/admin/config_change.h"
 #include "server/admin/handlers.h"
 #include "server/ledger/usage.h"
 #include "server/store/messages.h"
@@ -55,8 +57,33 @@ absl::StatusOr<v1::ListPricesResponse> ListPrices(Call& call,
   return response;
 }
 
+absl::StatusOr<v1::GetPricingResponse> ReadPricing(Call& call, const v1::GetPricingRequest&) {
+  v1::GetPricingResponse response;
+  ASSIGN_OR_RETURN(*response.mutable_pricing(), GetPricing(call.db));
+  response.set_version(VersionOf(response.pricing().SerializeAsString()));
+  return response;
+}
+
+absl::StatusOr<v1::SetPricingResponse> WritePricing(Call& call,
+                                                    const v1::SetPricingRequest& request) {
+  RETURN_IF_ERROR(pricing::Validate(request.pricing()));
+  ASSIGN_OR_RETURN(const v1::GetPricingResponse stored, ReadPricing(call, {}));
+  if (!request.expected_version().empty() && request.expected_version() != stored.version()) {
+    return absl::AbortedError("someone else has just changed the prices; try again");
+  }
+  v1::SetPricingResponse response;
+  response.set_version(VersionOf(request.pricing().SerializeAsString()));
+  if (response.version() != stored.version())
+    RETURN_IF_ERROR(StorePricing(call, request.pricing()));
+  return response;
+}
+
 }  // namespace
 
-void AddPriceHandlers(Api& api) { api.Reads(v1::ROLE_VIEWER, ListPrices); }
+void AddPriceHandlers(Api& api) {
+  api.Reads(v1::ROLE_VIEWER, ListPrices);
+  api.Reads(v1::ROLE_VIEWER, ReadPricing);
+  api.Writes(v1::ROLE_OPERATOR, WritePricing);
+}
 
 }  // namespace secateur::server
