@@ -1,3 +1,2 @@
-secateur_program()
+secateur_program(COLD)
 set_target_properties(cli PROPERTIES OUTPUT_NAME secateur)
-target_compile_options(cli PRIVATE -O1)

@@ -7,7 +7,7 @@ function(secateur_folder_target out)
 endfunction()
 
 function(secateur_configure target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PURE" "" "DEPS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PURE;COLD" "" "DEPS")
   file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
@@ -22,19 +22,23 @@ function(secateur_configure target)
   if(target MATCHES "^tests_" AND NOT target MATCHES "^tests_bench")
     target_compile_options(${target} PRIVATE -O0)
   endif()
+  if(arg_COLD)
+    target_compile_options(${target} PRIVATE -O1)
+  endif()
   set_target_properties(${target} PROPERTIES
     LINKER_LANGUAGE CXX SECATEUR_PURE ${arg_PURE} SECATEUR_FILES "${sources}")
   set_property(GLOBAL APPEND PROPERTY SECATEUR_TARGETS ${target})
 endfunction()
 
-# secateur_library([PURE] DEPS ...). A PURE library decides; it has no gRPC, SQLite or Beast.
+# secateur_library([PURE] [COLD] DEPS ...). A PURE library decides; it has no gRPC, SQLite or Beast.
+# A COLD one is off the hot paths, so it is optimised less and compiles sooner.
 function(secateur_library)
   secateur_folder_target(target)
   add_library(${target} STATIC)
   secateur_configure(${target} ${ARGN})
 endfunction()
 
-# secateur_program(DEPS ...)
+# secateur_program([COLD] DEPS ...)
 function(secateur_program)
   secateur_folder_target(target)
   add_executable(${target})

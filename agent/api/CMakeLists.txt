@@ -1,2 +1,1 @@
-secateur_library(DEPS agent_account common_http common_metrics common_protojson)
-target_compile_options(agent_api PRIVATE -O1)
+secateur_library(COLD DEPS agent_account common_http common_metrics common_protojson)

@@ -1,2 +1,1 @@
-secateur_library(PURE DEPS common_http_address common_pricing common_rules_yaml)
-target_compile_options(agent_hostfile PRIVATE -O1)
+secateur_library(PURE COLD DEPS common_http_address common_pricing common_rules_yaml)

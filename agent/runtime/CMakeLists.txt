@@ -1,3 +1,2 @@
-secateur_library(DEPS agent_account agent_api agent_conversation_store agent_database agent_hostfile
+secateur_library(COLD DEPS agent_account agent_api agent_conversation_store agent_database agent_hostfile
   agent_pipeline agent_proxy agent_uplink common_http common_protojson)
-target_compile_options(agent_runtime PRIVATE -O1)

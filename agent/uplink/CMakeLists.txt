@@ -1,3 +1,2 @@
-secateur_library(DEPS common_rpc common_rules common_selector common_sql proto)
+secateur_library(COLD DEPS common_rpc common_rules common_selector common_sql proto)
 target_compile_definitions(agent_uplink PRIVATE SECATEUR_VERSION="${PROJECT_VERSION}")
-target_compile_options(agent_uplink PRIVATE -O1)

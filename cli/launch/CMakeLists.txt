@@ -1,2 +1,1 @@
-secateur_library(DEPS common_base)
-target_compile_options(cli_launch PRIVATE -O1)
+secateur_library(COLD DEPS common_base)

@@ -1,2 +1,1 @@
-secateur_library(DEPS cli_framework cli_output common_pricing common_rules_yaml server_rollout_plan)
-target_compile_options(cli_lists PRIVATE -O1)
+secateur_library(COLD DEPS cli_framework cli_output common_pricing common_rules_yaml server_rollout_plan)

@@ -1,2 +1,1 @@
-secateur_library(DEPS cli_context cli_framework common_http_client common_protojson)
-target_compile_options(cli_local_api PRIVATE -O1)
+secateur_library(COLD DEPS cli_context cli_framework common_http_client common_protojson)

@@ -1,5 +1,4 @@
-secateur_library(PURE DEPS cli_framework)
+secateur_library(PURE COLD DEPS cli_framework)
 target_compile_definitions(cli_manual PRIVATE SECATEUR_VERSION="${PROJECT_VERSION}")
-target_compile_options(cli_manual PRIVATE -O1)
 file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/deploy/completions/*)
 secateur_embed(cli::CompletionScripts ${scripts})

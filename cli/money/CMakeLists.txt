@@ -1,2 +1,1 @@
-secateur_library(PURE DEPS cli_output common_ledger common_pricing)
-target_compile_options(cli_money PRIVATE -O1)
+secateur_library(PURE COLD DEPS cli_output common_ledger common_pricing)

@@ -1,2 +1,1 @@
-secateur_library(PURE DEPS common_base)
-target_compile_options(cli_output PRIVATE -O1)
+secateur_library(PURE COLD DEPS common_base)

@@ -1,2 +1,1 @@
-secateur_library(DEPS common_pricing server_rollout server_runtime)
-target_compile_options(cli_sample PRIVATE -O1)
+secateur_library(COLD DEPS common_pricing server_rollout server_runtime)

@@ -1,2 +1,1 @@
-secateur_library(DEPS agent_runtime cli_framework)
-target_compile_options(cli_serving PRIVATE -O1)
+secateur_library(COLD DEPS agent_runtime cli_framework)

@@ -1,2 +1,1 @@
-secateur_library(PURE DEPS common_base common_codec common_http_message lib::boost_json lib::zlib)
-target_compile_options(cli_standin PRIVATE -O1)
+secateur_library(PURE COLD DEPS common_base common_codec common_http_message lib::boost_json lib::zlib)

@@ -1,2 +1,1 @@
-secateur_library(DEPS cli_connect_settings cli_output common_catalog proto)
-target_compile_options(cli_tools PRIVATE -O1)
+secateur_library(COLD DEPS cli_connect_settings cli_output common_catalog proto)

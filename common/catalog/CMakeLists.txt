@@ -1,3 +1,2 @@
-secateur_library(PURE DEPS common_yaml)
-target_compile_options(common_catalog PRIVATE -O1)
+secateur_library(PURE COLD DEPS common_yaml)
 secateur_embed(catalog::EmbeddedCatalog known_tools.yaml)

@@ -1,2 +1,1 @@
-secateur_library(DEPS common_base lib::openssl)
-target_compile_options(common_pki PRIVATE -O1)
+secateur_library(COLD DEPS common_base lib::openssl)

@@ -1,2 +1,1 @@
-secateur_library(PURE DEPS common_base lib::simdjson lib::yaml)
-target_compile_options(common_yaml PRIVATE -O1)
+secateur_library(PURE COLD DEPS common_base lib::simdjson lib::yaml)

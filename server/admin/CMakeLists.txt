@@ -1,2 +1,1 @@
-secateur_library(DEPS common_pricing server_fleet)
-target_compile_options(server_admin PRIVATE -O1)
+secateur_library(COLD DEPS common_pricing server_fleet)

@@ -1,2 +1,1 @@
-secateur_library(DEPS common_rpc server_admin)
-target_compile_options(server_rpc PRIVATE -O1)
+secateur_library(COLD DEPS common_rpc server_admin)

@@ -1,2 +1,1 @@
-secateur_library(DEPS common_rpc_context server_rollout server_rpc server_tools server_web)
-target_compile_options(server_runtime PRIVATE -O1)
+secateur_library(COLD DEPS common_rpc_context server_rollout server_rpc server_tools server_web)

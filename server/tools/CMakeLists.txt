@@ -1,2 +1,1 @@
-secateur_library(DEPS server_admin server_tools_advice)
-target_compile_options(server_tools PRIVATE -O1)
+secateur_library(COLD DEPS server_admin server_tools_advice)

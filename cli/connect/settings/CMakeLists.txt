@@ -1,2 +1,1 @@
-secateur_library(PURE DEPS common_base common_json lib::boost_json)
-target_compile_options(cli_connect_settings PRIVATE -O1)
+secateur_library(PURE COLD DEPS common_base common_json lib::boost_json)

@@ -1,3 +1,2 @@
-secateur_library(PURE DEPS common_ledger common_rpc_schema common_rules common_selector common_yaml
+secateur_library(PURE COLD DEPS common_ledger common_rpc_schema common_rules common_selector common_yaml
   server_tools_advice)
-target_compile_options(server_rollout_plan PRIVATE -O1)

@@ -1,2 +1,1 @@
-secateur_library(DEPS agent_uplink common_rpc_context tests_harness)
-target_compile_options(tests_bench_crowd PRIVATE -O1)
+secateur_library(COLD DEPS agent_uplink common_rpc_context tests_harness)
