@@ -35,6 +35,11 @@ void NameAsOffered(const Manifest& manifest, std::string& call) {
 
 bool Succeeded(int status) { return status >= 200 && status < 300; }
 
+// Whether the last attempt was the original, in place of a rejected edit.
+bool WasUndone(const RequestRecord& record) {
+  return !record.resends.empty() && record.resends.back().reason == "original";
+}
+
 }  // namespace
 
 bool Turn::OnResponseHead(const ResponseHead& head) {
@@ -42,7 +47,7 @@ bool Turn::OnResponseHead(const ResponseHead& head) {
   edited_ = {};
   envelope_.reset();
   if (!Succeeded(head.status) || counts_tokens_ || dialect_ == nullptr) return false;
-  record_.fallback = !record_.resends.empty() && record_.resends.back().reason == "original";
+  record_.fallback = WasUndone(record_);
   if (edition_ != nullptr) Guarded([this] { CommitPin(); });
   meter_.emplace(*dialect_);
   return true;
@@ -129,8 +134,7 @@ void Turn::OnEnd(Ending ending) {
       record_.applied = planned_->plan.cut;
       record_.projected = planned_->projected;
       // A rejection counts against the revisions that were tried, or no gate could see it.
-      const bool undone = !record_.resends.empty() && record_.resends.back().reason == "original";
-      if (!undone) record_.lists = planned_->revisions;
+      if (!WasUndone(record_)) record_.lists = planned_->revisions;
     }
     if (found_ && planned_ != nullptr) {
       const bool moved = planned_->effect() != pinned_->effect();
