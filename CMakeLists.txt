@@ -16,7 +16,7 @@ include(cmake/libraries.cmake)
 include(cmake/targets.cmake)
 include(cmake/layers.cmake)
 
-set(layers proto common agent server cli)
+set(layers proto common agent server demo cli)
 if(BUILD_TESTING)
   enable_testing()
   list(APPEND layers tests)

@@ -3,7 +3,7 @@
 #include <absl/synchronization/mutex.h>
 
 #include "cli/framework/command.h"
-#include "common/base/platform.h"
+#include "common/system/platform.h"
 
 int main(int argc, char** argv) {
   // Debian's Abseil would abort on a lock-order inversion inside gRPC, and looks for one slowly.

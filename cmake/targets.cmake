@@ -1,4 +1,5 @@
-# How a folder becomes a target. Each function takes the folder's own .cc files.
+# How a folder becomes a target. Each function takes the folder's own .cc files, but for the
+# commands, which belong to the program (cli/CMakeLists.txt).
 
 function(secateur_folder_target out)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
@@ -9,6 +10,7 @@ endfunction()
 function(secateur_configure target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "PURE;COLD" "" "DEPS")
   file(GLOB sources CONFIGURE_DEPENDS *.cc *.h)
+  list(FILTER sources EXCLUDE REGEX "_command\\.cc$")
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC ${arg_DEPS})

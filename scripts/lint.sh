@@ -21,7 +21,7 @@ tidy() {
   local file=$1 stamp
   local -a headers
   mapfile -t headers < <(g++ -std=c++20 -MM -MG -nostdinc -I . -I build/proto "$file" 2>/dev/null |
-    tr -s '\\ ' '\n' | grep -E '^(agent|cli|common|server|tests|build)/.*\.h$')
+    tr -s '\\ ' '\n' | grep -E '^(agent|cli|common|demo|server|tests|build)/.*\.h$')
   stamp=$TIDY_CACHE/$(cat .clang-tidy "$file" "${headers[@]}" | sha256sum | cut -c 1-40)
   [[ -f $stamp ]] ||
     { clang-tidy-22 -p build --quiet --extra-arg=-w "$file" && touch "$stamp"; }

@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS agent_account common_http common_metrics common_protojson)
+secateur_library(COLD DEPS agent_accounting common_http common_protos)

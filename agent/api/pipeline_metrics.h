@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/books/totals.h"
+#include "agent/accounting/totals.h"
 #include "secateur/v1/activity.pb.h"
 
 namespace secateur::agent {

@@ -1,6 +1,6 @@
 #include "agent/api/prometheus.h"
 
-#include "common/metrics/exposition.h"
+#include "common/http/exposition.h"
 
 namespace secateur::agent {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "agent/books/totals.h"
+#include "agent/accounting/totals.h"
 
 namespace secateur::agent {
 

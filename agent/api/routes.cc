@@ -2,12 +2,12 @@
 
 #include <charconv>
 
+#include "agent/accounting/timeline.h"
 #include "agent/api/pipeline_metrics.h"
 #include "agent/api/prometheus.h"
-#include "agent/books/timeline.h"
 #include "common/base/status.h"
 #include "common/ledger/query.h"
-#include "common/protojson/protojson.h"
+#include "common/protos/protojson.h"
 
 namespace secateur::agent {
 namespace {

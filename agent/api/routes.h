@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/account/account.h"
+#include "agent/accounting/account.h"
 #include "common/http/routes.h"
 
 // The accounts' part of an agent's local API. `account` must outlive the routes.

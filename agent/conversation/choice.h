@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/conversation/pin.h"
-#include "agent/record/record.h"
+#include "agent/pipeline/record.h"
 
 namespace secateur::agent {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/edit/edition.h"
+#include "agent/edit/frozen_lists.h"
 
 namespace secateur::agent {
 

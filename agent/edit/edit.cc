@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/dialect/route.h"
+#include "agent/dialect/api_path.h"
 #include "agent/edit/splice.h"
 
 namespace secateur::agent {

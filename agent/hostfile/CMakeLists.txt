@@ -1,1 +1,1 @@
-secateur_library(PURE COLD DEPS common_http_address common_pricing common_rules_yaml)
+secateur_library(PURE COLD DEPS common_http_message common_pricing common_rules)

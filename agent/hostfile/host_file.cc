@@ -1,9 +1,9 @@
 #include "agent/hostfile/host_file.h"
 
 #include "common/base/status.h"
-#include "common/http/address/url.h"
+#include "common/http/message/url.h"
 #include "common/pricing/overrides.h"
-#include "common/rules/yaml/list_fields.h"
+#include "common/rules/list_yaml.h"
 
 namespace secateur::agent {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "agent/hostfile/host_file.h"
 #include "common/base/status.h"
-#include "common/http/address/url.h"
+#include "common/http/message/url.h"
 #include "common/yaml/patch.h"
 #include "common/yaml/writer.h"
 

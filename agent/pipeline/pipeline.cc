@@ -1,6 +1,6 @@
 #include "agent/pipeline/pipeline.h"
 
-#include "agent/dialect/route.h"
+#include "agent/dialect/api_path.h"
 #include "agent/pipeline/turn.h"
 
 namespace secateur::agent {

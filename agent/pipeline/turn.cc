@@ -5,7 +5,7 @@
 
 #include "agent/dialect/prompt.h"
 #include "common/base/hash.h"
-#include "common/http/address/url.h"
+#include "common/http/message/url.h"
 #include "common/rules/lists.h"
 
 namespace secateur::agent {

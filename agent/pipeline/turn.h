@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "agent/dialect/api_path.h"
 #include "agent/dialect/caller.h"
 #include "agent/dialect/envelope.h"
-#include "agent/dialect/route.h"
 #include "agent/meter/meter.h"
 #include "agent/pipeline/pipeline.h"
 

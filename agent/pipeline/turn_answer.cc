@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "agent/pipeline/turn.h"
-#include "common/base/log.h"
+#include "common/system/log.h"
 
 namespace secateur::agent {
 namespace {

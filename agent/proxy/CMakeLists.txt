@@ -1,2 +1,2 @@
-secateur_library(DEPS agent_exchange agent_proxy_loop common_base common_codec common_http_address
-  common_http_wire)
+secateur_library(DEPS agent_exchange common_base common_codec common_http common_http_message
+  common_system lib::beast)

@@ -8,10 +8,10 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
-#include "agent/proxy/loop/task.h"
 #include "agent/proxy/peer.h"
 #include "agent/proxy/pool.h"
-#include "agent/proxy/shared.h"
+#include "agent/proxy/proxy_state.h"
+#include "agent/proxy/task.h"
 
 namespace secateur::agent::proxy {
 

@@ -6,10 +6,10 @@
 
 #include <arpa/inet.h>
 
-#include "common/base/files.h"
-#include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 
 namespace secateur::agent {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "common/http/address/url.h"
+#include "common/http/message/url.h"
 
 namespace secateur::agent {
 

@@ -5,8 +5,8 @@
 
 #include "agent/proxy/egress.h"
 #include "agent/proxy/upstreams.h"
-#include "common/http/address/address.h"
-#include "common/http/wire/tls.h"
+#include "common/http/message/address.h"
+#include "common/http/tls.h"
 
 namespace secateur::agent {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agent/proxy/loop/loop.h"
-#include "common/http/wire/connection.h"
+#include "agent/proxy/loop.h"
+#include "common/http/connection.h"
 
 namespace secateur::agent::proxy {
 

@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "agent/proxy/loop/task.h"
 #include "agent/proxy/peer.h"
-#include "common/http/address/url.h"
+#include "agent/proxy/task.h"
+#include "common/http/message/url.h"
 
 namespace secateur::agent::proxy {
 

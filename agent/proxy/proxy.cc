@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "agent/proxy/shard.h"
-#include "common/base/log.h"
 #include "common/base/status.h"
+#include "common/system/log.h"
 
 namespace secateur::agent::proxy {
 namespace {

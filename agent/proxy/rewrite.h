@@ -7,7 +7,7 @@
 
 #include "agent/exchange/head.h"
 #include "agent/proxy/route.h"
-#include "common/http/wire/head.h"
+#include "common/http/head.h"
 
 // The heads that the proxy sends. End-to-end headers keep their order, spelling and values.
 namespace secateur::agent::proxy {

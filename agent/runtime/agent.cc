@@ -5,17 +5,17 @@
 
 #include <unistd.h>
 
-#include "agent/account/account.h"
+#include "agent/accounting/account.h"
 #include "agent/api/routes.h"
 #include "agent/pipeline/pipeline.h"
 #include "agent/proxy/proxy.h"
 #include "agent/runtime/state.h"
 #include "agent/runtime/storage.h"
-#include "common/base/log.h"
-#include "common/base/periodic.h"
 #include "common/base/status.h"
 #include "common/http/listener.h"
-#include "common/http/wire/socket.h"
+#include "common/http/socket.h"
+#include "common/system/log.h"
+#include "common/system/periodic.h"
 
 namespace secateur::agent {
 namespace {

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "agent/runtime/local_halt.h"
-#include "common/base/files.h"
-#include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/rules/lists.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 
 namespace secateur::agent {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/system/files.h"
 
 namespace secateur::agent {
 namespace {

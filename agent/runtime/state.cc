@@ -6,7 +6,7 @@
 
 #include "agent/runtime/local_halt.h"
 #include "common/base/status.h"
-#include "common/protojson/protojson.h"
+#include "common/protos/protojson.h"
 
 namespace secateur::agent {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "agent/database/database.h"
-#include "common/base/files.h"
-#include "common/base/log.h"
+#include "agent/storage/database.h"
 #include "common/base/status.h"
-#include "common/sql/sqlite/sqlite.h"
+#include "common/sql/sqlite.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 
 namespace secateur::agent {
 namespace {

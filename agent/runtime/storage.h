@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "agent/conversation/store/pin_store.h"
-#include "common/base/file_lock.h"
+#include "agent/storage/pin_store.h"
+#include "common/system/file_lock.h"
 
 namespace secateur::agent {
 

@@ -1,2 +1,2 @@
-secateur_library(COLD DEPS common_rpc common_rules common_selector common_sql proto)
+secateur_library(COLD DEPS common_rpc common_rules common_sql common_system proto)
 target_compile_definitions(agent_uplink PRIVATE SECATEUR_VERSION="${PROJECT_VERSION}")

@@ -4,12 +4,12 @@
 #include <set>
 #include <utility>
 
-#include "common/base/files.h"
 #include "common/base/hash.h"
-#include "common/base/log.h"
 #include "common/base/status.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "common/rules/lists.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 
 namespace secateur::agent {
 namespace {

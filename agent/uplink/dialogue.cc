@@ -2,7 +2,7 @@
 
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 
 namespace secateur::agent {
 namespace {

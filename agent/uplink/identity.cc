@@ -1,11 +1,11 @@
 #include "agent/uplink/identity.h"
 
 #include "agent/uplink/uplink.h"
-#include "common/base/files.h"
-#include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/pki/certificates.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 
 namespace secateur::agent {
 namespace {

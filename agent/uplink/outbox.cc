@@ -1,7 +1,7 @@
 #include "agent/uplink/outbox.h"
 
-#include "common/base/log.h"
 #include "common/base/status.h"
+#include "common/system/log.h"
 #include "secateur/v1/ledger.pb.h"
 
 namespace secateur::agent {

@@ -12,15 +12,15 @@
 #include "agent/uplink/backoff.h"
 #include "agent/uplink/dialogue.h"
 #include "agent/uplink/identity.h"
-#include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/http/address/address.h"
+#include "common/http/message/address.h"
 #include "common/pki/certificates.h"
 #include "common/pki/secrets.h"
 #include "common/pki/token.h"
+#include "common/protos/schema.h"
 #include "common/rpc/client.h"
-#include "common/rpc/schema/schema.h"
+#include "common/system/log.h"
 
 namespace secateur::agent {
 namespace {

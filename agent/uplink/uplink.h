@@ -8,7 +8,7 @@
 #include <absl/status/statusor.h>
 
 #include "common/base/clock.h"
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 #include "common/sql/database.h"
 
 namespace secateur::v1 {

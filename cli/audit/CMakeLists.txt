@@ -1,3 +1,3 @@
-secateur_library(COLD DEPS agent_meter cli_connect_settings cli_launch cli_output common_http_client
-  common_schema common_tokens common_yaml lib::boost_json)
+secateur_library(COLD DEPS agent_meter cli_connect cli_connect_settings cli_output common_http
+  common_schema common_system common_tokens common_yaml lib::boost_json)
 secateur_embed(audit::EmbeddedScripts collect_tools.mjs)

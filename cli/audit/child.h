@@ -8,7 +8,7 @@
 #include <absl/time/time.h>
 #include <sys/types.h>
 
-#include "cli/launch/launch.h"
+#include "cli/connect/launch.h"
 
 namespace secateur::audit {
 

@@ -8,7 +8,7 @@
 #include "common/base/embedded.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/http/client/client.h"
+#include "common/http/client.h"
 
 namespace secateur::audit {
 

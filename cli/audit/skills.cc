@@ -4,9 +4,9 @@
 #include <absl/strings/str_replace.h>
 
 #include "cli/audit/source.h"
-#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/system/files.h"
 #include "common/yaml/yaml.h"
 
 namespace secateur::audit {

@@ -1,2 +1,2 @@
-secateur_library(COLD DEPS agent_hostfile agent_proxy cli_connect_settings cli_launch cli_local_api
-  common_catalog common_json common_ledger common_protojson common_rules lib::boost_json)
+secateur_library(COLD DEPS agent_hostfile agent_proxy cli_connect_settings cli_context common_base
+  common_json common_ledger common_protos common_rules common_system lib::boost_json)

@@ -8,8 +8,8 @@
 
 #include <absl/status/statusor.h>
 
+#include "cli/connect/launch.h"
 #include "cli/connect/settings/syntax.h"
-#include "cli/launch/launch.h"
 
 // Where each client learns its providers' URLs, and how to tell it others.
 namespace secateur::connect {

@@ -6,9 +6,9 @@
 #include "cli/connect/journal.h"
 #include "cli/connect/layers.h"
 #include "cli/connect/plan.h"
-#include "common/base/files.h"
 #include "common/base/numbers.h"
 #include "common/base/text.h"
+#include "common/system/files.h"
 
 namespace secateur::connect {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/connect/client.h"
-#include "cli/local_api/local_api.h"
+#include "cli/context/local_api.h"
 
 // Pointing clients at the agent. Each call adds to `said` what the user should read, also if it
 // fails. `data_folder` holds what undoing needs.

@@ -7,7 +7,7 @@
 #include "cli/connect/plan.h"
 #include "common/base/numbers.h"
 #include "common/base/text.h"
-#include "common/catalog/catalog.h"
+#include "common/rules/catalog.h"
 #include "common/rules/lists.h"
 
 namespace secateur::connect {

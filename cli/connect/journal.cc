@@ -5,8 +5,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "common/base/files.h"
 #include "common/base/status.h"
+#include "common/system/files.h"
 
 namespace secateur::connect {
 namespace {

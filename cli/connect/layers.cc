@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <set>
 
-#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/system/files.h"
 
 namespace secateur::connect {
 

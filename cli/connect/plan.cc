@@ -7,8 +7,8 @@
 
 #include "agent/hostfile/patch.h"
 #include "agent/proxy/upstreams.h"
-#include "common/base/files.h"
 #include "common/base/text.h"
+#include "common/system/files.h"
 
 namespace secateur::connect {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/connect/client.h"
-#include "cli/local_api/local_api.h"
+#include "cli/context/local_api.h"
 #include "secateur/v1/agent_state.pb.h"
 
 namespace secateur::connect {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "common/base/status.h"
-#include "common/rpc/context/context_file.h"
+#include "common/rpc/context_file.h"
 
 namespace secateur::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/context/operator.h"
 
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 
 namespace secateur::cli {
 

@@ -4,7 +4,7 @@
 
 #include "cli/context/context.h"
 #include "common/base/status.h"
-#include "common/protojson/protojson.h"
+#include "common/protos/protojson.h"
 
 namespace google::protobuf {
 class Timestamp;

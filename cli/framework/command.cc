@@ -9,10 +9,10 @@
 #include <absl/strings/ascii.h>
 
 #include "cli/framework/help.h"
-#include "common/base/log.h"
-#include "common/base/log_format.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/system/log.h"
+#include "common/system/log_format.h"
 
 namespace secateur::cli {
 

@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS common_rpc_schema common_selector proto)
+secateur_library(COLD DEPS common_protos common_rules common_system proto)

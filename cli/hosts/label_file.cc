@@ -6,8 +6,8 @@
 
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/rpc/schema/schema.h"
-#include "common/selector/selector.h"
+#include "common/protos/schema.h"
+#include "common/rules/selector.h"
 
 namespace secateur::cli {
 namespace {

@@ -1,1 +1,2 @@
-secateur_library(COLD DEPS cli_framework cli_output common_pricing common_rules_yaml server_rollout_plan)
+secateur_library(COLD DEPS cli_framework cli_output common_pricing common_rules common_system
+  server_rollout_plan)

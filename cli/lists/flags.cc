@@ -3,7 +3,7 @@
 #include "cli/output/figures.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 
 namespace secateur::cli {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "common/base/status.h"
 #include "common/pricing/overrides.h"
+#include "common/rules/list_yaml.h"
 #include "common/rules/lists.h"
-#include "common/rules/yaml/list_fields.h"
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 #include "server/rollout/plan/plan_yaml.h"
 
 namespace secateur::cli {

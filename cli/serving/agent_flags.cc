@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "cli/serving/service_manager.h"
-#include "common/base/files.h"
 #include "common/base/status.h"
+#include "common/system/files.h"
 
 namespace secateur::cli {
 namespace {

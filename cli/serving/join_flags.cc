@@ -1,8 +1,8 @@
 #include "cli/serving/join_flags.h"
 
-#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/system/files.h"
 
 namespace secateur::cli {
 

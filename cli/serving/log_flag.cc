@@ -1,6 +1,6 @@
 #include "cli/serving/log_flag.h"
 
-#include "common/base/log_format.h"
+#include "common/system/log_format.h"
 
 namespace secateur::cli {
 

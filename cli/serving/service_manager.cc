@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/http/wire/socket.h"
+#include "common/http/socket.h"
 
 namespace secateur::cli {
 namespace {

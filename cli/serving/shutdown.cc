@@ -1,7 +1,7 @@
 #include "cli/serving/shutdown.h"
 
 #include "cli/serving/service_manager.h"
-#include "common/base/log.h"
+#include "common/system/log.h"
 
 namespace secateur::cli {
 namespace {

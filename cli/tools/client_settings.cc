@@ -9,7 +9,7 @@
 
 #include "cli/connect/settings/syntax.h"
 #include "common/base/text.h"
-#include "common/catalog/catalog.h"
+#include "common/rules/catalog.h"
 
 namespace secateur::cli {
 namespace {

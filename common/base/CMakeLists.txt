@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS lib::absl lib::fmt lib::spdlog lib::xxhash)
+secateur_library(PURE DEPS lib::absl lib::fmt lib::xxhash)

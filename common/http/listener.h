@@ -6,9 +6,9 @@
 
 #include <absl/status/statusor.h>
 
-#include "common/http/address/address.h"
+#include "common/http/message/address.h"
 #include "common/http/routes.h"
-#include "common/http/wire/tls.h"
+#include "common/http/tls.h"
 
 namespace secateur::http {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/http/address/url.h"
+#include "common/http/message/url.h"
+#include "common/system/log.h"
 
 namespace secateur::http {
 namespace {

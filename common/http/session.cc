@@ -1,9 +1,9 @@
 #include "common/http/session.h"
 
-#include "common/base/log.h"
 #include "common/base/status.h"
-#include "common/http/address/url.h"
-#include "common/http/wire/blocking.h"
+#include "common/http/blocking.h"
+#include "common/http/message/url.h"
+#include "common/system/log.h"
 
 namespace secateur::http {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/http/connection.h"
 #include "common/http/listener.h"
-#include "common/http/wire/connection.h"
 
 namespace secateur::http {
 

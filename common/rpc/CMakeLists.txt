@@ -1,1 +1,2 @@
-secateur_library(COLD DEPS common_http_address common_pki common_rpc_schema lib::grpc)
+secateur_library(COLD DEPS common_http_message common_pki common_protos common_system common_yaml
+  lib::grpc)

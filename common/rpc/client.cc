@@ -9,9 +9,9 @@
 #include <grpcpp/security/credentials.h>
 
 #include "common/base/status.h"
-#include "common/http/address/address.h"
+#include "common/http/message/address.h"
 #include "common/pki/certificates.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "common/rpc/wire.h"
 
 namespace secateur::rpc {

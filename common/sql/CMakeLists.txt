@@ -1,1 +1,1 @@
-secateur_library(DEPS common_base)
+secateur_library(DEPS common_base common_system lib::postgres lib::sqlite)

@@ -14,5 +14,5 @@ function(secateur_embed_ranks function)
   secateur_embed(${function} ${tables})
 endfunction()
 
-secateur_library(PURE DEPS common_base common_tokens_table lib::pcre2)
+secateur_library(PURE DEPS common_base lib::pcre2 lib::xxhash)
 secateur_embed_ranks(tokens::EmbeddedRanks o200k_base)

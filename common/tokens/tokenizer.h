@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "common/tokens/table/table.h"
+#include "common/tokens/rank_table.h"
 
 struct pcre2_real_code_8;
 

@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/pki/token.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "server/admin/handlers.h"
 #include "server/store/access.h"
 

@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
+#include "common/system/log.h"
 #include "server/store/access.h"
 
 namespace secateur::server {

@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/ledger/counts.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "secateur/v1/link.pb.h"
 #include "server/store/lists.h"
 #include "server/store/settings.h"

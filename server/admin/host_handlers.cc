@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/ledger/counts.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/link.pb.h"
 #include "server/admin/handlers.h"

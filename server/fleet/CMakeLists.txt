@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS common_rules server_ledger server_store)
+secateur_library(COLD DEPS common_rules common_system server_ledger server_store)

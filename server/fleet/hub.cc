@@ -1,7 +1,7 @@
 #include "server/fleet/hub.h"
 
-#include "common/base/log.h"
 #include "common/base/status.h"
+#include "common/system/log.h"
 #include "server/store/settings.h"
 
 namespace secateur::server {

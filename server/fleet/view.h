@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 #include "common/sql/connection.h"
 #include "secateur/v1/list_edit.pb.h"
 #include "server/store/hosts.h"

@@ -6,7 +6,7 @@
 
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 
 namespace secateur::server {
 namespace {

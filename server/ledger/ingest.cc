@@ -5,7 +5,7 @@
 
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "server/ledger/evidence_editor.h"
 #include "server/ledger/report_check.h"
 

@@ -1,2 +1,2 @@
-secateur_library(COLD DEPS common_http_client server_admin server_rollout_plan server_tools
-  lib::boost_json)
+secateur_library(COLD DEPS common_http common_system lib::boost_json server_admin
+  server_rollout_plan server_tools)

@@ -5,7 +5,7 @@
 
 #include <absl/time/clock.h>
 
-#include "common/base/log.h"
+#include "common/system/log.h"
 #include "server/rollout/figures.h"
 #include "server/rollout/plan/machine.h"
 #include "server/rollout/store.h"

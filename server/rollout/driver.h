@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "common/base/periodic.h"
+#include "common/system/periodic.h"
 #include "secateur/v1/rollout.pb.h"
 #include "server/admin/api.h"
 

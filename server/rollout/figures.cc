@@ -5,7 +5,7 @@
 #include <set>
 
 #include "common/base/status.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "server/ledger/evidence.h"
 #include "server/rollout/plan/change.h"
 #include "server/rollout/plan/machine.h"

@@ -5,7 +5,7 @@
 
 #include "common/base/status.h"
 #include "common/ledger/times.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "secateur/v1/config.pb.h"
 #include "secateur/v1/ledger.pb.h"
 #include "secateur/v1/link.pb.h"

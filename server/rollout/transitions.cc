@@ -4,7 +4,7 @@
 
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "server/admin/list_edit.h"
 #include "server/rollout/figures.h"
 #include "server/rollout/plan/change.h"

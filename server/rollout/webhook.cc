@@ -6,9 +6,9 @@
 #include <absl/strings/str_replace.h>
 #include <boost/json/serialize.hpp>
 
-#include "common/base/log.h"
 #include "common/base/status.h"
-#include "common/http/client/client.h"
+#include "common/http/client.h"
+#include "common/system/log.h"
 
 namespace secateur::rollout {
 namespace {

@@ -8,7 +8,7 @@
 #include <grpcpp/server_builder.h>
 #include <openssl/ssl.h>
 
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "common/rpc/wire.h"
 #include "server/admin/api.h"
 #include "server/fleet/enrolment.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/http/address/address.h"
+#include "common/http/message/address.h"
 #include "common/pki/certificates.h"
 
 namespace secateur::server {

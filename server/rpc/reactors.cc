@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "common/base/status.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "common/rpc/wire.h"
 
 namespace secateur::server {

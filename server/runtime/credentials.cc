@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "common/base/files.h"
 #include "common/pki/secrets.h"
-#include "common/rpc/context/context_file.h"
+#include "common/rpc/context_file.h"
+#include "common/system/files.h"
 #include "server/admin/api.h"
 #include "server/store/access.h"
 #include "server/store/hosts.h"

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "common/base/file_lock.h"
 #include "common/pki/certificates.h"
 #include "common/rpc/client.h"
 #include "common/sql/connection.h"
+#include "common/system/file_lock.h"
 
 // The secrets in a server's data folder.
 namespace secateur::server {

@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "common/base/log.h"
 #include "common/base/status.h"
+#include "common/system/log.h"
 #include "server/fleet/session.h"
 #include "server/store/partitions.h"
 

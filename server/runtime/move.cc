@@ -1,7 +1,7 @@
 #include "server/runtime/move.h"
 
 #include "common/base/status.h"
-#include "common/sql/sqlite/sqlite.h"
+#include "common/sql/sqlite.h"
 #include "server/ledger/usage.h"
 #include "server/runtime/credentials.h"
 #include "server/store/database.h"

@@ -2,13 +2,13 @@
 
 #include <filesystem>
 
-#include "common/base/files.h"
-#include "common/base/log.h"
-#include "common/http/address/url.h"
 #include "common/http/listener.h"
-#include "common/http/wire/socket.h"
+#include "common/http/message/url.h"
+#include "common/http/socket.h"
 #include "common/ledger/times.h"
-#include "common/sql/postgres/watch.h"
+#include "common/sql/postgres_watch.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 #include "server/admin/handlers.h"
 #include "server/fleet/enrolment.h"
 #include "server/fleet/hub_thread.h"

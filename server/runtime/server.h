@@ -8,9 +8,9 @@
 #include <absl/time/clock.h>
 
 #include "common/base/clock.h"
-#include "common/http/address/address.h"
+#include "common/http/message/address.h"
 #include "common/rpc/client.h"
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 #include "common/sql/database.h"
 
 namespace secateur::server {

@@ -6,12 +6,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/base/files.h"
-#include "common/base/log.h"
 #include "common/base/status.h"
 #include "common/sql/migrate.h"
-#include "common/sql/postgres/postgres.h"
-#include "common/sql/sqlite/sqlite.h"
+#include "common/sql/postgres.h"
+#include "common/sql/sqlite.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 #include "server/store/copy.h"
 #include "server/store/partitions.h"
 

@@ -9,7 +9,7 @@
 
 #include <absl/time/time.h>
 
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 #include "common/sql/connection.h"
 
 namespace secateur::server {

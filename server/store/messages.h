@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/base/status.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "common/sql/connection.h"
 
 namespace secateur::server {

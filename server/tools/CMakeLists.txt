@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS server_admin server_tools_advice)
+secateur_library(COLD DEPS server_admin server_advice)

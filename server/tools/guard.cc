@@ -8,9 +8,9 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/rules/lists.h"
+#include "server/advice/reported_name.h"
 #include "server/ledger/evidence.h"
 #include "server/store/lists.h"
-#include "server/tools/advice/reported_name.h"
 
 namespace secateur::tools {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "server/advice/advisor.h"
 #include "server/ledger/evidence.h"
 #include "server/store/lists.h"
-#include "server/tools/advice/advisor.h"
 #include "server/tools/guard.h"
 
 namespace secateur::tools {

@@ -1,8 +1,8 @@
 #include "server/web/api_routes.h"
 
 #include "common/ledger/query.h"
-#include "common/protojson/protojson.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/protojson.h"
+#include "common/protos/schema.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "server/admin/api.h"
 #include "server/web/metrics.h"

@@ -1,6 +1,6 @@
 #include "server/web/metrics.h"
 
-#include "common/metrics/exposition.h"
+#include "common/http/exposition.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/admin_usage.pb.h"

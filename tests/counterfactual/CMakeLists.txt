@@ -1,1 +1,1 @@
-secateur_test(DEPS agent_account agent_database tests_support_rig tests_support_tokens)
+secateur_test(DEPS agent_accounting agent_storage tests_support_rig tests_support_tokens)

@@ -6,7 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
-#include "agent/database/database.h"
+#include "agent/storage/database.h"
 #include "tests/support/rig/rig.h"
 
 namespace secateur::counterfactual {

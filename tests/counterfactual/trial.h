@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "agent/account/account.h"
+#include "agent/accounting/account.h"
 #include "agent/pipeline/pipeline.h"
-#include "cli/standin/client/conversation.h"
-#include "cli/standin/provider.h"
 #include "common/tokens/tokenizer.h"
+#include "demo/standin/client.h"
+#include "demo/standin/provider.h"
 #include "tests/support/paths.h"
 
 namespace secateur::counterfactual {

@@ -1,6 +1,6 @@
 // Kinds of fault that users of other LLM proxies have met.
 #include "common/codec/encoder.h"
-#include "common/http/client/client.h"
+#include "common/http/client.h"
 #include "tests/harness/harness.h"
 #include "tests/support/status.h"
 

@@ -1,1 +1,1 @@
-secateur_library(DEPS cli_standin_client cli_standin_server tests_support_traffic)
+secateur_library(DEPS demo_standin tests_support_traffic)

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "cli/standin/client/conversation.h"
-#include "cli/standin/json.h"
-#include "cli/standin/server/server.h"
+#include "demo/standin/client.h"
+#include "demo/standin/json.h"
+#include "demo/standin/server.h"
 #include "tests/harness/process.h"
 
 // The real binary, run as its users run it:

@@ -1,2 +1,2 @@
-secateur_test(DEPS common_http_client tests_harness)
+secateur_test(DEPS common_http tests_harness)
 add_dependencies(tests_monitoring cli)

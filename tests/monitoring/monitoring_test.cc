@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "common/base/text.h"
-#include "common/http/client/client.h"
+#include "common/http/client.h"
 #include "tests/harness/harness.h"
 
 namespace secateur::testing {

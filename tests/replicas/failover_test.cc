@@ -7,8 +7,8 @@
 #include <absl/synchronization/mutex.h>
 #include <absl/time/clock.h>
 
-#include "common/http/wire/socket.h"
-#include "common/rpc/context/context_file.h"
+#include "common/http/socket.h"
+#include "common/rpc/context_file.h"
 #include "secateur/v1/admin_access.pb.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "tests/bench/crowd/crowd.h"

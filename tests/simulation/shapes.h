@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/standin/client/conversation.h"
+#include "demo/standin/client.h"
 
 namespace secateur::simulation {
 

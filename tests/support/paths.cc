@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "common/base/files.h"
 #include "common/base/status.h"
+#include "common/system/files.h"
 
 namespace secateur::testing {
 namespace {

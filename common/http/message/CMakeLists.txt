@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS common_base common_http_address)
+secateur_library(PURE DEPS common_base lib::boost_url)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/http/address/url.h"
+#include "common/http/message/url.h"
 
 namespace secateur::http {
 namespace {

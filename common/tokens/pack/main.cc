@@ -4,10 +4,10 @@
 #include <absl/strings/escaping.h>
 #include <boost/json/parse.hpp>
 
-#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/tokens/table/table.h"
+#include "common/system/files.h"
+#include "common/tokens/rank_table.h"
 
 namespace secateur::tokens {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "common/rules/lists.h"
-#include "server/tools/advice/reported_name.h"
+#include "server/advice/reported_name.h"
 
 namespace secateur::rollout {
 namespace {

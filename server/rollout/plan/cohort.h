@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 #include "server/rollout/plan/schedule.h"
 
 // Which hosts a step covers.

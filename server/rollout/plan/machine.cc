@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "common/rules/lists.h"
 
 namespace secateur::rollout {

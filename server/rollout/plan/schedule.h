@@ -7,7 +7,7 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
-#include "common/selector/selector.h"
+#include "common/rules/selector.h"
 #include "secateur/v1/rollout_plan.pb.h"
 #include "server/rollout/plan/window.h"
 

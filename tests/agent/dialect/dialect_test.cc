@@ -1,9 +1,9 @@
 #include <boost/json/parse.hpp>
 #include <gtest/gtest.h>
 
+#include "agent/dialect/api_path.h"
 #include "agent/dialect/caller.h"
 #include "agent/dialect/prompt.h"
-#include "agent/dialect/route.h"
 #include "tests/support/traffic/traffic.h"
 
 namespace secateur::agent {

@@ -6,7 +6,7 @@
 #include <boost/json/stream_parser.hpp>
 #include <gtest/gtest.h>
 
-#include "agent/dialect/route.h"
+#include "agent/dialect/api_path.h"
 #include "agent/edit/edit.h"
 #include "agent/edit/prune.h"
 #include "tests/support/paths.h"

@@ -1,7 +1,7 @@
 #include <absl/strings/escaping.h>
 #include <gmock/gmock.h>
 
-#include "cli/standin/client/conversation.h"
+#include "demo/standin/client.h"
 #include "tests/support/proto.h"
 #include "tests/support/rig/rig.h"
 #include "tests/support/traffic/traffic.h"

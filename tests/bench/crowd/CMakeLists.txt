@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS agent_uplink common_rpc_context tests_harness)
+secateur_library(COLD DEPS agent_uplink common_rpc common_system tests_harness)

@@ -12,7 +12,7 @@
 #include "common/pki/certificates.h"
 #include "common/pki/secrets.h"
 #include "common/pki/token.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 
 namespace secateur::bench {
 namespace {

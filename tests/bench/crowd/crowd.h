@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "common/base/periodic.h"
 #include "common/rpc/client.h"
+#include "common/system/periodic.h"
 #include "secateur/v1/ledger.pb.h"
 #include "secateur/v1/link.pb.h"
 #include "tests/harness/harness.h"

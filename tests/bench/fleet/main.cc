@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "common/base/text.h"
-#include "common/http/wire/socket.h"
+#include "common/http/socket.h"
 #include "tests/bench/fleet/stage.h"
 
 int main(int argc, char** argv) try {

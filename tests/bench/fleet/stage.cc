@@ -9,9 +9,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "common/rpc/context/context_file.h"
-#include "common/sql/postgres/postgres.h"
-#include "common/sql/sqlite/sqlite.h"
+#include "common/rpc/context_file.h"
+#include "common/sql/postgres.h"
+#include "common/sql/sqlite.h"
 #include "tests/bench/gauges/gauges.h"
 
 namespace secateur::bench {

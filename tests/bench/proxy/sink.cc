@@ -5,7 +5,7 @@
 #include <poll.h>
 
 #include "common/base/status.h"
-#include "common/http/wire/blocking.h"
+#include "common/http/blocking.h"
 
 namespace secateur::bench {
 namespace {

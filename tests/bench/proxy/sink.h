@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include "common/http/wire/connection.h"
+#include "common/http/connection.h"
 
 namespace secateur::bench {
 

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "common/base/text.h"
-#include "common/http/client/client.h"
+#include "common/http/client.h"
 #include "tests/support/wire/identity.h"
 
 namespace secateur::bench {

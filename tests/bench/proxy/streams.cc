@@ -1,4 +1,4 @@
-#include "common/http/wire/blocking.h"
+#include "common/http/blocking.h"
 #include "tests/bench/proxy/parts.h"
 #include "tests/bench/proxy/samples.h"
 

@@ -1,1 +1,1 @@
-secateur_program(DEPS cli_sample cli_serving)
+secateur_program(DEPS cli_serving demo_fleet)

@@ -4,10 +4,10 @@
 // stored past the server's checks, so that the dashboard alone has to keep it harmless.
 #include <cstdio>
 
-#include "cli/sample/pulse.h"
-#include "cli/sample/sample.h"
 #include "cli/serving/shutdown.h"
 #include "common/base/status.h"
+#include "demo/fleet/pulse.h"
+#include "demo/fleet/sample.h"
 #include "secateur/v1/ledger.pb.h"
 #include "server/ledger/ingest.h"
 #include "server/runtime/server.h"

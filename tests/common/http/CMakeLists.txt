@@ -1,1 +1,1 @@
-secateur_test(DEPS common_http common_http_client tests_support_wire)
+secateur_test(DEPS common_http tests_support_wire)

@@ -4,7 +4,7 @@
 #include <latch>
 #include <thread>
 
-#include "common/http/client/client.h"
+#include "common/http/client.h"
 #include "tests/support/status.h"
 #include "tests/support/wire/identity.h"
 #include "tests/support/wire/wire.h"

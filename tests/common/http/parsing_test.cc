@@ -1,6 +1,6 @@
-#include "common/http/address/url.h"
 #include "common/http/message/message.h"
-#include "common/http/wire/parser.h"
+#include "common/http/message/url.h"
+#include "common/http/parser.h"
 #include "tests/support/status.h"
 
 namespace secateur::http {

@@ -1,1 +1,1 @@
-secateur_test(DEPS common_pricing_import)
+secateur_test(DEPS common_pricing)

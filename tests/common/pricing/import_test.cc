@@ -1,4 +1,4 @@
-#include "common/pricing/import/import.h"
+#include "common/pricing/import.h"
 
 #include "common/pricing/table.h"
 #include "tests/support/paths.h"

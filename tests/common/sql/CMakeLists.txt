@@ -1,1 +1,1 @@
-secateur_store_test(DEPS common_sql_sqlite)
+secateur_store_test(DEPS common_sql)

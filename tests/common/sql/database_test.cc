@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "common/sql/migrate.h"
-#include "common/sql/postgres/postgres.h"
-#include "common/sql/postgres/watch.h"
-#include "common/sql/sqlite/sqlite.h"
+#include "common/sql/postgres.h"
+#include "common/sql/postgres_watch.h"
+#include "common/sql/sqlite.h"
 #include "tests/support/paths.h"
 #include "tests/support/postgres/postgres.h"
 #include "tests/support/status.h"

@@ -9,8 +9,8 @@
 
 #include "agent/hostfile/host_file.h"
 #include "agent/hostfile/patch.h"
-#include "cli/scan/line_scanner.h"
-#include "common/selector/selector.h"
+#include "cli/tools/line_scanner.h"
+#include "common/rules/selector.h"
 #include "server/rollout/plan/schedule.h"
 
 namespace secateur::fuzz {

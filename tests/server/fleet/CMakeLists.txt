@@ -1,1 +1,1 @@
-secateur_store_test(DEPS tests_server_support)
+secateur_store_test(DEPS common_system tests_server_support)

@@ -1,5 +1,5 @@
-#include "common/base/files.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
+#include "common/system/files.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "server/store/lists.h"
 #include "server/store/settings.h"

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "common/http/listener.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "server/rollout/plan/schedule.h"
 #include "server/rollout/webhook.h"
 #include "tests/server/rollout/fleet.h"

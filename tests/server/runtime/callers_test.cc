@@ -9,7 +9,7 @@
 
 #include "common/pki/certificates.h"
 #include "common/pki/token.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "common/rpc/wire.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/link.pb.h"

@@ -6,7 +6,7 @@
 
 #include <absl/time/clock.h>
 
-#include "common/http/client/client.h"
+#include "common/http/client.h"
 #include "secateur/v1/admin_access.pb.h"
 #include "server/runtime/server.h"
 #include "tests/support/paths.h"

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <future>
 
-#include "common/sql/postgres/watch.h"
+#include "common/sql/postgres_watch.h"
 #include "server/runtime/move.h"
 #include "server/store/database.h"
 #include "tests/server/runtime/uplink_fixture.h"

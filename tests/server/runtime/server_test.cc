@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "common/pki/certificates.h"
-#include "common/sql/sqlite/sqlite.h"
+#include "common/sql/sqlite.h"
 #include "server/store/database.h"
 #include "tests/harness/process.h"
 #include "tests/server/runtime/uplink_fixture.h"

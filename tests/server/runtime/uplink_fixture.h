@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/database/database.h"
+#include "agent/storage/database.h"
 #include "agent/uplink/identity.h"
 #include "agent/uplink/uplink.h"
 #include "secateur/v1/admin_hosts.pb.h"

@@ -1,2 +1,2 @@
-secateur_library(DEPS agent_database agent_uplink lib::sqlite server_admin tests_support
+secateur_library(DEPS agent_storage agent_uplink lib::sqlite server_admin tests_support
   tests_support_postgres)

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "agent/database/database.h"
+#include "agent/storage/database.h"
 #include "common/pki/token.h"
-#include "common/rpc/schema/schema.h"
-#include "common/sql/sqlite/sqlite.h"
+#include "common/protos/schema.h"
+#include "common/sql/sqlite.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "server/admin/handlers.h"

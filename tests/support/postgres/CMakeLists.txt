@@ -1,1 +1,1 @@
-secateur_library(DEPS common_pki common_sql_postgres tests_harness)
+secateur_library(DEPS common_pki common_sql tests_harness)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/pki/secrets.h"
-#include "common/sql/postgres/link.h"
+#include "common/sql/postgres_link.h"
 
 namespace secateur::testing {
 namespace {

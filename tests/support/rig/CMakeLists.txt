@@ -1,1 +1,1 @@
-secateur_library(DEPS agent_pipeline cli_standin cli_standin_client tests_support)
+secateur_library(DEPS agent_pipeline demo_standin tests_support)

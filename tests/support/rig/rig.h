@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agent/pipeline/pipeline.h"
-#include "cli/standin/provider.h"
+#include "demo/standin/provider.h"
 
 namespace secateur::testing {
 

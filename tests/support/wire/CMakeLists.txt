@@ -1,1 +1,1 @@
-secateur_library(DEPS common_http_wire lib::openssl)
+secateur_library(DEPS common_http lib::openssl)

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/http/wire/tls.h"
+#include "common/http/tls.h"
 
 namespace secateur::testing {
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 
-#include "common/http/wire/blocking.h"
+#include "common/http/blocking.h"
 
 namespace secateur::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/http/wire/connection.h"
+#include "common/http/connection.h"
 
 // Ends of HTTP connections that a test works by hand. Calls block, and throw if they fail or take
 // longer than a minute.

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "common/ledger/times.h"
-#include "common/rpc/schema/schema.h"
+#include "common/protos/schema.h"
 #include "tests/support/status.h"
 
 namespace secateur::rollout {

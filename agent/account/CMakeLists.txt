@@ -1,1 +1,0 @@
-secateur_library(DEPS agent_books common_sql)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "agent/accounting/sizes.h"
+#include "agent/accounting/valuer.h"
+#include "agent/pipeline/record.h"
+
+namespace secateur::agent {
+
+// One request on its way into the books.
+struct Entry {
+  const RequestRecord& record;
+  // Null if it has no manifest.
+  const std::shared_ptr<const ToolSizes>& sizes;
+  const Valuation& value;
+  // The record's, as Names admits them.
+  const std::string& model;
+  const std::string& client;
+  // Unix seconds: when it ended.
+  int64_t time;
+
+  bool Pruned() const { return sizes && record.applied; }
+  bool Projected() const { return sizes && record.projected; }
+};
+
+}  // namespace secateur::agent

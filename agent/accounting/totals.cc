@@ -1,0 +1,63 @@
+#include "agent/accounting/totals.h"
+
+#include "common/ledger/counts.h"
+
+namespace secateur::agent {
+namespace {
+
+void NoteEdit(const Entry& entry, const CutSize& cut, const pricing::Tokens& tokens,
+              EditTotals& totals) {
+  ++totals.requests;
+  totals.tools += std::ssize(cut.removed);
+  if (tokens.Prompt() == 0) return;
+  ++totals.estimated;
+  totals.uncalibrated += !entry.value.calibrated;
+  totals.priced += entry.value.cost && !entry.record.subscription;
+  for (const pricing::Tier& tier : pricing::kTiers) {
+    totals.tokens.*tier.tokens += tokens.*tier.tokens;
+    totals.requests_by_tier.*tier.tokens += tokens.*tier.tokens > 0;
+  }
+}
+
+}  // namespace
+
+void Tally::Note(const Entry& entry, const v1::Counts& posted) {
+  const RequestRecord& record = entry.record;
+  ledger::Add(posted, totals_.counts);
+  if (posted.unpriced_requests() > 0) ++totals_.unpriced_by_model[model_names_.Admit(entry.model)];
+  if (!record.fail_open.empty()) ++totals_.fail_open[record.fail_open];
+  for (const Resend& resend : record.resends) ++totals_.resends[resend.reason];
+  totals_.fallbacks += record.fallback;
+  totals_.binding_rejections += record.binding_rejected;
+  totals_.abandoned += record.outcome == Outcome::kAbandoned;
+
+  if (entry.Pruned()) {
+    NoteEdit(entry, entry.sizes->applied, entry.value.saved_tokens, totals_.applied);
+    totals_.applied.bytes += record.received_bytes - record.sent_bytes;
+  }
+  if (entry.Projected()) {
+    NoteEdit(entry, entry.sizes->projected, entry.value.projected_tokens, totals_.projected);
+    totals_.projected.bytes += entry.sizes->projected.bytes;
+  }
+  if (!entry.Pruned() && !entry.Projected()) return;
+  ++unspread_.Of(entry.sizes, *entry.sizes);
+  if (unspread_.full()) SpreadRemovals();
+}
+
+void Tally::SpreadRemovals() {
+  for (const auto& [sizes, requests] : unspread_.Take()) {
+    for (const size_t tool : sizes->applied.removed) {
+      totals_.applied.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].name)] += requests;
+    }
+    for (const size_t tool : sizes->projected.removed) {
+      totals_.projected.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].name)] += requests;
+    }
+  }
+}
+
+Totals Tally::Read() {
+  SpreadRemovals();
+  return totals_;
+}
+
+}  // namespace secateur::agent

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include <absl/time/time.h>
+
+#include "agent/accounting/entry.h"
+#include "agent/accounting/names.h"
+#include "agent/accounting/unspread.h"
+#include "secateur/v1/ledger.pb.h"
+
+namespace secateur::agent {
+
+// What edits took out, or would have.
+struct EditTotals {
+  int64_t requests = 0;
+  int64_t tools = 0;
+  int64_t bytes = 0;
+  std::map<std::string, int64_t> by_tool;
+
+  // The requests with a token estimate, those of them with no calibration, and those with dollars.
+  int64_t estimated = 0;
+  int64_t uncalibrated = 0;
+  int64_t priced = 0;
+  pricing::Tokens tokens;
+  // How many requests had tokens in each tier.
+  pricing::Tokens requests_by_tier;
+};
+
+// Everything since the agent started.
+struct Totals {
+  absl::Time since;
+  v1::Counts counts;
+  EditTotals applied;
+  EditTotals projected;
+  std::map<std::string, int64_t> unpriced_by_model;
+  // Both by reason.
+  std::map<std::string, int64_t> fail_open;
+  std::map<std::string, int64_t> resends;
+  int64_t fallbacks = 0;
+  int64_t binding_rejections = 0;
+  int64_t abandoned = 0;
+  // Trouble in the accounts themselves.
+  int64_t unbooked = 0;
+  int64_t failed_commits = 0;
+};
+
+// Keeps the Totals. Not thread-safe.
+class Tally {
+ public:
+  void Note(const Entry& entry, const v1::Counts& posted);
+  Totals Read();
+
+ private:
+  void SpreadRemovals();
+
+  Totals totals_;
+  // Requests.
+  Unspread<std::shared_ptr<const ToolSizes>, int64_t> unspread_;
+  Names tool_names_{500};
+  Names model_names_{20};
+};
+
+}  // namespace secateur::agent

@@ -1,0 +1,149 @@
+#include "agent/storage/pin_store.h"
+
+#include <chrono>
+
+#include "agent/storage/database.h"
+#include "common/base/status.h"
+#include "common/sql/migrate.h"
+#include "common/sql/sqlite.h"
+#include "common/system/log.h"
+#include "secateur/v1/pins.pb.h"
+
+namespace secateur::agent {
+
+std::span<const EmbeddedFile> PinMigrations();
+
+namespace {
+
+constexpr auto kGathering = std::chrono::milliseconds(250);
+constexpr auto kAfterFailure = std::chrono::milliseconds(2000);
+constexpr auto kExpiryInterval = std::chrono::hours(1);
+
+template <typename Message>
+bool Parse(std::string_view bytes, Message& message) {
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
+
+// Also deletes the editions that no pin uses any more.
+absl::Status Load(sql::Connection& connection, PinBook& book) {
+  bool damaged = false;
+  absl::flat_hash_map<uint64_t, EditionPtr> editions = {{0, NoEdition()}};
+  RETURN_IF_ERROR(connection.Query(
+      "SELECT hash, rewrite_version, lists FROM editions", {}, [&](const sql::Row& row) {
+        Edition edition{.hash = static_cast<uint64_t>(row.Int(0)),
+                        .rewrite_version = static_cast<int>(row.Int(1))};
+        damaged |= !Parse(row.View(2), edition.lists);
+        editions[row.Int(0)] = std::make_shared<const Edition>(std::move(edition));
+      }));
+
+  absl::flat_hash_set<uint64_t> used;
+  v1::Pin pin;
+  RETURN_IF_ERROR(connection.Query("SELECT id, pin FROM pins", {}, [&](const sql::Row& row) {
+    damaged |= !Parse(row.View(1), pin) || !editions.contains(pin.edition());
+    if (damaged) return;
+    used.insert(pin.edition());
+    book.Restore(row.Int(0), pin, editions[pin.edition()]);
+  }));
+  if (damaged) return absl::DataLossError("a stored pin cannot be read");
+
+  for (const auto& [hash, edition] : editions) {
+    if (hash == 0 || used.contains(hash)) continue;
+    RETURN_IF_ERROR(connection.Execute("DELETE FROM editions WHERE hash = ?", {hash}));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status MigrateAndLoad(sql::Database& database, PinBook& book) {
+  RETURN_IF_ERROR(sql::Migrate(database, PinMigrations()));
+  return database.Write([&](sql::Connection& connection) { return Load(connection, book); });
+}
+
+absl::Status Save(sql::Connection& connection, const PinBook::Change& change,
+                  absl::flat_hash_set<uint64_t>& stored_editions) {
+  if (change.stored.empty())
+    return connection.Execute("DELETE FROM pins WHERE id = ?", {change.id});
+  const Edition& edition = *change.edition;
+  if (!edition.empty() && stored_editions.insert(edition.hash).second) {
+    RETURN_IF_ERROR(connection.Execute(
+        "INSERT INTO editions VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        {edition.hash, edition.rewrite_version, sql::Blob{edition.lists.SerializeAsString()}}));
+  }
+  return connection.Execute(
+      "INSERT INTO pins VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET pin = excluded.pin",
+      {change.id, sql::Blob{change.stored}});
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<PinStore>> PinStore::Open(const std::string& path, PinBook& book,
+                                                         Clock clock) {
+  std::unique_ptr<sql::Database> database = sql::OpenSqlite(path);
+  absl::Status loaded = MigrateAndLoad(*database, book);
+  if (!loaded.ok() && !MayPass(loaded)) return loaded;
+  return std::unique_ptr<PinStore>(
+      new PinStore(std::move(database), loaded.ok(), book, std::move(clock)));
+}
+
+PinStore::PinStore(std::unique_ptr<sql::Database> database, bool loaded, PinBook& book, Clock clock)
+    : database_(std::move(database)), book_(book), clock_(std::move(clock)), loaded_(loaded) {
+  book_.OnChange([this] {
+    const std::lock_guard lock(mutex_);
+    changed_ = true;
+    wake_.notify_one();
+  });
+  thread_ = std::thread([this] { Run(); });
+}
+
+PinStore::~PinStore() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    wake_.notify_one();
+  }
+  thread_.join();
+  book_.OnChange(nullptr);
+}
+
+absl::Status PinStore::Flush() {
+  const std::lock_guard lock(flush_mutex_);
+  if (!loaded_) RETURN_IF_ERROR(MigrateAndLoad(*database_, book_));
+  loaded_ = true;
+  const std::vector<PinBook::Change> changes = book_.TakeChanges();
+  if (changes.empty()) return absl::OkStatus();
+  absl::Status status = database_->Write([&](sql::Connection& connection) {
+    for (const PinBook::Change& change : changes) {
+      RETURN_IF_ERROR(Save(connection, change, stored_editions_));
+    }
+    return absl::OkStatus();
+  });
+  if (!status.ok()) {
+    stored_editions_.clear();
+    book_.PutBack(changes);
+  }
+  return status;
+}
+
+void PinStore::Run() {
+  auto next_expiry = std::chrono::steady_clock::now();
+  bool failing = false;
+  for (bool last = false; !last;) {
+    if (std::chrono::steady_clock::now() >= next_expiry) {
+      book_.Expire(clock_());
+      next_expiry = std::chrono::steady_clock::now() + kExpiryInterval;
+    }
+    {
+      std::unique_lock lock(mutex_);
+      wake_.wait_until(lock, next_expiry, [&] { return changed_ || stopping_ || failing; });
+      last = wake_.wait_for(lock, failing ? kAfterFailure : kGathering, [&] { return stopping_; });
+      changed_ = false;
+    }
+    const absl::Status status = Flush();
+    if (!status.ok() && !failing) {
+      log::Error("cannot store conversations' pins, which a restart would lose: {}",
+                 Message(status));
+    }
+    failing = !status.ok();
+  }
+}
+
+}  // namespace secateur::agent

@@ -1,2 +1,0 @@
-secateur_library(COLD DEPS agent_runtime cli_local_fleet cli_sample cli_standin_client
-  cli_standin_server)

@@ -1,1 +1,0 @@
-secateur_library(COLD DEPS common_base)

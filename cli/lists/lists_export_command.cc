@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "agent/hostfile/host_file.h"
+#include "cli/connect/client.h"
+#include "cli/context/context.h"
+#include "cli/tools/client_settings.h"
+#include "common/base/status.h"
+#include "common/base/text.h"
+#include "common/system/files.h"
+#include "secateur/v1/admin_lists.pb.h"
+#include "secateur/v1/tools.pb.h"
+
+namespace secateur::cli {
+namespace {
+
+struct Flags {
+  std::string name;
+  std::string client;
+  std::string config;
+};
+
+absl::StatusOr<ClientSettings> FromFile(const Flags& flags) {
+  if (flags.name != "local") return Invalid("the list of a host's file is named `local`");
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(flags.config));
+  ASSIGN_OR_RETURN(const agent::HostFile host, agent::ParseHostFile(text, flags.config));
+  return SettingsFor(flags.client, host.list, {});
+}
+
+absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& context) {
+  if (flags.name.empty() || flags.name == "local") {
+    return Invalid("name a list of the server's, or give `local` with --config FILE");
+  }
+  ASSIGN_OR_RETURN(const rpc::Client server, context.Connect());
+  v1::ListListsRequest request;
+  request.set_name(flags.name);
+  ASSIGN_OR_RETURN(const auto lists, server.Call<v1::ListListsResponse>(request));
+  const v1::ToolList& list = lists.lists(0).revision().list();
+  std::vector<std::string> seen;
+  if (std::ranges::any_of(list.remove(), IsGlob)) {
+    ASSIGN_OR_RETURN(const auto tools, server.Call<v1::ListToolsResponse>(v1::ListToolsRequest()));
+    for (const v1::ToolAdvice& tool : tools.tools()) {
+      if (std::ranges::count(tool.clients(), flags.client) > 0) seen.push_back(tool.name());
+    }
+  }
+  return SettingsFor(flags.client, list, seen);
+}
+
+absl::Status Run(Flags flags, const Context& context) {
+  ASSIGN_OR_RETURN(const connect::Client* client, connect::FindClient(flags.client));
+  flags.client = client->name;
+  ASSIGN_OR_RETURN(const ClientSettings settings,
+                   flags.config.empty() ? FromServer(flags, context) : FromFile(flags));
+  fmt::print("{}", settings.text);
+  for (const std::string& note : settings.notes) fmt::print(stderr, "note: {}\n", Printable(note));
+  fmt::print(stderr, "Merge this into {}, between conversations.\n", settings.file);
+  return absl::OkStatus();
+}
+
+void Define(Command lists) {
+  Command command = lists.Subcommand(
+      "export", "Print a client's own settings for a list, which free its context");
+  auto& flags = command.State<Flags>();
+  command.Flag("NAME", flags.name, "The list").Required().ValueName("");
+  command
+      .Flag("--client", flags.client, "Whose settings: claude-code, codex, gemini-cli or opencode")
+      .Required()
+      .ValueName("CLIENT");
+  command.Flag("--config", flags.config, "A host's file, for its list `local`").ValueName("FILE");
+  const Context& context = Context::Of(command);
+  command.Example("secateur lists export laptops --client claude-code");
+  command.OnRun([&] { return Run(flags, context); });
+}
+
+const Registration kExport("lists", "", Define);
+
+}  // namespace
+}  // namespace secateur::cli

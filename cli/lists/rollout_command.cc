@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include <absl/strings/numbers.h>
+#include <absl/time/clock.h>
+#include <unistd.h>
+
+#include "cli/context/context.h"
+#include "cli/lists/flags.h"
+#include "cli/lists/rollout_text.h"
+#include "common/base/status.h"
+#include "common/base/text.h"
+#include "common/ledger/times.h"
+#include "common/protos/protojson.h"
+#include "server/rollout/plan/machine.h"
+
+namespace secateur::cli {
+namespace {
+
+// The server needs the zone's name, and Abseil does not tell the local one's. Unset if the machine
+// gives none, as where /etc/localtime is a copy or TZ holds a rule.
+std::optional<std::string> LocalZoneName() {
+  const char* variable = std::getenv("TZ");
+  std::error_code no_link;
+  std::string name =
+      variable != nullptr ? variable : std::filesystem::read_symlink("/etc/localtime", no_link);
+  if (const size_t at = name.rfind("zoneinfo/"); at != std::string::npos) name.erase(0, at + 9);
+  if (name.starts_with(':')) name.erase(0, 1);
+  const absl::StatusOr<absl::TimeZone> zone = ledger::ParseZone(name);
+  if (!zone.ok()) return std::nullopt;
+  for (const absl::Time time : {absl::Now(), absl::Now() + absl::Hours(24 * 180)}) {
+    if (zone->At(time).offset != absl::LocalTimeZone().At(time).offset) return std::nullopt;
+  }
+  return name;
+}
+
+struct StartFlags {
+  PatchFlags patch;
+  v1::RolloutPlan plan;
+  std::string steps;
+  std::optional<int64_t> min_conversations;
+  std::optional<std::string> max_error_increase;
+  std::optional<int64_t> max_calls;
+  bool force = false;
+  bool dry_run = false;
+  bool json = false;
+};
+
+absl::StatusOr<v1::RolloutPlan> PlanOf(const StartFlags& flags) {
+  v1::RolloutPlan plan = flags.plan;
+  if (plan.tz().empty() || EqualsIgnoringCase(plan.tz(), "local")) {
+    const std::optional<std::string> zone = LocalZoneName();
+    const bool by_wall_clock =
+        !plan.window().empty() || !(plan.at().empty() || plan.at().starts_with('+'));
+    if (!zone && by_wall_clock) {
+      return Invalid("this machine's time zone has no name; give one, as in --tz Europe/Berlin");
+    }
+    plan.set_tz(zone.value_or("UTC"));
+  }
+  for (const std::string& step : rollout::SplitSteps(flags.steps)) plan.add_steps(step);
+  v1::GateLimits& gates = *plan.mutable_gates();
+  if (flags.min_conversations) gates.set_min_conversations(*flags.min_conversations);
+  if (flags.max_calls) gates.set_max_calls(*flags.max_calls);
+  if (double points = 0; flags.max_error_increase) {
+    if (!absl::SimpleAtod(*flags.max_error_increase, &points)) {
+      return Invalid("--max-error-increase is a number of percentage points, such as 0.5");
+    }
+    gates.set_max_error_increase(points);
+  }
+  return plan;
+}
+
+void Print(const v1::RolloutStatus& status, bool json) {
+  fmt::print("{}", json ? ToJson(status) + "\n" : DescribeRollout(status));
+}
+
+absl::Status Start(const StartFlags& flags, const Context& context) {
+  v1::StartRolloutRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_patch(), flags.patch.Patch());
+  v1::ListPatch change = request.patch();
+  change.clear_name();
+  if (change.ByteSizeLong() == 0) return Invalid("say what to change, such as --also-remove TOOL");
+  ASSIGN_OR_RETURN(*request.mutable_plan(), PlanOf(flags));
+  request.set_force(flags.force);
+  request.set_dry_run(flags.dry_run);
+  ASSIGN_OR_RETURN(const auto response, context.Call<v1::StartRolloutResponse>(request));
+  Print(response.status(), flags.json);
+  return absl::OkStatus();
+}
+
+void DefineStart(Command command, Context& context) {
+  auto& flags = command.State<StartFlags>();
+  flags.patch.Declare(command);
+  command
+      .Flag("--at", *flags.plan.mutable_at(),
+            "When to begin: \"2027-02-01 09:00\", RFC 3339 or +2h (default: now)")
+      .ValueName("TIME");
+  command.Flag("--tz", *flags.plan.mutable_tz(), "For --at and --window (default: this machine's)")
+      .ValueName("ZONE");
+  command.Flag("--window", *flags.plan.mutable_window(), "When a step may begin (default: always)")
+      .ValueName("\"DAYS HOURS\"");
+  command
+      .Flag("--steps", flags.steps,
+            "Each is observe, a percentage or a selector, with :BAKE-TIME, or approve; the last "
+            "is 100%")
+      .ValueName("A,B");
+  command
+      .Flag("--min-conversations", flags.min_conversations,
+            "A gate waits for this many in each step (default 50)")
+      .ValueName("N");
+  command
+      .Flag("--max-error-increase", flags.max_error_increase,
+            "Percentage points more rejections and fallbacks that a gate allows (default 1)")
+      .ValueName("POINTS");
+  command
+      .Flag("--max-calls", flags.max_calls, "Calls to removed tools that a gate allows (default 0)")
+      .ValueName("N");
+  command.Flag("--force", flags.force, "Remove a tool although the hosts have called it");
+  command.Flag("--dry-run", flags.dry_run, "Print the timetable and the hosts, and store nothing");
+  command.Flag("--json", flags.json, "Print JSON");
+  context.Declare(command);
+  command.Example(
+      "secateur rollout start laptops --also-remove Workflow --at \"2027-02-01 09:00\" \\\n"
+      "    --window \"Mon-Thu 09:00-16:00\" --steps observe:24h,5%:4h,25%:24h,100%");
+  command.OnRun([&] { return Start(flags, context); });
+}
+
+struct Flags {
+  std::string which;
+  bool watch = false;
+  bool json = false;
+};
+
+// A watch ends when nothing is left to happen, and fails if what it saw run was taken back.
+absl::Status ShowStatus(const Flags& flags, const Context& context) {
+  ASSIGN_OR_RETURN(const rpc::Client client, context.Connect());
+  v1::ListRolloutsRequest request;
+  request.set_list(flags.which);
+  std::string shown;
+  std::vector<int64_t> watched;
+  for (;; absl::SleepFor(absl::Seconds(1))) {
+    const auto response = client.Call<v1::ListRolloutsResponse>(request);
+    if (!shown.empty() && absl::IsUnavailable(response.status())) continue;
+    RETURN_IF_ERROR(response.status());
+    const std::string text = flags.json ? ToJson(*response) + "\n" : DescribeRollouts(*response);
+    if (std::exchange(shown, text) != text) {
+      const bool redraws = flags.watch && !flags.json && isatty(STDOUT_FILENO) != 0;
+      fmt::print("{}{}", redraws ? "\x1b[H\x1b[2J" : "", text);
+      std::fflush(stdout);
+    }
+    bool unfinished = false;
+    for (const v1::RolloutStatus& status : response->rollouts()) {
+      const v1::Rollout& each = status.rollout();
+      const bool was_watched = std::ranges::count(watched, each.id()) > 0;
+      if (was_watched && each.state() > v1::ROLLOUT_STATE_DONE) {
+        return absl::AbortedError(fmt::format("rollout {} was taken back", each.id()));
+      }
+      if (rollout::IsFinished(each)) continue;
+      unfinished = true;
+      if (!was_watched) watched.push_back(each.id());
+    }
+    if (!flags.watch || !unfinished) return absl::OkStatus();
+  }
+}
+
+Flags& DeclareCommon(Command command, Context& context) {
+  auto& flags = command.State<Flags>();
+  command.Flag("LIST", flags.which, "A list's name, or a rollout's number").ValueName("");
+  command.Flag("--json", flags.json, "Print JSON");
+  context.Declare(command);
+  return flags;
+}
+
+void DefineAction(Command command, Context& context, v1::RolloutAction action) {
+  const Flags& flags = DeclareCommon(command, context);
+  command.OnRun([&flags, &context, action]() -> absl::Status {
+    v1::SteerRolloutRequest request;
+    request.set_rollout(flags.which);
+    request.set_action(action);
+    ASSIGN_OR_RETURN(const auto response, context.Call<v1::SteerRolloutResponse>(request));
+    Print(response.status(), flags.json);
+    return absl::OkStatus();
+  });
+}
+
+void Define(Command command) {
+  Context& context = Context::Of(command);
+  auto& overview = command.State<Flags>();
+  command.Flag("--json", overview.json, "Print JSON");
+  command.OnRun([&] { return ShowStatus(overview, context); });
+
+  DefineStart(command.Subcommand("start", "Schedule a change to a list"), context);
+  Command status = command.Subcommand("status", "Show steps, gates and savings");
+  Flags& flags = DeclareCommon(status, context);
+  status.Flag("--watch", flags.watch, "Follow it to its end; fails if it is taken back");
+  status.OnRun([&] { return ShowStatus(flags, context); });
+  DefineAction(command.Subcommand("pause", "Take no further step; gates still roll back"), context,
+               v1::ROLLOUT_ACTION_PAUSE);
+  DefineAction(command.Subcommand("resume", "Go on, or try again one that was taken back"), context,
+               v1::ROLLOUT_ACTION_RESUME);
+  DefineAction(command.Subcommand("promote", "Take the next step now, even outside the window"),
+               context, v1::ROLLOUT_ACTION_PROMOTE);
+  DefineAction(command.Subcommand("cancel", "Go back to the old revision"), context,
+               v1::ROLLOUT_ACTION_CANCEL);
+}
+
+const Registration kRollout("rollout", "Change a list on a schedule, step by step", Define);
+
+}  // namespace
+}  // namespace secateur::cli

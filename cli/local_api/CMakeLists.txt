@@ -1,1 +1,0 @@
-secateur_library(COLD DEPS cli_context cli_framework common_http_client common_protojson)

@@ -1,1 +1,0 @@
-secateur_library(COLD DEPS cli_output server_rollout_plan)

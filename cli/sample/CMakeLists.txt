@@ -1,1 +1,0 @@
-secateur_library(COLD DEPS common_pricing server_rollout server_runtime)

@@ -1,2 +1,0 @@
-secateur_library(DEPS cli_output common_catalog common_codec common_json common_tokens
-  lib::boost_json lib::sqlite)

@@ -1,1 +1,0 @@
-secateur_library(COLD DEPS cli_standin common_http_client)

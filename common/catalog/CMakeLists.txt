@@ -1,2 +1,0 @@
-secateur_library(PURE COLD DEPS common_yaml)
-secateur_embed(catalog::EmbeddedCatalog known_tools.yaml)

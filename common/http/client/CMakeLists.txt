@@ -1,1 +1,0 @@
-secateur_library(DEPS common_base common_http_address common_http_message lib::curl)

@@ -1,1 +1,0 @@
-secateur_library(PURE DEPS lib::prometheus)

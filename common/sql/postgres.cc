@@ -1,0 +1,209 @@
+#include "common/sql/postgres.h"
+
+#include <chrono>
+#include <deque>
+#include <numeric>
+#include <unordered_map>
+
+#include <poll.h>
+
+#include "common/base/status.h"
+#include "common/sql/postgres_dialect.h"
+#include "common/sql/postgres_link.h"
+#include "common/sql/postgres_values.h"
+
+namespace secateur::sql {
+namespace {
+
+constexpr int kBinary = 1;
+constexpr int kRowsAtOnce = 2000;
+constexpr std::chrono::minutes kLongestWait(2);
+constexpr int kPollMilliseconds = 250;
+
+// Less than libpq sends unasked. A session that has half a pipeline does not count as idle, so it
+// would keep its locks if this process froze.
+constexpr int kMaxQueuedBytes = 48 << 10;
+constexpr int kStatementBytes = 40;
+constexpr int kParameterBytes = 6;
+
+// The first number of each advisory lock spells "seca".
+constexpr const char* kLockAlone = "SELECT pg_advisory_xact_lock(1936024417, 1)";
+constexpr const char* kLockAlongside = "SELECT pg_advisory_xact_lock_shared(1936024417, 1)";
+constexpr const char* kLockExcluding = "SELECT pg_advisory_xact_lock(1936024417, 2)";
+
+// Statements queue up in libpq's pipeline until an answer is needed. Any failure aborts
+// PostgreSQL's transaction, so after the first every call fails, and the pool drops the connection.
+class PostgresConnection final : public Connection {
+ public:
+  explicit PostgresConnection(Link link) : link_(std::move(link)) {}
+
+  absl::Status EnterPipeline() {
+    return Check(PQsetnonblocking(link_.get(), 1) == 0 && PQenterPipelineMode(link_.get()) == 1);
+  }
+
+  Engine engine() const override { return Engine::kPostgres; }
+
+  absl::Status Query(std::string_view sql, Values values, Visit visit) override {
+    RETURN_IF_ERROR(failure_);
+    const Parameters parameters(values);
+    Result result;
+    const auto expected =
+        expected_.empty() ? expected_.end() : expected_.find(parameters.Fingerprint(sql));
+    if (expected == expected_.end()) {
+      RETURN_IF_ERROR(Queue(sql, parameters, &result));
+      RETURN_IF_ERROR(Drain());
+    } else {
+      if (!expected->second) RETURN_IF_ERROR(Drain());
+      result = std::move(expected_.extract(expected).mapped());
+    }
+    VisitRows(result.get(), visit);
+    return absl::OkStatus();
+  }
+
+  absl::Status Scan(std::string_view sql, Values values, Visit visit) override {
+    const std::string cursor = fmt::format("scan{}", open_scans_++);
+    RETURN_IF_ERROR(
+        Execute(fmt::format("DECLARE {} NO SCROLL CURSOR FOR {}", cursor, sql), values));
+    // Never prepared, since its columns differ from one scan to the next.
+    const std::string fetch = fmt::format("FETCH {} FROM {}", kRowsAtOnce, cursor);
+    Result result;
+    do {
+      RETURN_IF_ERROR(failure_);
+      RETURN_IF_ERROR(Check(PQsendQueryParams(link_.get(), fetch.c_str(), 0, nullptr, nullptr,
+                                              nullptr, nullptr, kBinary) == 1));
+      queued_.push_back(&result);
+      RETURN_IF_ERROR(Drain());
+      VisitRows(result.get(), visit);
+    } while (PQntuples(result.get()) == kRowsAtOnce);
+    --open_scans_;
+    return Execute("CLOSE " + cursor, {});
+  }
+
+  absl::Status Execute(std::string_view sql, Values values) override {
+    return Queue(sql, Parameters(values), nullptr);
+  }
+
+  void Expect(std::string_view sql, Values values) override {
+    const Parameters parameters(values);
+    const auto [expected, added] = expected_.try_emplace(parameters.Fingerprint(sql));
+    if (added) Queue(sql, parameters, &expected->second).IgnoreError();
+  }
+
+  absl::Status RunScript(std::string_view script) override {
+    RETURN_IF_ERROR(Drain());
+    RETURN_IF_ERROR(Check(PQexitPipelineMode(link_.get()) == 1));
+    failure_ = RunPlainly(link_.get(), ToPostgres(script));
+    return failure_.ok() ? EnterPipeline() : failure_;
+  }
+
+  absl::Status Begin(Access access) override {
+    expected_.clear();
+    if (access == Access::kRead) {
+      RETURN_IF_ERROR(Execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {}));
+      return Drain();
+    }
+    // Each statement must see what was committed while this one waited for its lock.
+    RETURN_IF_ERROR(Execute("BEGIN ISOLATION LEVEL READ COMMITTED", {}));
+    // So that a process that freezes does not hold up the others for good.
+    RETURN_IF_ERROR(Execute("SET LOCAL idle_in_transaction_session_timeout = '15s'", {}));
+    RETURN_IF_ERROR(Execute(access == Access::kWrite ? kLockAlone : kLockAlongside, {}));
+    return Drain();
+  }
+
+  absl::Status Exclude() override { return Execute(kLockExcluding, {}); }
+
+  // As a session ends, its last words may come before its socket closes.
+  bool lost() const override { return absl::IsUnavailable(failure_); }
+
+ private:
+  // Drain puts its result into `result`, unless that is null.
+  absl::Status Queue(std::string_view sql, const Parameters& parameters, Result* result) {
+    RETURN_IF_ERROR(failure_);
+    const int bytes = std::accumulate(parameters.lengths.begin(), parameters.lengths.end(),
+                                      kStatementBytes + kParameterBytes * parameters.count());
+    if (queued_bytes_ + bytes > kMaxQueuedBytes) RETURN_IF_ERROR(Drain());
+    queued_bytes_ += bytes;
+
+    const auto [statement, added] = statements_.try_emplace(parameters.Signature(sql));
+    std::string& name = statement->second;
+    if (added) {
+      name = fmt::format("s{}", statements_.size());
+      RETURN_IF_ERROR(Check(PQsendPrepare(link_.get(), name.c_str(), ToPostgres(sql).c_str(),
+                                          parameters.count(), parameters.types.data()) == 1));
+      queued_.push_back(nullptr);
+    }
+    queued_.push_back(result);
+    return Check(PQsendQueryPrepared(link_.get(), name.c_str(), parameters.count(),
+                                     parameters.data.data(), parameters.lengths.data(),
+                                     parameters.formats.data(), kBinary) == 1);
+  }
+
+  // Sends what is queued, and waits for all of it.
+  absl::Status Drain() {
+    RETURN_IF_ERROR(failure_);
+    RETURN_IF_ERROR(Check(PQpipelineSync(link_.get()) == 1));
+    queued_bytes_ = 0;
+    while (true) {
+      RETURN_IF_ERROR(AwaitResult());
+      Result result(PQgetResult(link_.get()));
+      const ExecStatusType status = PQresultStatus(result.get());
+      if (status == PGRES_PIPELINE_SYNC) return absl::OkStatus();
+      if (queued_.empty() || (result && status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)) {
+        return failure_ = FailureOf(link_.get(), result.get());
+      }
+      // A null follows each statement's result.
+      if (!result) {
+        queued_.pop_front();
+      } else if (queued_.front() != nullptr) {
+        *queued_.front() = std::move(result);
+      }
+    }
+  }
+
+  // It reads while it writes, or each end could wait for the other to read.
+  absl::Status AwaitResult() {
+    const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
+    while (PQisBusy(link_.get()) != 0) {
+      const int unsent = PQflush(link_.get());
+      RETURN_IF_ERROR(Check(unsent >= 0));
+      if (PQisBusy(link_.get()) == 0) break;
+      pollfd socket{.fd = PQsocket(link_.get()),
+                    .events = static_cast<short>(unsent > 0 ? POLLIN | POLLOUT : POLLIN)};
+      poll(&socket, 1, kPollMilliseconds);
+      RETURN_IF_ERROR(Check(PQconsumeInput(link_.get()) == 1));
+      if (std::chrono::steady_clock::now() > deadline) {
+        return failure_ = absl::DeadlineExceededError("PostgreSQL: no answer for two minutes");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(bool succeeded) {
+    if (!succeeded) failure_ = FailureOf(link_.get(), nullptr);
+    return failure_;
+  }
+
+  const Link link_;
+  absl::Status failure_;
+  // Their names, by Parameters::Signature.
+  std::unordered_map<std::string, std::string> statements_;
+  std::deque<Result*> queued_;
+  int queued_bytes_ = 0;
+  // By Parameters::Fingerprint; null until it has been answered.
+  std::unordered_map<std::string, Result> expected_;
+  int open_scans_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Database>> OpenPostgres(const std::string& url) {
+  RETURN_IF_ERROR(CheckUrl(url));
+  return std::make_unique<Database>([url]() -> absl::StatusOr<std::unique_ptr<Connection>> {
+    ASSIGN_OR_RETURN(Link link, Dial(url));
+    auto connection = std::make_unique<PostgresConnection>(std::move(link));
+    RETURN_IF_ERROR(connection->EnterPipeline());
+    return connection;
+  });
+}
+
+}  // namespace secateur::sql

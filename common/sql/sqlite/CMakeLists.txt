@@ -1,1 +1,0 @@
-secateur_library(DEPS common_sql lib::sqlite)

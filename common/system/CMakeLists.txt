@@ -1,0 +1,1 @@
+secateur_library(DEPS common_base lib::spdlog)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "common/sql/database.h"
+#include "common/system/periodic.h"
+
+namespace secateur::sample {
+
+// Sends the sample hosts' heartbeats while it lives, so that they stay connected and take up
+// changes. `database` is borrowed.
+class Pulse {
+ public:
+  explicit Pulse(sql::Database& database);
+
+ private:
+  Periodic beating_;
+};
+
+}  // namespace secateur::sample

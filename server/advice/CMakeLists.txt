@@ -1,0 +1,1 @@
+secateur_library(PURE DEPS common_rules)

@@ -1,1 +1,0 @@
-secateur_library(PURE DEPS common_catalog common_rules common_selector)

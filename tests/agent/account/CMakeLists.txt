@@ -1,1 +1,0 @@
-secateur_test(DEPS agent_api agent_database common_tokens)

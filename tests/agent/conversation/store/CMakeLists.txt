@@ -1,1 +1,0 @@
-secateur_test(DEPS agent_conversation_store)

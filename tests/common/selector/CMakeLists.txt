@@ -1,1 +1,0 @@
-secateur_test(DEPS common_selector)
