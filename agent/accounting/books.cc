@@ -28,7 +28,7 @@ void Books::SetFleetPricing(v1::Pricing pricing) {
 Books::Session& Books::Open(const std::string& id, const RequestRecord& record) {
   const auto [known, added] = sessions_.try_emplace(id);
   Session& session = known->second;
-  if (record.standing != Standing::kOpening) {
+  if (record.pin_state != PinState::kOpening) {
     if (added) session.memory = recall_(id);
   } else if (session.memory.answered()) {
     // Not a retry: a job that always opens with the same words has started again.

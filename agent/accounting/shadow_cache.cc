@@ -28,10 +28,10 @@ CacheRules RulesFor(const RequestRecord& record, const pricing::Tokens& billed) 
 
 }  // namespace
 
-struct ShadowCache::Turn : SentPrompt {
-  Turn(const RequestRecord& record, const SentPrompt& prompt)
+struct ShadowCache::ShadowedRequest : SentPrompt {
+  ShadowedRequest(const RequestRecord& record, const SentPrompt& prompt)
       : SentPrompt(prompt),
-        standing(record.standing),
+        pin_state(record.pin_state),
         prefix(Mix(Mix(Hash(record.host), Hash(record.model)), record.manifest->hash)),
         cut(record.applied ? record.applied->hash : 0),
         now(absl::ToUnixSeconds(record.start)),
@@ -49,7 +49,7 @@ struct ShadowCache::Turn : SentPrompt {
     return sent < min_cache_tokens && sent + removed_tokens >= min_cache_tokens;
   }
 
-  Standing standing;
+  PinState pin_state;
   uint64_t prefix;
   uint64_t cut;
   int64_t now;
@@ -63,7 +63,7 @@ struct ShadowCache::Turn : SentPrompt {
 // Each of these two is how much of what was sent the unedited request would have read, or 0 if
 // edits have no part in any miss.
 
-int64_t ShadowCache::SharedRead(const Turn& turn, const Prefix& prefix) {
+int64_t ShadowCache::SharedRead(const ShadowedRequest& turn, const Prefix& prefix) {
   bool warm = false;
   bool warm_as_sent = false;
   for (const Prefix::Variant& variant : prefix.variants) {
@@ -82,12 +82,13 @@ int64_t ShadowCache::SharedRead(const Turn& turn, const Prefix& prefix) {
   return too_short ? std::min(shared, turn.min_cache_tokens) : 0;
 }
 
-int64_t ShadowCache::HistoryRead(const Turn& turn, const Prefix& prefix, const v1::LastTurn& last) {
-  if (turn.standing == Standing::kOpening) return 0;
+int64_t ShadowCache::HistoryRead(const ShadowedRequest& turn, const Prefix& prefix,
+                                 const v1::LastTurn& last) {
+  if (turn.pin_state == PinState::kOpening) return 0;
   if (last.prefix() == 0) {
     // The earlier turns went by unseen. Unless this one found them cached, suppose that they were.
-    const bool changed =
-        turn.standing == Standing::kMoved || (turn.standing == Standing::kAdopted && turn.cut != 0);
+    const bool changed = turn.pin_state == PinState::kMoved ||
+                         (turn.pin_state == PinState::kAdopted && turn.cut != 0);
     const int64_t shared =
         prefix.tokens > 0 ? prefix.tokens - turn.removed_tokens : turn.billed.Prompt() * 9 / 10;
     const bool found = turn.billed.cache_read > shared + shared / 20;
@@ -100,7 +101,8 @@ int64_t ShadowCache::HistoryRead(const Turn& turn, const Prefix& prefix, const v
   return last.cached_tokens() - turn.removed_tokens;
 }
 
-void ShadowCache::Remember(const Turn& turn, bool disturbed, Prefix& prefix, v1::LastTurn& last) {
+void ShadowCache::Remember(const ShadowedRequest& turn, bool disturbed, Prefix& prefix,
+                           v1::LastTurn& last) {
   const int64_t cached = turn.cached > 0 ? turn.cached + turn.removed_tokens : 0;
   last.set_prefix(turn.prefix);
   last.set_cut(turn.cut);
@@ -116,7 +118,7 @@ void ShadowCache::Remember(const Turn& turn, bool disturbed, Prefix& prefix, v1:
   });
   if (prefix.variants.size() == kMaxVariants) prefix.variants.erase(prefix.variants.begin());
   prefix.variants.push_back({turn.cut, turn.expiry});
-  if (turn.standing != Standing::kOpening || disturbed) return;
+  if (turn.pin_state != PinState::kOpening || disturbed) return;
   if (ReadCovers(turn.billed, turn.tool_tokens)) {
     prefix.tokens = turn.billed.cache_read + turn.removed_tokens;
     prefix.measured = true;
@@ -127,7 +129,7 @@ void ShadowCache::Remember(const Turn& turn, bool disturbed, Prefix& prefix, v1:
 
 Unedited ShadowCache::Replay(const RequestRecord& record, const SentPrompt& prompt,
                              v1::LastTurn& last) {
-  const Turn turn(record, prompt);
+  const ShadowedRequest turn(record, prompt);
   if (prefixes_.size() == kMaxPrefixes && !prefixes_.contains(turn.prefix)) prefixes_.clear();
   Prefix& prefix = prefixes_[turn.prefix];
   const int64_t read =

@@ -50,10 +50,12 @@ class ShadowCache {
     bool measured = false;
   };
 
-  struct Turn;
-  static int64_t SharedRead(const Turn& turn, const Prefix& prefix);
-  static int64_t HistoryRead(const Turn& turn, const Prefix& prefix, const v1::LastTurn& last);
-  static void Remember(const Turn& turn, bool disturbed, Prefix& prefix, v1::LastTurn& last);
+  struct ShadowedRequest;
+  static int64_t SharedRead(const ShadowedRequest& turn, const Prefix& prefix);
+  static int64_t HistoryRead(const ShadowedRequest& turn, const Prefix& prefix,
+                             const v1::LastTurn& last);
+  static void Remember(const ShadowedRequest& turn, bool disturbed, Prefix& prefix,
+                       v1::LastTurn& last);
 
   std::unordered_map<uint64_t, Prefix> prefixes_;
 };

@@ -39,7 +39,7 @@ void Timeline::Note(const Entry& entry, const std::string& session, const v1::Co
   request.pruned = entry.Pruned();
   request.projected = entry.Projected();
   request.binding_rejected = record.binding_rejected;
-  request.standing = record.standing;
+  request.pin_state = record.pin_state;
   request.outcome = record.outcome;
   request.status = record.status;
   request.tools_removed = request.pruned ? std::ssize(entry.sizes->applied.removed) : 0;
@@ -69,8 +69,8 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
 
   const char* action = request.pruned ? "modify" : request.projected ? "observe" : "pass";
   v1::Event& sent = add("req", action, "tool-prune", request.start);
-  if (request.standing == Standing::kMoved) sent.set_note("moved to the current lists");
-  if (request.standing == Standing::kAdopted && request.pruned) sent.set_note("adopted");
+  if (request.pin_state == PinState::kMoved) sent.set_note("moved to the current lists");
+  if (request.pin_state == PinState::kAdopted && request.pruned) sent.set_note("adopted");
   if (!request.fail_open.empty()) sent.set_note("fail-open: " + request.fail_open);
   sent.set_tools_removed(request.tools_removed);
   sent.set_bytes_removed(request.bytes_removed);

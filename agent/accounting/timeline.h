@@ -34,7 +34,7 @@ class Timeline {
     bool pruned = false;
     bool projected = false;
     bool binding_rejected = false;
-    Standing standing = Standing::kOpening;
+    PinState pin_state = PinState::kOpening;
     Outcome outcome = Outcome::kAnswered;
     int status = 0;
     int64_t tools_removed = 0;

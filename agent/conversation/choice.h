@@ -8,7 +8,7 @@ namespace secateur::agent {
 // What the host's policy means for one client and path.
 struct Terms {
   // Empty while the host is halted.
-  EditionPtr current;
+  FrozenListsPtr current;
   v1::Halt halt = v1::HALT_UNSPECIFIED;
   int64_t move_generation = 0;
   // Other agents serve the same conversations.
@@ -28,9 +28,9 @@ struct Situation {
 };
 
 struct Choice {
-  EditionPtr edition;
+  FrozenListsPtr edition;
   // With kMoved and kAdopted, the tools that the conversation has called are spared.
-  Standing standing = Standing::kOpening;
+  PinState pin_state = PinState::kOpening;
 };
 
 // Which lists a request is edited by.

@@ -12,7 +12,7 @@ namespace secateur::agent {
 // and its forks keep the old one.
 struct Pin {
   uint64_t conversation = 0;
-  EditionPtr edition;
+  FrozenListsPtr edition;
   std::vector<std::string> spared;
   // See pins.proto.
   int64_t generation = 0;

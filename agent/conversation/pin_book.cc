@@ -49,7 +49,7 @@ std::optional<PinBook::Found> PinBook::Lookup(uint64_t key, absl::Time now) cons
   return Found{.id = id->second, .pin = entry.pin, .bound = entry.bound};
 }
 
-int64_t PinBook::Add(Pin pin, const Sighting& sighting) {
+int64_t PinBook::Add(Pin pin, const AcceptedTurn& accepted) {
   const std::lock_guard lock(mutex_);
   if (entries_.size() >= max_pins_) {
     std::vector<absl::Time> times;
@@ -60,25 +60,25 @@ int64_t PinBook::Add(Pin pin, const Sighting& sighting) {
     DropIdle(*tenth);
   }
   // Stored pins may yet be restored, so counting up from the known ones would not do.
-  last_id_ = std::max(last_id_ + 1, absl::ToUnixMicros(sighting.time));
+  last_id_ = std::max(last_id_ + 1, absl::ToUnixMicros(accepted.time));
   Entry& entry = entries_[last_id_];
   entry.pin = std::make_shared<const Pin>(std::move(pin));
-  Record(last_id_, entry, sighting);
+  Record(last_id_, entry, accepted);
   return last_id_;
 }
 
-void PinBook::Note(int64_t id, const Sighting& sighting) {
+void PinBook::Note(int64_t id, const AcceptedTurn& accepted) {
   const std::lock_guard lock(mutex_);
   if (const auto entry = entries_.find(id); entry != entries_.end()) {
-    Record(id, entry->second, sighting);
+    Record(id, entry->second, accepted);
   }
 }
 
-void PinBook::Record(int64_t id, Entry& entry, const Sighting& sighting) {
-  entry.used = sighting.time;
-  entry.bound = sighting.bound;
-  for (const uint64_t key : sighting.marks) Claim(key, id, entry.marks, kFirstMarks, kMostMarks);
-  for (const uint64_t key : sighting.names) Claim(key, id, entry.names, kFirstNames, kMostNames);
+void PinBook::Record(int64_t id, Entry& entry, const AcceptedTurn& accepted) {
+  entry.used = accepted.time;
+  entry.bound = accepted.bound;
+  for (const uint64_t key : accepted.marks) Claim(key, id, entry.marks, kFirstMarks, kMostMarks);
+  for (const uint64_t key : accepted.names) Claim(key, id, entry.names, kFirstNames, kMostNames);
   MarkChanged(id);
 }
 
@@ -179,7 +179,7 @@ void PinBook::PutBack(std::span<const Change> changes) {
   for (const Change& change : changes) MarkChanged(change.id);
 }
 
-void PinBook::Restore(int64_t id, const v1::Pin& stored, EditionPtr edition) {
+void PinBook::Restore(int64_t id, const v1::Pin& stored, FrozenListsPtr edition) {
   const std::lock_guard lock(mutex_);
   if (entries_.contains(id)) return;
   const auto unclaimed = [this](const auto& stored_keys) {

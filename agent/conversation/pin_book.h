@@ -38,7 +38,7 @@ class PinBook {
   };
 
   // What a turn that the provider accepted tells of its conversation.
-  struct Sighting {
+  struct AcceptedTurn {
     absl::Time time;
     bool bound = false;
     // A key belongs to the pin that was last seen with it. 0 is no key.
@@ -50,16 +50,16 @@ class PinBook {
   struct Change {
     int64_t id = 0;
     std::string stored;
-    EditionPtr edition;
+    FrozenListsPtr edition;
   };
 
   explicit PinBook(size_t max_pins = kMaxPins) : max_pins_(max_pins) {}
 
   std::optional<Found> Find(const Clues& clues, absl::Time now) const;
   // Returns the new pin's id.
-  int64_t Add(Pin pin, const Sighting& sighting);
+  int64_t Add(Pin pin, const AcceptedTurn& accepted);
   // Does nothing if the pin has gone.
-  void Note(int64_t id, const Sighting& sighting);
+  void Note(int64_t id, const AcceptedTurn& accepted);
 
   void Expire(absl::Time now);
   // How many conversations were active since then that cannot leave their edit.
@@ -71,7 +71,7 @@ class PinBook {
   // After a failed write.
   void PutBack(std::span<const Change> changes);
   // What the book has learnt meanwhile outranks it.
-  void Restore(int64_t id, const v1::Pin& stored, EditionPtr edition);
+  void Restore(int64_t id, const v1::Pin& stored, FrozenListsPtr edition);
 
  private:
   struct Entry {
@@ -83,7 +83,7 @@ class PinBook {
   };
 
   std::optional<Found> Lookup(uint64_t key, absl::Time now) const;
-  void Record(int64_t id, Entry& entry, const Sighting& sighting);
+  void Record(int64_t id, Entry& entry, const AcceptedTurn& accepted);
   void Claim(uint64_t key, int64_t id, std::vector<uint64_t>& keys, size_t kept_first, size_t most);
   void DropIdle(absl::Time up_to);
   void MarkChanged(int64_t id);

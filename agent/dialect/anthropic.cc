@@ -16,8 +16,8 @@ bool TypeStartsWith(Value type, std::string_view prefix) {
 }
 
 void ReadTools(Value root, Request& request) {
-  const size_t shelf = request.AddToolArray(root, "tools", Request::kRoot);
-  const Value tools = request.shelves[shelf].container;
+  const size_t container = request.AddToolArray(root, "tools", Request::kRoot);
+  const Value tools = request.containers[container].value;
   if (tools) request.tool_arrays.push_back(tools);
   bool called_from_code = false;
   for (const Value entry : tools.Elements()) {
@@ -25,7 +25,7 @@ void ReadTools(Value root, Request& request) {
     const Value name = entry.Only("name");
     request.tools.push_back({
         .entry = entry,
-        .shelf = shelf,
+        .container = container,
         .name = {name ? name : type},
         .built_in = type.IsSet() && !type.Is("custom"),
         .deferred = entry["defer_loading"].IsTrue(),

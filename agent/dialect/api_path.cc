@@ -37,7 +37,7 @@ constexpr Pattern kPatterns[] = {
 
 }  // namespace
 
-Route RouteOf(std::string_view path) {
+ApiPath ApiPathOf(std::string_view path) {
   for (const Pattern& pattern : kPatterns) {
     if (!path.ends_with(pattern.suffix)) continue;
     if (pattern.before_model.empty()) return {pattern.dialect, pattern.counts_tokens};

@@ -6,7 +6,7 @@
 
 namespace secateur::agent {
 
-struct Route {
+struct ApiPath {
   // Null for a path that is no dialect's.
   const Dialect* dialect = nullptr;
   // The request is for a token count: it is neither spend nor saving.
@@ -18,7 +18,7 @@ struct Route {
 };
 
 // `path` may have any base path, and has no query.
-Route RouteOf(std::string_view path);
+ApiPath ApiPathOf(std::string_view path);
 
 // The dialect that a body is most like, for when no path tells.
 const Dialect& GuessDialect(json::Value root);

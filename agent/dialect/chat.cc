@@ -15,15 +15,15 @@ Value Declaration(Value entry) {
 }
 
 void ReadTools(Value root, std::string_view key, Family family, Request& request) {
-  const size_t shelf = request.AddToolArray(root, key, Request::kRoot);
-  const Value tools = request.shelves[shelf].container;
+  const size_t container = request.AddToolArray(root, key, Request::kRoot);
+  const Value tools = request.containers[container].value;
   if (tools) request.tool_arrays.push_back(tools);
   for (const Value entry : tools.Elements()) {
     const Value declaration = family == Family::kMain ? Declaration(entry) : entry;
     const Value name = declaration.Only("name");
     request.tools.push_back({
         .entry = entry,
-        .shelf = shelf,
+        .container = container,
         .name = {name ? name : entry["type"]},
         .family = family,
         .built_in = !declaration,

@@ -10,12 +10,12 @@ using json::Value;
 
 void ReadTools(Value config, Request& request) {
   // Without tools the whole of toolConfig goes, the choice with it.
-  const size_t shelf = request.AddToolArray(config, "tools", Request::kRoot, config);
-  const Value tools = request.shelves[shelf].container;
+  const size_t container = request.AddToolArray(config, "tools", Request::kRoot, config);
+  const Value tools = request.containers[container].value;
   if (tools) request.tool_arrays.push_back(tools);
   for (const Value entry : tools.Elements()) {
     if (const Value point = entry["cachePoint"]) {
-      request.cache_points.push_back({entry, shelf, request.tools.size()});
+      request.cache_points.push_back({entry, container, request.tools.size()});
       request.NoteBreakpoint(point);
       continue;
     }
@@ -23,7 +23,7 @@ void ReadTools(Value config, Request& request) {
     const Value name = (spec ? spec : entry.Only("systemTool")).Only("name");
     request.tools.push_back({
         .entry = entry,
-        .shelf = shelf,
+        .container = container,
         .name = {name},
         .built_in = !spec,
         .fixed = !name.IsString(),

@@ -21,12 +21,12 @@ Value EitherField(Value object, std::string_view camel, std::string_view snake, 
 
 void ReadDeclarations(Value declarations, size_t parent, Request& request) {
   request.unreadable_tools |= declarations.IsSet() && !declarations.IsArray();
-  const size_t shelf = request.AddShelf(declarations, declarations, parent);
+  const size_t container = request.AddContainer(declarations, declarations, parent);
   for (const Value entry : declarations.Elements()) {
     const Value name = entry.Only("name");
     request.tools.push_back({
         .entry = entry,
-        .shelf = shelf,
+        .container = container,
         .name = {name},
         .fixed = !name.IsString(),
         // Any later turn may ask for a mode that decodes by the schema.
@@ -37,18 +37,18 @@ void ReadDeclarations(Value declarations, size_t parent, Request& request) {
 
 void ReadTools(Value root, Request& request) {
   const size_t outer = request.AddToolArray(root, "tools", Request::kRoot);
-  const Value tools = request.shelves[outer].container;
+  const Value tools = request.containers[outer].value;
   if (tools) request.tool_arrays.push_back(tools);
   for (const Value element : tools.Elements()) {
-    const size_t shelf = request.AddShelf(element, element, outer);
+    const size_t container = request.AddContainer(element, element, outer);
     const Value declarations =
         EitherField(element, "functionDeclarations", "function_declarations", request);
     for (const Value member : element.Members()) {
       if (member == declarations) {
-        ReadDeclarations(member, shelf, request);
+        ReadDeclarations(member, container, request);
       } else if (member.IsSet()) {
         request.tools.push_back({.entry = member,
-                                 .shelf = shelf,
+                                 .container = container,
                                  .name = {member.Key()},
                                  .family = Family::kOther,
                                  .built_in = true});
@@ -61,7 +61,7 @@ void ReadChoice(Value root, Request& request) {
   const Value config = EitherField(root, "toolConfig", "tool_config", request);
   const Value calling =
       EitherField(config, "functionCallingConfig", "function_calling_config", request);
-  request.AddDependent(calling, request.AddShelf(config, config, Request::kRoot));
+  request.AddDependent(calling, request.AddContainer(config, config, Request::kRoot));
   const Value allowed = Either(calling, "allowedFunctionNames", "allowed_function_names");
   request.unknown_choice |= allowed.IsSet() && !allowed.IsArray();
   for (const Value name : allowed.Elements()) request.required.push_back({name});

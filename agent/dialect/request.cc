@@ -33,7 +33,7 @@ void Request::Reset(json::Value root) {
     from.clear();
     to.swap(from);
   };
-  reuse(shelves, fresh.shelves);
+  reuse(containers, fresh.containers);
   reuse(tools, fresh.tools);
   reuse(tool_arrays, fresh.tool_arrays);
   reuse(dependents, fresh.dependents);
@@ -42,7 +42,7 @@ void Request::Reset(json::Value root) {
   reuse(history.marks, fresh.history.marks);
   reuse(history.calls, fresh.history.calls);
   *this = std::move(fresh);
-  shelves.push_back({.container = root});
+  containers.push_back({.value = root});
 }
 
 json::Value Request::Field(json::Value object, std::string_view key) {
@@ -51,20 +51,20 @@ json::Value Request::Field(json::Value object, std::string_view key) {
   return first;
 }
 
-size_t Request::AddShelf(json::Value container, json::Value holder, size_t parent) {
-  shelves.push_back({container, holder, parent});
-  return shelves.size() - 1;
+size_t Request::AddContainer(json::Value value, json::Value holder, size_t parent) {
+  containers.push_back({value, holder, parent});
+  return containers.size() - 1;
 }
 
 size_t Request::AddToolArray(json::Value object, std::string_view key, size_t parent,
                              json::Value holder) {
   const json::Value array = Field(object, key);
   unreadable_tools |= array.IsSet() && !array.IsArray();
-  return AddShelf(array.IsArray() ? array : json::Value(), holder ? holder : array, parent);
+  return AddContainer(array.IsArray() ? array : json::Value(), holder ? holder : array, parent);
 }
 
-void Request::AddDependent(json::Value item, size_t shelf, Family family) {
-  if (item) dependents.push_back({item, shelf, family});
+void Request::AddDependent(json::Value item, size_t container, Family family) {
+  if (item) dependents.push_back({item, container, family});
 }
 
 void Request::NoteBreakpoint(json::Value marker) {

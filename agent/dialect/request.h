@@ -19,10 +19,10 @@ struct Name {
   std::string Full() const;
 };
 
-// An array or object that holds tools or other shelves.
-struct Shelf {
-  json::Value container;
-  // The item of the shelf `parent` that goes once this one is empty. Missing if none does.
+// An array or object that holds tools or other containers.
+struct ToolContainer {
+  json::Value value;
+  // The item of the container `parent` that goes once this one is empty. Missing if none does.
   json::Value holder;
   size_t parent = 0;
 };
@@ -33,7 +33,7 @@ enum class Family : uint8_t { kMain, kOther };
 struct Tool {
   // The item that goes if the tool does.
   json::Value entry;
-  size_t shelf = 0;
+  size_t container = 0;
   Name name;
   Family family = Family::kMain;
   // Run or defined by the provider, so its size in the prompt is not that of its entry.
@@ -48,14 +48,14 @@ struct Tool {
 // A key that the provider rejects once no tool of the family is left.
 struct Dependent {
   json::Value item;
-  size_t shelf = 0;
+  size_t container = 0;
   Family family = Family::kMain;
 };
 
 // A cache breakpoint that is an element of the tool array.
 struct CachePoint {
   json::Value entry;
-  size_t shelf = 0;
+  size_t container = 0;
   size_t tools_before = 0;
 };
 
@@ -92,7 +92,7 @@ struct History {
 };
 
 struct Request {
-  // The shelf that is the body itself.
+  // The container that is the body itself.
   static constexpr size_t kRoot = 0;
 
   json::Value model;
@@ -101,7 +101,7 @@ struct Request {
   // A later request may name this one's answer in place of repeating the history.
   bool may_be_continued = false;
 
-  std::vector<Shelf> shelves;
+  std::vector<ToolContainer> containers;
   std::vector<Tool> tools;
   // The arrays that hold all of the tools.
   std::vector<json::Value> tool_arrays;
@@ -131,12 +131,12 @@ struct Request {
 
   // A member that matters to the edit; notes if it stands twice.
   json::Value Field(json::Value object, std::string_view key);
-  size_t AddShelf(json::Value container, json::Value holder, size_t parent);
-  // The shelf for the array `object[key]`, whose `holder` goes when it is empty (by default, the
-  // member itself). Its container is missing if there is no such array.
+  size_t AddContainer(json::Value value, json::Value holder, size_t parent);
+  // The container for the array `object[key]`, whose `holder` goes when it is empty (by default,
+  // the member itself). Its container is missing if there is no such array.
   size_t AddToolArray(json::Value object, std::string_view key, size_t parent,
                       json::Value holder = {});
-  void AddDependent(json::Value item, size_t shelf = kRoot, Family family = Family::kMain);
+  void AddDependent(json::Value item, size_t container = kRoot, Family family = Family::kMain);
   void NoteBreakpoint(json::Value marker);
 };
 

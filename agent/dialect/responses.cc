@@ -19,12 +19,12 @@ Value OwnName(Value entry) {
   return type.Is("mcp") ? entry.Only("server_label") : type;
 }
 
-void AddTool(Value entry, size_t shelf, Value space, Request& request) {
+void AddTool(Value entry, size_t container, Value space, Request& request) {
   const Value type = entry["type"];
   const Value name = OwnName(entry);
   request.tools.push_back({
       .entry = entry,
-      .shelf = shelf,
+      .container = container,
       .name = {name, space["name"]},
       .built_in = !IsDeclared(type),
       .deferred = entry["defer_loading"].IsTrue() || space["defer_loading"].IsTrue(),
@@ -35,15 +35,15 @@ void AddTool(Value entry, size_t shelf, Value space, Request& request) {
   });
 }
 
-void ReadTools(size_t shelf, Request& request) {
-  const Value tools = request.shelves[shelf].container;
+void ReadTools(size_t container, Request& request) {
+  const Value tools = request.containers[container].value;
   if (tools) request.tool_arrays.push_back(tools);
   for (const Value entry : tools.Elements()) {
     if (!entry["type"].Is("namespace")) {
-      AddTool(entry, shelf, {}, request);
+      AddTool(entry, container, {}, request);
       continue;
     }
-    const size_t inner = request.AddToolArray(entry, "tools", shelf, entry);
+    const size_t inner = request.AddToolArray(entry, "tools", container, entry);
     for (const Value tool : entry["tools"].Elements()) AddTool(tool, inner, entry, request);
   }
 }
@@ -105,12 +105,12 @@ void ReadUpdate(Value update, Request& request) {
   }
 }
 
-void ReadItem(Value item, size_t input_shelf, Request& request) {
+void ReadItem(Value item, size_t input_container, Request& request) {
   History& history = request.history;
   const Value type = item["type"];
   const Value role = item["role"];
   if (type.Is("additional_tools")) {
-    ReadTools(request.AddToolArray(item, "tools", input_shelf, item), request);
+    ReadTools(request.AddToolArray(item, "tools", input_container, item), request);
   } else if (type.Is("configuration_update")) {
     ReadUpdate(item, request);
   } else if (role.Is("user")) {
@@ -134,8 +134,8 @@ void ReadRequest(Value root, Request& request) {
   const Value input = request.Field(root, "input");
   request.prompt = {root["instructions"], input, root["prompt"]};
   if (input.IsString()) history.AddUser(input);
-  const size_t input_shelf = request.AddShelf(input, {}, Request::kRoot);
-  for (const Value item : input.Elements()) ReadItem(item, input_shelf, request);
+  const size_t input_container = request.AddContainer(input, {}, Request::kRoot);
+  for (const Value item : input.Elements()) ReadItem(item, input_container, request);
 
   const Value conversation = root["conversation"];
   const Value previous = root["previous_response_id"];

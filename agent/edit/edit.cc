@@ -15,8 +15,8 @@ constexpr size_t kMostItemsKept = 10'000;
 thread_local Request spare_request;
 
 // Whether the edited body is valid, and offers just the tools that the plan keeps.
-bool Verifies(const Body& body, const Plan& plan, std::string_view edited_text) {
-  const Body edited(edited_text, &body.dialect());
+bool Verifies(const ParsedBody& body, const Plan& plan, std::string_view edited_text) {
+  const ParsedBody edited(edited_text, &body.dialect());
   if (!edited.Flaw().empty()) return false;
   const std::vector<Tool>& before = body.request().tools;
   const std::vector<Tool>& after = edited.request().tools;
@@ -34,7 +34,7 @@ bool Verifies(const Body& body, const Plan& plan, std::string_view edited_text) 
 
 }  // namespace
 
-Body::Body(std::string_view text, const Dialect* dialect, json::Memory* memory)
+ParsedBody::ParsedBody(std::string_view text, const Dialect* dialect, json::Memory* memory)
     : text_(text),
       root_(memory != nullptr ? document_->Parse(text, *memory) : document_->Parse(text)),
       dialect_(dialect != nullptr ? dialect : &GuessDialect(root_)),
@@ -43,21 +43,21 @@ Body::Body(std::string_view text, const Dialect* dialect, json::Memory* memory)
   dialect_->read_request(root_, request_);
 }
 
-Body::~Body() {
+ParsedBody::~ParsedBody() {
   if (request_.tools.size() + request_.history.said.size() + request_.history.marks.size() <
       kMostItemsKept) {
     spare_request = std::move(request_);
   }
 }
 
-std::string_view Body::Flaw() const {
+std::string_view ParsedBody::Flaw() const {
   if (document_->too_complex() || request_.tools.size() > kMostTools) return "too_complex";
   if (!root_.IsObject()) return "malformed_json";
   if (request_.duplicate_keys) return "duplicate_keys";
   return request_.unreadable_tools ? "unreadable_tools" : "";
 }
 
-Edited Edit(const Body& body, const Plan& plan, bool proven) {
+Edited Edit(const ParsedBody& body, const Plan& plan, bool proven) {
   if (plan.cut == nullptr) return {.size = body.text().size()};
   Edited edited{.edits = json::Edits(body.text())};
   const bool outside = Splice(body.request(), plan, edited.edits);

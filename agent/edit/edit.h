@@ -12,13 +12,13 @@ namespace secateur::agent {
 
 // A body, validated and read. It borrows the text and this thread's buffers, so it lives within
 // one call.
-class Body {
+class ParsedBody {
  public:
   // With no dialect, the body's shape tells which it is.
-  Body(std::string_view text, const Dialect* dialect, json::Memory* memory = nullptr);
-  Body(const Body&) = delete;
-  Body& operator=(const Body&) = delete;
-  ~Body();
+  ParsedBody(std::string_view text, const Dialect* dialect, json::Memory* memory = nullptr);
+  ParsedBody(const ParsedBody&) = delete;
+  ParsedBody& operator=(const ParsedBody&) = delete;
+  ~ParsedBody();
 
   std::string_view text() const { return text_; }
   const Dialect& dialect() const { return *dialect_; }
@@ -52,6 +52,6 @@ struct Edited {
 // Carries out a plan, and checks the result by reading it again. `proven` says that this plan has
 // passed that check on these same tools, so that only edits outside them need it. The result
 // borrows from the body's text and from `plan`.
-Edited Edit(const Body& body, const Plan& plan, bool proven = false);
+Edited Edit(const ParsedBody& body, const Plan& plan, bool proven = false);
 
 }  // namespace secateur::agent

@@ -4,16 +4,16 @@
 
 namespace secateur::agent {
 
-EditionPtr MakeEdition(v1::ListSet lists) { return MakeEdition(std::move(lists), 1); }
+FrozenListsPtr Freeze(v1::ListSet lists) { return Freeze(std::move(lists), 1); }
 
-EditionPtr MakeEdition(v1::ListSet lists, int rewrite_version) {
+FrozenListsPtr Freeze(v1::ListSet lists, int rewrite_version) {
   const uint64_t hash =
       lists.lists().empty() ? 0 : Mix(Hash(lists.SerializeAsString()), rewrite_version);
-  return std::make_shared<const Edition>(Edition{hash, std::move(lists), rewrite_version});
+  return std::make_shared<const FrozenLists>(FrozenLists{hash, std::move(lists), rewrite_version});
 }
 
-const EditionPtr& NoEdition() {
-  static const EditionPtr none = MakeEdition({});
+const FrozenListsPtr& NoLists() {
+  static const FrozenListsPtr none = Freeze({});
   return none;
 }
 

@@ -7,9 +7,9 @@
 
 namespace secateur::agent {
 
-// The lists that have a say in a conversation, frozen. With the same tools and the same demands it
+// The lists that have a say in a conversation, frozen. With the same tools and the same needs it
 // gives the same bytes in every release.
-struct Edition {
+struct FrozenLists {
   // Equal for equal editions.
   uint64_t hash = 0;
   v1::ListSet lists;
@@ -19,13 +19,13 @@ struct Edition {
   bool empty() const { return lists.lists().empty(); }
 };
 
-using EditionPtr = std::shared_ptr<const Edition>;
+using FrozenListsPtr = std::shared_ptr<const FrozenLists>;
 
 // With this release's rewrites, or those of a stored edition.
-EditionPtr MakeEdition(v1::ListSet lists);
-EditionPtr MakeEdition(v1::ListSet lists, int rewrite_version);
+FrozenListsPtr Freeze(v1::ListSet lists);
+FrozenListsPtr Freeze(v1::ListSet lists, int rewrite_version);
 
 // Edits nothing.
-const EditionPtr& NoEdition();
+const FrozenListsPtr& NoLists();
 
 }  // namespace secateur::agent

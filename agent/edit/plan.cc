@@ -22,7 +22,7 @@ bool Has(const std::vector<std::string>& sorted, rules::ToolName name) {
 }
 
 // Empty if the rewrites find nothing to do.
-std::string Compacted(const Tool& tool, const rules::Verdict& verdict, const Edition& edition) {
+std::string Compacted(const Tool& tool, const rules::Verdict& verdict, const FrozenLists& edition) {
   if (tool.built_in) return "";
   return schema::Compact(tool.entry.Raw(), {.enums = verdict.compact_enums,
                                             .patterns = verdict.compact_patterns,
@@ -77,24 +77,24 @@ std::vector<OfferedTool> OfferedTools(const Request& request) {
   return tools;
 }
 
-void Demands::Spare(std::span<const Name> names) { AddNames(names, spared); }
+void RequiredTools::Spare(std::span<const Name> names) { AddNames(names, spared); }
 
-uint64_t Demands::Hash() const {
+uint64_t RequiredTools::Hash() const {
   uint64_t hash = 2 * spared.size() + (needs_a_tool ? 1 : 0);
   for (const std::string& name : spared) hash = Mix(hash, secateur::Hash(name));
   for (const std::string& name : referenced) hash = Mix(hash, secateur::Hash(name));
   return hash;
 }
 
-Demands DemandsOf(const Request& request, std::vector<std::string> spared) {
-  Demands demands{.spared = std::move(spared)};
-  demands.Spare(request.required);
-  AddNames(request.referenced, demands.referenced);
-  demands.needs_a_tool = request.needs_a_tool || !demands.referenced.empty();
-  return demands;
+RequiredTools RequiredBy(const Request& request, std::vector<std::string> spared) {
+  RequiredTools needs{.spared = std::move(spared)};
+  needs.Spare(request.required);
+  AddNames(request.referenced, needs.referenced);
+  needs.needs_a_tool = request.needs_a_tool || !needs.referenced.empty();
+  return needs;
 }
 
-Plan Decide(const Request& request, const Edition& edition, const Demands& demands) {
+Plan Decide(const Request& request, const FrozenLists& edition, const RequiredTools& needs) {
   Plan plan{.actions = std::vector(request.tools.size(), Action::kKeep)};
   if (edition.empty()) return plan;
   Cut cut;
@@ -113,16 +113,16 @@ Plan Decide(const Request& request, const Edition& edition, const Demands& deman
       if (taken.compacted.empty()) continue;
       plan.actions[i] = Action::kCompact;
       cut.tools.push_back(std::move(taken));
-    } else if (Has(demands.spared, name)) {
+    } else if (Has(needs.spared, name)) {
       plan.spared.push_back(full);
-    } else if (Has(demands.referenced, name)) {
+    } else if (Has(needs.referenced, name)) {
       plan.actions[i] = Action::kDefer;
     } else {
       plan.actions[i] = Action::kRemove;
       cut.tools.push_back(std::move(taken));
     }
   }
-  if (demands.needs_a_tool) KeepATool(request, plan, cut);
+  if (needs.needs_a_tool) KeepATool(request, plan, cut);
   std::ranges::sort(plan.spared);
 
   if (std::ranges::any_of(plan.actions, [](Action a) { return a != Action::kKeep; })) {

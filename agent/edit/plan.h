@@ -17,7 +17,7 @@ uint64_t HashTools(const Request& request);
 std::vector<OfferedTool> OfferedTools(const Request& request);
 
 // What a request and its conversation need, whatever the lists say. Names are sorted and distinct.
-struct Demands {
+struct RequiredTools {
   // Stay as they are.
   std::vector<std::string> spared;
   // Stay, but deferred: that does not change the prompt that earlier turns had.
@@ -28,8 +28,8 @@ struct Demands {
   uint64_t Hash() const;
 };
 
-// What the request itself demands, beside the tools that its conversation has `spared`.
-Demands DemandsOf(const Request& request, std::vector<std::string> spared = {});
+// What the request itself needs, beside the tools that its conversation has `spared`.
+RequiredTools RequiredBy(const Request& request, std::vector<std::string> spared = {});
 
 enum class Action : uint8_t { kKeep, kRemove, kDefer, kCompact };
 
@@ -47,6 +47,6 @@ struct Plan {
   std::vector<std::string> spared;
 };
 
-Plan Decide(const Request& request, const Edition& edition, const Demands& demands);
+Plan Decide(const Request& request, const FrozenLists& edition, const RequiredTools& needs);
 
 }  // namespace secateur::agent

@@ -6,14 +6,14 @@
 namespace secateur::agent {
 
 Pruned Prune(std::string_view text, const Dialect* dialect, const v1::ListSet& lists) {
-  const Body body(text, dialect);
+  const ParsedBody body(text, dialect);
   const Request& request = body.request();
   Pruned pruned{
       .body = std::string(text), .dialect = body.dialect().name, .fail_open = body.Flaw()};
   if (pruned.fail_open.empty() && request.unknown_choice) pruned.fail_open = kUnknownChoice;
   if (!pruned.fail_open.empty()) return pruned;
 
-  const Plan plan = Decide(request, *MakeEdition(lists), DemandsOf(request));
+  const Plan plan = Decide(request, *Freeze(lists), RequiredBy(request));
   Edited edited = Edit(body, plan);
   pruned.fail_open = edited.failure;
   if (!pruned.fail_open.empty()) return pruned;

@@ -5,7 +5,7 @@
 namespace secateur::agent {
 namespace {
 
-// For each shelf, the items that go.
+// For each container, the items that go.
 using Doomed = std::vector<std::vector<json::Value>>;
 
 void Defer(json::Value entry, json::Edits& edits) {
@@ -45,7 +45,7 @@ void DropStrandedCachePoints(const Request& request, const Plan& plan, Doomed& d
   for (const CachePoint& point : request.cache_points) {
     const std::span before(plan.actions.data() + from, point.tools_before - from);
     if (!before.empty() && std::ranges::count(before, Action::kRemove) == std::ssize(before)) {
-      doomed[point.shelf].push_back(point.entry);
+      doomed[point.container].push_back(point.entry);
     }
     from = point.tools_before;
   }
@@ -74,10 +74,10 @@ bool Splice(const Request& request, const Plan& plan, json::Edits& edits) {
         std::string_view(tool.compacted).substr(0, tool.compacted.size() - tail));
   }
 
-  Doomed doomed(request.shelves.size());
+  Doomed doomed(request.containers.size());
   for (size_t i = 0; i < request.tools.size(); ++i) {
     const Tool& tool = request.tools[i];
-    if (plan.actions[i] == Action::kRemove) doomed[tool.shelf].push_back(tool.entry);
+    if (plan.actions[i] == Action::kRemove) doomed[tool.container].push_back(tool.entry);
     if (plan.actions[i] == Action::kDefer) Defer(tool.entry, edits);
   }
   MoveBreakpoints(request, plan, edits);
@@ -86,18 +86,18 @@ bool Splice(const Request& request, const Plan& plan, json::Edits& edits) {
   bool outside = false;
   for (const Dependent& dependent : request.dependents) {
     if (!AllRemoved(request, plan, dependent.family)) continue;
-    doomed[dependent.shelf].push_back(dependent.item);
+    doomed[dependent.container].push_back(dependent.item);
     outside = true;
   }
-  // A shelf comes after the one that holds it, so going backwards empties the inner ones first.
-  for (size_t i = request.shelves.size(); i-- > 0;) {
-    const Shelf& shelf = request.shelves[i];
+  // A container comes after the one that holds it, so going backwards empties the inner ones first.
+  for (size_t i = request.containers.size(); i-- > 0;) {
+    const ToolContainer& container = request.containers[i];
     if (doomed[i].empty()) continue;
-    if (shelf.holder && doomed[i].size() == shelf.container.Size()) {
-      doomed[shelf.parent].push_back(shelf.holder);
-      outside |= std::ranges::count(request.tool_arrays, shelf.container) > 0;
+    if (container.holder && doomed[i].size() == container.value.Size()) {
+      doomed[container.parent].push_back(container.holder);
+      outside |= std::ranges::count(request.tool_arrays, container.value) > 0;
     } else {
-      edits.Erase(shelf.container, doomed[i]);
+      edits.Erase(container.value, doomed[i]);
     }
   }
   return outside;

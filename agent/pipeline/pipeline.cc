@@ -23,19 +23,19 @@ std::shared_ptr<const Rulebook> Pipeline::rulebook() const {
 
 std::unique_ptr<Exchange> Pipeline::Begin(const RequestHead& head) {
   if (head.method != "POST") return nullptr;
-  const Route route = RouteOf(head.path);
+  const ApiPath route = ApiPathOf(head.path);
   std::shared_ptr<const Rulebook> rules = rulebook();
   if (route.dialect == nullptr && !rules->NamesPath(head.path)) return nullptr;
   return std::make_unique<Turn>(shared_, std::move(rules), head, route);
 }
 
 bool Pipeline::RefusesUpgrade(const RequestHead& head) const {
-  return RouteOf(head.path).dialect == &kResponses;
+  return ApiPathOf(head.path).dialect == &kResponses;
 }
 
 std::string Pipeline::ErrorBody(const RequestHead& head, int status,
                                 std::string_view message) const {
-  const Dialect* dialect = RouteOf(head.path).dialect;
+  const Dialect* dialect = ApiPathOf(head.path).dialect;
   if (dialect == nullptr) {
     dialect = head.upstream == "anthropic" ? &kAnthropic
               : head.upstream == "gemini"  ? &kGemini

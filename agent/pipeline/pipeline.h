@@ -15,7 +15,7 @@
 namespace secateur::agent {
 
 // What the turns of one agent share.
-struct Shared {
+struct PipelineState {
   PinBook& pins;
   RecordSink& sink;
   Clock clock;
@@ -45,7 +45,7 @@ class Pipeline : public Interceptor {
                         std::string_view message) const override;
 
  private:
-  Shared shared_;
+  PipelineState shared_;
   mutable std::mutex mutex_;
   std::shared_ptr<const Rulebook> rulebook_;
 };

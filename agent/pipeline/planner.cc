@@ -10,9 +10,9 @@ namespace secateur::agent {
 namespace {
 
 // Of two revisions of one list, the later one stands for both.
-EditionPtr AsIfEnforced(const Edition& enforced, const Edition& observed) {
+FrozenListsPtr AsIfEnforced(const FrozenLists& enforced, const FrozenLists& observed) {
   std::map<std::string, const v1::ToolList*> latest;
-  for (const Edition* edition : {&enforced, &observed}) {
+  for (const FrozenLists* edition : {&enforced, &observed}) {
     for (const v1::ToolList& list : edition->lists.lists()) {
       const v1::ToolList*& known = latest[list.name()];
       if (known == nullptr || known->revision() <= list.revision()) known = &list;
@@ -20,14 +20,14 @@ EditionPtr AsIfEnforced(const Edition& enforced, const Edition& observed) {
   }
   v1::ListSet lists;
   for (const auto& [name, list] : latest) *lists.add_lists() = *list;
-  return MakeEdition(std::move(lists));
+  return Freeze(std::move(lists));
 }
 
 std::shared_ptr<const Cut> Project(const Request& request, const Plan& applied,
-                                   const Edition& enforced, const Edition& observed,
-                                   const Demands& demands) {
+                                   const FrozenLists& enforced, const FrozenLists& observed,
+                                   const RequiredTools& needs) {
   if (observed.empty()) return nullptr;
-  const Plan plan = Decide(request, *AsIfEnforced(enforced, observed), demands);
+  const Plan plan = Decide(request, *AsIfEnforced(enforced, observed), needs);
   if (plan.cut == nullptr) return nullptr;
   Cut besides = *plan.cut;
   std::erase_if(besides.tools,
@@ -49,7 +49,7 @@ size_t Planned::Weight() const {
   return kOverhead + plan.actions.size() + WeightOf(plan.cut) + WeightOf(projected);
 }
 
-std::shared_ptr<const Offer> Planner::OfferOf(const Body& body) {
+std::shared_ptr<const Offer> Planner::OfferOf(const ParsedBody& body) {
   const Request& request = body.request();
   const uint64_t hash = Mix(HashTools(request), Hash(body.dialect().name));
   return offers_.Get(hash, [&] {
@@ -59,14 +59,15 @@ std::shared_ptr<const Offer> Planner::OfferOf(const Body& body) {
   });
 }
 
-std::shared_ptr<const Planned> Planner::PlanFor(const Body& body, const Offer& offer,
-                                                const Edition& enforced, const Edition& observed,
-                                                const Demands& demands) {
+std::shared_ptr<const Planned> Planner::PlanFor(const ParsedBody& body, const Offer& offer,
+                                                const FrozenLists& enforced,
+                                                const FrozenLists& observed,
+                                                const RequiredTools& needs) {
   const uint64_t key =
-      Mix(Mix(offer.manifest.hash, demands.Hash()), Mix(enforced.hash, observed.hash));
+      Mix(Mix(offer.manifest.hash, needs.Hash()), Mix(enforced.hash, observed.hash));
   return plans_.Get(key, [&] {
-    Plan plan = Decide(body.request(), enforced, demands);
-    auto projected = Project(body.request(), plan, enforced, observed, demands);
+    Plan plan = Decide(body.request(), enforced, needs);
+    auto projected = Project(body.request(), plan, enforced, observed, needs);
     return Planned{std::move(plan), std::move(projected), RevisionsOf(enforced, observed)};
   });
 }

@@ -34,10 +34,10 @@ struct Planned {
 // Does the work on a manifest once for all the requests that repeat it. Thread-safe.
 class Planner {
  public:
-  std::shared_ptr<const Offer> OfferOf(const Body& body);
-  std::shared_ptr<const Planned> PlanFor(const Body& body, const Offer& offer,
-                                         const Edition& enforced, const Edition& observed,
-                                         const Demands& demands);
+  std::shared_ptr<const Offer> OfferOf(const ParsedBody& body);
+  std::shared_ptr<const Planned> PlanFor(const ParsedBody& body, const Offer& offer,
+                                         const FrozenLists& enforced, const FrozenLists& observed,
+                                         const RequiredTools& needs);
 
  private:
   Recent<Offer> offers_{16 << 20};

@@ -62,7 +62,7 @@ struct ListRevision {
 };
 
 // How a request came by its edit.
-enum class Standing {
+enum class PinState {
   // No assistant turn yet.
   kOpening,
   // A known conversation, on the tools that it had.
@@ -96,7 +96,7 @@ struct RequestRecord {
 
   // Opaque, and the same for every turn. Empty if the body could not be read.
   std::string conversation;
-  Standing standing = Standing::kOpening;
+  PinState pin_state = PinState::kOpening;
   // Such as "claude-code"; "other" if User-Agent tells nothing.
   std::string client;
   // "anthropic", "chat", "responses", "gemini" or "converse".

@@ -10,21 +10,21 @@ namespace secateur::agent {
 namespace {
 
 template <typename Wanted>
-EditionPtr Select(const v1::ListSet& lists, std::string_view client, std::string_view path,
-                  const Wanted& wanted) {
+FrozenListsPtr Select(const v1::ListSet& lists, std::string_view client, std::string_view path,
+                      const Wanted& wanted) {
   v1::ListSet selected;
   for (const v1::ToolList& list : lists.lists()) {
     if (wanted(list) && rules::Applies(list, client, path)) *selected.add_lists() = list;
   }
-  return MakeEdition(std::move(selected));
+  return Freeze(std::move(selected));
 }
 
 bool IsEnforced(const v1::ToolList& list) { return !rules::IsObserved(list); }
 
 }  // namespace
 
-std::shared_ptr<const std::vector<ListRevision>> RevisionsOf(const Edition& enforced,
-                                                             const Edition& observed) {
+std::shared_ptr<const std::vector<ListRevision>> RevisionsOf(const FrozenLists& enforced,
+                                                             const FrozenLists& observed) {
   std::vector<ListRevision> revisions;
   for (const v1::ToolList& list : enforced.lists.lists()) {
     revisions.push_back({list.name(), list.revision(), false});
@@ -52,8 +52,10 @@ std::shared_ptr<const Rules> Rulebook::For(std::string_view client, std::string_
   });
 }
 
-std::vector<EditionPtr> Rulebook::Earlier(std::string_view client, std::string_view path) const {
-  std::vector<EditionPtr> editions = {Select(settings_.policy.current(), client, path, IsEnforced)};
+std::vector<FrozenListsPtr> Rulebook::Earlier(std::string_view client,
+                                              std::string_view path) const {
+  std::vector<FrozenListsPtr> editions = {
+      Select(settings_.policy.current(), client, path, IsEnforced)};
   for (const v1::ListSet& lists : settings_.policy.earlier()) {
     editions.push_back(Select(lists, client, path, IsEnforced));
   }

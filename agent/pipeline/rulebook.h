@@ -23,15 +23,15 @@ struct Settings {
 struct Rules {
   Terms terms;
   // The lists that only project.
-  EditionPtr observed;
+  FrozenListsPtr observed;
   std::shared_ptr<const std::vector<ListRevision>> revisions;
 
   static size_t Weight() { return 1; }
 };
 
 // The lists of `enforced` and `observed`, as a record names them.
-std::shared_ptr<const std::vector<ListRevision>> RevisionsOf(const Edition& enforced,
-                                                             const Edition& observed);
+std::shared_ptr<const std::vector<ListRevision>> RevisionsOf(const FrozenLists& enforced,
+                                                             const FrozenLists& observed);
 
 // Works out what settings mean for a request. Thread-safe.
 class Rulebook {
@@ -42,7 +42,7 @@ class Rulebook {
 
   std::shared_ptr<const Rules> For(std::string_view client, std::string_view path) const;
   // What a conversation may have begun under, newest first.
-  std::vector<EditionPtr> Earlier(std::string_view client, std::string_view path) const;
+  std::vector<FrozenListsPtr> Earlier(std::string_view client, std::string_view path) const;
   // Whether a list asks for this path in so many words.
   bool NamesPath(std::string_view path) const;
 

@@ -14,14 +14,14 @@ namespace {
 constexpr size_t kLargestSample = 1 << 20;
 
 // A conversation has had every tool that it called, unless that came back by a reference.
-Demands SparingCalled(const Request& request) {
-  Demands demands = DemandsOf(request);
-  demands.Spare(request.history.calls);
-  std::erase_if(demands.spared, [&](const std::string& name) {
-    return std::ranges::binary_search(demands.referenced, name);
+RequiredTools SparingCalled(const Request& request) {
+  RequiredTools needs = RequiredBy(request);
+  needs.Spare(request.history.calls);
+  std::erase_if(needs.spared, [&](const std::string& name) {
+    return std::ranges::binary_search(needs.referenced, name);
   });
-  demands.Spare(request.required);
-  return demands;
+  needs.Spare(request.required);
+  return needs;
 }
 
 uint64_t NewestMark(const History& history) {
@@ -33,8 +33,8 @@ uint64_t NewestMark(const History& history) {
 
 }  // namespace
 
-Turn::Turn(Shared& shared, std::shared_ptr<const Rulebook> rulebook, const RequestHead& head,
-           const Route& route)
+Turn::Turn(PipelineState& shared, std::shared_ptr<const Rulebook> rulebook, const RequestHead& head,
+           const ApiPath& route)
     : shared_(shared),
       rulebook_(std::move(rulebook)),
       dialect_(route.dialect),
@@ -65,7 +65,7 @@ Outgoing Turn::OnRequest(std::string_view text) {
       text_ = envelope_->request();
       dialect_ = &envelope_->dialect();
     }
-    Read(Body(text_, dialect_, &shared_.bodies));
+    Read(ParsedBody(text_, dialect_, &shared_.bodies));
     return Prepared();
   } catch (const std::exception&) {
     edited_ = {};
@@ -84,7 +84,7 @@ void Turn::OnRequestUnread(std::string_view reason) {
   if (!rules_->terms.current->empty()) record_.fail_open = reason;
 }
 
-void Turn::Read(const Body& body) {
+void Turn::Read(const ParsedBody& body) {
   const Request& request = body.request();
   dialect_ = &body.dialect();
   if (record_.requested_model.empty()) SetLabel(record_.requested_model, request.model);
@@ -99,30 +99,30 @@ void Turn::Read(const Body& body) {
   if (!counts_tokens_) shared_.census.Count(client_, dialect_->name, offer_);
   const Clues clues(request, caller_.session, offer_ == nullptr ? 0 : offer_->tool_names);
   Recognise(body, clues);
-  if (offer_ == nullptr || (counts_tokens_ && !found_ && !sighting_.bound)) return;
+  if (offer_ == nullptr || (counts_tokens_ && !found_ && !accepted_.bound)) return;
 
   Choose(body, clues);
   // Most turns are found by a mark, and need not hash their words.
   const bool by_mark = found_ && found_->by_mark && KeepsPin();
-  sighting_.names = by_mark ? std::vector{clues.SessionAndTools()} : clues.Left();
-  sighting_.marks = {NewestMark(request.history)};
+  accepted_.names = by_mark ? std::vector{clues.SessionAndTools()} : clues.Left();
+  accepted_.marks = {NewestMark(request.history)};
 
-  if (record_.standing == Standing::kOpening && text_.size() <= kLargestSample && !counts_tokens_ &&
-      shared_.sink.WantsSample(record_.requested_model)) {
+  if (record_.pin_state == PinState::kOpening && text_.size() <= kLargestSample &&
+      !counts_tokens_ && shared_.sink.WantsSample(record_.requested_model)) {
     record_.prompt_sample = PromptText(request);
   }
 }
 
-void Turn::Recognise(const Body& body, const Clues& clues) {
+void Turn::Recognise(const ParsedBody& body, const Clues& clues) {
   const History& history = clues.history();
   answers_ = history.answers;
   signed_thinking_ = history.signed_thinking;
   may_be_continued_ = body.request().may_be_continued;
   const bool opening = answers_ == 0 && !history.continues;
-  record_.standing = opening ? Standing::kOpening : Standing::kPinned;
+  record_.pin_state = opening ? PinState::kOpening : PinState::kPinned;
   if (!opening || counts_tokens_) found_ = shared_.pins.Find(clues, record_.start);
   // Thinking stays bound while an older model takes a turn.
-  sighting_.bound =
+  accepted_.bound =
       signed_thinking_ && ((found_ && found_->bound) || BindsThinking(record_.requested_model));
 
   if (clues.session() != 0) {
@@ -137,49 +137,50 @@ void Turn::Recognise(const Body& body, const Clues& clues) {
   }
 }
 
-void Turn::Choose(const Body& body, const Clues& clues) {
+void Turn::Choose(const ParsedBody& body, const Clues& clues) {
   const Request& request = body.request();
   const Choice choice = agent::Choose(
       {
           .answers = answers_,
           // A count belongs to its conversation even before the first answer.
           .continues = request.history.continues || counts_tokens_,
-          .bound = sighting_.bound,
+          .bound = accepted_.bound,
           .pin = found_ ? found_->pin.get() : nullptr,
           .restarted = found_ && found_->pin->adopted_at == answers_ &&
                        found_->pin->examples == clues.Examples(),
       },
       rules_->terms);
-  record_.standing = choice.standing;
-  if (choice.standing == Standing::kAdopted) {
+  record_.pin_state = choice.pin_state;
+  if (choice.pin_state == PinState::kAdopted) {
     found_.reset();
     examples_ = clues.Examples();
   }
 
-  Demands demands = DemandsOf(request, found_ ? found_->pin->spared : std::vector<std::string>());
+  RequiredTools needs =
+      RequiredBy(request, found_ ? found_->pin->spared : std::vector<std::string>());
   if (found_) {
     pinned_ = PlanFor(body, *found_->pin->edition,
-                      {found_->pin->spared, demands.referenced, demands.needs_a_tool});
+                      {found_->pin->spared, needs.referenced, needs.needs_a_tool});
   }
   // A conversation that is asked to move to the lists that it has stays as it is.
   const bool same_lists = found_ && found_->pin->edition->hash == choice.edition->hash;
-  if (choice.standing != Standing::kOpening && !same_lists) demands = SparingCalled(request);
+  if (choice.pin_state != PinState::kOpening && !same_lists) needs = SparingCalled(request);
 
-  Prepare(body, choice.edition, demands);
+  Prepare(body, choice.edition, needs);
   if (edited_.pieces.empty()) return;
   // For bound thinking the original is sure to be refused, which the edit is not.
-  if (request.unknown_choice && !sighting_.bound) FailOpen(body, kUnknownChoice);
+  if (request.unknown_choice && !accepted_.bound) FailOpen(body, kUnknownChoice);
   if (caller_.signs_body) FailOpen(body, "signed_request");
 }
 
-std::shared_ptr<const Planned> Turn::PlanFor(const Body& body, const Edition& edition,
-                                             const Demands& demands) const {
-  return shared_.planner.PlanFor(body, *offer_, edition, *rules_->observed, demands);
+std::shared_ptr<const Planned> Turn::PlanFor(const ParsedBody& body, const FrozenLists& edition,
+                                             const RequiredTools& needs) const {
+  return shared_.planner.PlanFor(body, *offer_, edition, *rules_->observed, needs);
 }
 
-void Turn::Prepare(const Body& body, EditionPtr edition, const Demands& demands) {
+void Turn::Prepare(const ParsedBody& body, FrozenListsPtr edition, const RequiredTools& needs) {
   edition_ = std::move(edition);
-  planned_ = PlanFor(body, *edition_, demands);
+  planned_ = PlanFor(body, *edition_, needs);
   edited_ = Edit(body, planned_->plan, planned_->proven.load(std::memory_order_relaxed));
   if (!edited_.failure.empty()) return FailOpen(body, edited_.failure);
   planned_->proven.store(true, std::memory_order_relaxed);
@@ -187,15 +188,15 @@ void Turn::Prepare(const Body& body, EditionPtr edition, const Demands& demands)
   sent_original_ |= edited_.pieces.empty();
 }
 
-void Turn::FailOpen(const Body& body, std::string_view reason) {
+void Turn::FailOpen(const ParsedBody& body, std::string_view reason) {
   record_.fail_open = reason;
-  Prepare(body, NoEdition(), DemandsOf(body.request()));
+  Prepare(body, NoLists(), RequiredBy(body.request()));
 }
 
 bool Turn::KeepsPin() const {
   return found_ && edition_->hash == found_->pin->edition->hash &&
          planned_->effect() == pinned_->effect() &&
-         (record_.standing == Standing::kPinned ||
+         (record_.pin_state == PinState::kPinned ||
           found_->pin->generation >= rules_->terms.move_generation);
 }
 
@@ -213,17 +214,17 @@ std::optional<Outgoing> Turn::OnRejection(int status, std::string_view answer) {
     return std::nullopt;
   }
   // With bound thinking the original is worth trying only if the edit was a guess.
-  if (binding ? certain : sent_original_ || (sighting_.bound && found_)) return std::nullopt;
+  if (binding ? certain : sent_original_ || (accepted_.bound && found_)) return std::nullopt;
 
   try {
-    const Body body(text_, dialect_);
+    const ParsedBody body(text_, dialect_);
     if (!binding) {
       record_.lists = planned_->revisions;
-      Prepare(body, NoEdition(), DemandsOf(body.request()));
+      Prepare(body, NoLists(), RequiredBy(body.request()));
     } else if (!PrepareEarlierEdit(body)) {
       return std::nullopt;
     }
-    sighting_.names = Clues(body.request(), caller_.session, offer_->tool_names).Left();
+    accepted_.names = Clues(body.request(), caller_.session, offer_->tool_names).Left();
     record_.binding_rejected = false;
     record_.resends.push_back({status, binding ? "earlier_edit" : "original"});
     return Prepared();
@@ -232,21 +233,21 @@ std::optional<Outgoing> Turn::OnRejection(int status, std::string_view answer) {
   }
 }
 
-bool Turn::PrepareEarlierEdit(const Body& body) {
-  sighting_.bound = true;
+bool Turn::PrepareEarlierEdit(const ParsedBody& body) {
+  accepted_.bound = true;
   ruled_out_.push_back(planned_->effect());
   // Whatever else there is to try, the original gets the last chance.
   const bool last_chance = record_.resends.size() + 1 == kMostResends && !sent_original_;
-  std::vector<EditionPtr> editions;
+  std::vector<FrozenListsPtr> editions;
   if (!last_chance) editions = rulebook_->Earlier(client_, path_);
-  editions.push_back(NoEdition());
+  editions.push_back(NoLists());
 
-  const Demands demands = SparingCalled(body.request());
-  for (EditionPtr& edition : editions) {
-    if (std::ranges::count(ruled_out_, PlanFor(body, *edition, demands)->effect()) > 0) continue;
+  const RequiredTools needs = SparingCalled(body.request());
+  for (FrozenListsPtr& edition : editions) {
+    if (std::ranges::count(ruled_out_, PlanFor(body, *edition, needs)->effect()) > 0) continue;
     found_.reset();
-    record_.standing = Standing::kAdopted;
-    Prepare(body, std::move(edition), demands);
+    record_.pin_state = PinState::kAdopted;
+    Prepare(body, std::move(edition), needs);
     return true;
   }
   return false;

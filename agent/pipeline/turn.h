@@ -18,8 +18,8 @@ class Turn : public Exchange {
  public:
   static constexpr size_t kMostResends = 4;
 
-  Turn(Shared& shared, std::shared_ptr<const Rulebook> rulebook, const RequestHead& head,
-       const Route& route);
+  Turn(PipelineState& shared, std::shared_ptr<const Rulebook> rulebook, const RequestHead& head,
+       const ApiPath& route);
   ~Turn() override { Charge(0); }
 
   Outgoing OnRequest(std::string_view text) override;
@@ -32,16 +32,16 @@ class Turn : public Exchange {
 
  private:
   // Reading the request.
-  void Read(const Body& body);
-  void Recognise(const Body& body, const Clues& clues);
-  void Choose(const Body& body, const Clues& clues);
+  void Read(const ParsedBody& body);
+  void Recognise(const ParsedBody& body, const Clues& clues);
+  void Choose(const ParsedBody& body, const Clues& clues);
 
   // Sending it, once or more.
-  std::shared_ptr<const Planned> PlanFor(const Body& body, const Edition& edition,
-                                         const Demands& demands) const;
-  void Prepare(const Body& body, EditionPtr edition, const Demands& demands);
-  void FailOpen(const Body& body, std::string_view reason);
-  bool PrepareEarlierEdit(const Body& body);
+  std::shared_ptr<const Planned> PlanFor(const ParsedBody& body, const FrozenLists& edition,
+                                         const RequiredTools& needs) const;
+  void Prepare(const ParsedBody& body, FrozenListsPtr edition, const RequiredTools& needs);
+  void FailOpen(const ParsedBody& body, std::string_view reason);
+  bool PrepareEarlierEdit(const ParsedBody& body);
   bool KeepsPin() const;
   Outgoing Prepared();
 
@@ -51,7 +51,7 @@ class Turn : public Exchange {
   // Says how much the meter holds. False if that, with all others, is over the budget.
   bool Charge(size_t held_bytes);
 
-  Shared& shared_;
+  PipelineState& shared_;
   const std::shared_ptr<const Rulebook> rulebook_;
   const Dialect* dialect_;
   const bool counts_tokens_;
@@ -74,10 +74,10 @@ class Turn : public Exchange {
   int answers_ = 0;
   uint64_t examples_ = 0;
   uint64_t conversation_ = 0;
-  PinBook::Sighting sighting_;
+  PinBook::AcceptedTurn accepted_;
 
   // The attempt under way. No edition means that the request says nothing of a pin.
-  EditionPtr edition_;
+  FrozenListsPtr edition_;
   std::shared_ptr<const Planned> planned_;
   Edited edited_;
   // The effects of edits that the thinking is not bound to.

@@ -54,10 +54,10 @@ bool Turn::OnResponseHead(const ResponseHead& head) {
 }
 
 void Turn::CommitPin() {
-  sighting_.time = record_.start;
+  accepted_.time = record_.start;
   if (KeepsPin()) {
     pin_id_ = found_->id;
-    shared_.pins.Note(pin_id_, sighting_);
+    shared_.pins.Note(pin_id_, accepted_);
     return;
   }
   pin_id_ = shared_.pins.Add(
@@ -66,11 +66,11 @@ void Turn::CommitPin() {
           .edition = edition_,
           .spared = planned_->plan.spared,
           .generation = rules_->terms.move_generation,
-          .adopted_at = record_.standing == Standing::kAdopted ? answers_ : 0,
+          .adopted_at = record_.pin_state == PinState::kAdopted ? answers_ : 0,
           .examples = examples_,
           .cuts = planned_->plan.cut != nullptr,
       },
-      sighting_);
+      accepted_);
 }
 
 void Turn::OnResponseData(std::string_view data) {
@@ -101,7 +101,7 @@ void Turn::NoteMarks() {
                      BindsThinking(record_.requested_model);
   shared_.pins.Note(std::exchange(pin_id_, 0),
                     {.time = record_.start,
-                     .bound = sighting_.bound || binds,
+                     .bound = accepted_.bound || binds,
                      .marks = {answer.signature, answer.item, may_be_continued_ ? answer.id : 0}});
 }
 
@@ -138,7 +138,7 @@ void Turn::OnEnd(Ending ending) {
     }
     if (found_ && planned_ != nullptr) {
       const bool moved = planned_->effect() != pinned_->effect();
-      record_.standing = moved ? Standing::kMoved : Standing::kPinned;
+      record_.pin_state = moved ? PinState::kMoved : PinState::kPinned;
       if (moved) record_.moved_from = pinned_->plan.cut;
     }
     shared_.sink.Book(std::move(record_));

@@ -76,7 +76,7 @@ void BodyStore::ReturnBlock(std::span<char> block) {
   Unmap(block);
 }
 
-bool Body::Reserve(size_t total) {
+bool BodyBuffer::Reserve(size_t total) {
   if (total <= reserved_) return true;
   if (!store_.Charge(total - reserved_, total > kLargeBodyBytes)) return false;
   if (total + kPaddingBytes > block_.size()) {
@@ -97,13 +97,13 @@ bool Body::Reserve(size_t total) {
   return true;
 }
 
-bool Body::Append(std::string_view data) {
+bool BodyBuffer::Append(std::string_view data) {
   if (!Reserve(size_ + data.size())) return false;
   Commit(data.copy(room().data(), data.size()));
   return true;
 }
 
-void Body::Release() {
+void BodyBuffer::Release() {
   store_.ReturnBlock(std::exchange(block_, {}));
   store_.held_ -= std::exchange(reserved_, 0);
   size_ = 0;

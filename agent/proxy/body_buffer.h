@@ -24,7 +24,7 @@ class BodyStore {
   void Trim();
 
  private:
-  friend class Body;
+  friend class BodyBuffer;
   struct Spare {
     std::span<char> block;
     bool stale = false;
@@ -44,12 +44,12 @@ class BodyStore {
 };
 
 // One body, in one piece, with 64 readable bytes after it.
-class Body {
+class BodyBuffer {
  public:
-  explicit Body(BodyStore& store) : store_(store) {}
-  Body(const Body&) = delete;
-  Body& operator=(const Body&) = delete;
-  ~Body() { Release(); }
+  explicit BodyBuffer(BodyStore& store) : store_(store) {}
+  BodyBuffer(const BodyBuffer&) = delete;
+  BodyBuffer& operator=(const BodyBuffer&) = delete;
+  ~BodyBuffer() { Release(); }
 
   // Makes room for `total` bytes. False, with nothing changed, if the budget has none just now.
   bool Reserve(size_t total);

@@ -12,16 +12,16 @@ uint64_t Traffic(const Peer& peer) { return peer.sent() + peer.received(); }
 
 }  // namespace
 
-Client::Client(Shared& proxy, Loop& own_loop, Pool& own_pool, http::Socket socket)
+Client::Client(ProxyState& proxy, Loop& own_loop, Pool& own_pool, http::Socket socket)
     : shared(proxy),
       loop(own_loop),
       pool(own_pool),
       waker(own_loop),
       peer(own_loop, waker, std::move(socket), http::Incoming::kRequest) {}
 
-Task<absl::Status> Client::Drive(Patience patience, Step step) {
+Task<absl::Status> Client::Drive(Timeout timeout, Step step) {
   const bool was_reading_ahead = std::exchange(reading_ahead, false);
-  absl::Status status = co_await Drive(peer, patience, step);
+  absl::Status status = co_await Drive(peer, timeout, step);
   reading_ahead = was_reading_ahead;
   if (status.ok() || absl::IsInvalidArgument(status) || absl::IsOutOfRange(status)) {
     co_return status;
@@ -31,10 +31,10 @@ Task<absl::Status> Client::Drive(Patience patience, Step step) {
 
 Task<absl::Status> Client::Send(std::span<std::string_view> pieces) {
   const auto write = [&] { return peer.Write(pieces); };
-  co_return co_await Drive(Patience::Silence(limits().client_silence), write);
+  co_return co_await Drive(Timeout::Silence(limits().client_silence), write);
 }
 
-Task<absl::Status> Client::Drive(Peer& upstream, Patience patience, Step step) {
+Task<absl::Status> Client::Drive(Peer& upstream, Timeout timeout, Step step) {
   std::optional<Instant> deadline;
   uint64_t renewed_at = Traffic(upstream);
   while (true) {
@@ -49,8 +49,8 @@ Task<absl::Status> Client::Drive(Peer& upstream, Patience patience, Step step) {
     if (flow == Flow::kDone) co_return absl::OkStatus();
     if (flow == Flow::kFailed) co_return upstream.error();
     if (flow == Flow::kMore) continue;
-    if (!deadline || Traffic(upstream) - renewed_at >= patience.renewing_bytes) {
-      deadline = After(patience.span);
+    if (!deadline || Traffic(upstream) - renewed_at >= timeout.renewing_bytes) {
+      deadline = After(timeout.span);
       renewed_at = Traffic(upstream);
     }
     upstream.Arm();

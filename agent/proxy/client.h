@@ -16,9 +16,9 @@
 namespace secateur::agent::proxy {
 
 // How long to wait on a peer.
-struct Patience {
-  static Patience Total(std::chrono::milliseconds span) { return {span, UINT64_MAX}; }
-  static Patience Silence(std::chrono::milliseconds span) { return {span, 1}; }
+struct Timeout {
+  static Timeout Total(std::chrono::milliseconds span) { return {span, UINT64_MAX}; }
+  static Timeout Silence(std::chrono::milliseconds span) { return {span, 1}; }
 
   std::chrono::milliseconds span;
   // The span begins anew whenever this many bytes have moved.
@@ -31,24 +31,24 @@ class Client {
  public:
   using Step = absl::FunctionRef<http::Flow()>;
 
-  Client(Shared& proxy, Loop& own_loop, Pool& own_pool, http::Socket socket);
+  Client(ProxyState& proxy, Loop& own_loop, Pool& own_pool, http::Socket socket);
 
   // Repeats a step on the client's connection until it is done. Fails with the parser's error for
   // malformed input, and otherwise with CANCELLED.
-  Task<absl::Status> Drive(Patience patience, Step step);
+  Task<absl::Status> Drive(Timeout timeout, Step step);
   Task<absl::Status> Send(std::span<std::string_view> pieces);
 
   // Repeats a step on an upstream's connection until it is done. Fails with that connection's
   // error, DEADLINE_EXCEEDED or CANCELLED. May read ahead from the client, to see whether it has
   // left, unless `reading_ahead` is false.
-  Task<absl::Status> Drive(Peer& upstream, Patience patience, Step step);
+  Task<absl::Status> Drive(Peer& upstream, Timeout timeout, Step step);
 
   // Sleeps until woken, at most until `deadline`; reads ahead and fails as the above does.
   Task<absl::Status> Sleep(Instant deadline);
 
   const ProxyLimits& limits() const { return shared.options.limits; }
 
-  Shared& shared;
+  ProxyState& shared;
   Loop& loop;
   Pool& pool;
   Waker waker;

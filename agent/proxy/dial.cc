@@ -12,7 +12,7 @@ using Endpoints = absl::StatusOr<std::vector<http::Endpoint>>;
 using std::chrono::milliseconds;
 
 // An address that stays silent, as a broken IPv6 route does, must leave time for the next.
-constexpr milliseconds kPatienceBeforeNextAddress = std::chrono::seconds(2);
+constexpr milliseconds kDelayBeforeNextAddress = std::chrono::seconds(2);
 
 class Dialer {
  public:
@@ -28,7 +28,7 @@ class Dialer {
     if (via != nullptr) CO_RETURN_IF_ERROR(co_await OpenTunnel(*via));
     peer->ConnectTls(client_.shared.upstream_tls, upstream_.address.host);
     const auto handshake = [&] { return peer->Handshake(); };
-    co_return co_await client_.Drive(*peer, Patience::Total(TimeLeft()), handshake);
+    co_return co_await client_.Drive(*peer, Timeout::Total(TimeLeft()), handshake);
   }
 
   std::unique_ptr<Peer> peer;
@@ -74,9 +74,9 @@ class Dialer {
                                     http::Incoming::kResponseToHead);
       const milliseconds span = &endpoint == &endpoints.back()
                                     ? TimeLeft()
-                                    : std::min(TimeLeft(), kPatienceBeforeNextAddress);
+                                    : std::min(TimeLeft(), kDelayBeforeNextAddress);
       const auto connect = [&] { return peer->Connect(); };
-      status = co_await client_.Drive(*peer, Patience::Total(span), connect);
+      status = co_await client_.Drive(*peer, Timeout::Total(span), connect);
       if (status.ok() || absl::IsCancelled(status)) break;
     }
     co_return status;
@@ -90,7 +90,7 @@ class Dialer {
       const http::Flow flow = peer->Write(pieces);
       return flow == http::Flow::kDone ? peer->ReadHead() : flow;
     };
-    CO_RETURN_IF_ERROR(co_await client_.Drive(*peer, Patience::Total(TimeLeft()), ask));
+    CO_RETURN_IF_ERROR(co_await client_.Drive(*peer, Timeout::Total(TimeLeft()), ask));
     if (peer->head().status / 100 != 2) {
       co_return absl::UnavailableError(
           fmt::format("the proxy refused the tunnel with status {}", peer->head().status));

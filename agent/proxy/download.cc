@@ -74,7 +74,7 @@ Task<absl::Status> Download::Relay(bool keep_alive) {
 
 Task<absl::Status> Download::ReadMore() {
   const auto read = [&] { return upstream_.ReadBody(); };
-  co_return co_await client_.Drive(upstream_, Patience::Silence(client_.limits().upstream_silence),
+  co_return co_await client_.Drive(upstream_, Timeout::Silence(client_.limits().upstream_silence),
                                    read);
 }
 

@@ -24,11 +24,11 @@ class Loop {
   // From any thread.
   void Post(std::function<void()> work);
   // Awaiting this lets the loop attend to all else that is ready.
-  struct Turn : std::suspend_always {
+  struct Yield : std::suspend_always {
     void await_suspend(std::coroutine_handle<> waiter) const { loop.Post(waiter); }
     Loop& loop;
   };
-  Turn GiveWay() { return {{}, *this}; }
+  Yield GiveWay() { return {{}, *this}; }
 
   // Returns once nothing is left that is posted or waited for. Later posts are dropped.
   void Finish();

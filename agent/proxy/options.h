@@ -13,7 +13,7 @@ namespace secateur::agent {
 // docs/proxy.md explains each limit.
 struct ProxyLimits {
   size_t edit_bytes = 128 << 20;
-  // Shared by all request bodies that are held in memory.
+  // ProxyState by all request bodies that are held in memory.
   size_t body_budget_bytes = 512 << 20;
   size_t decoded_response_bytes = 256 << 20;
 

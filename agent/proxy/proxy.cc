@@ -44,14 +44,14 @@ class ShardedProxy final : public Proxy {
 
   void SetUpstreams(Upstreams upstreams) override { shared_.SetUpstreams(std::move(upstreams)); }
 
-  bool Drain(std::chrono::milliseconds patience) override {
+  bool Drain(std::chrono::milliseconds timeout) override {
     shared_.draining = true;
     loops_.front().Post([this] {
       if (accept_waker_ != nullptr) accept_waker_->Wake();
     });
     for (Shard& shard : shards_) shard.WakeAll();
     std::unique_lock lock(mutex_);
-    return changed_.wait_for(lock, patience,
+    return changed_.wait_for(lock, timeout,
                              [this] { return !accepting_ && OpenConnections() == 0; });
   }
 
@@ -120,7 +120,7 @@ class ShardedProxy final : public Proxy {
 
   // First, so that they outlive the workers that post to them.
   std::vector<Loop> loops_;
-  Shared shared_;
+  ProxyState shared_;
   std::list<Shard> shards_;
   std::mutex mutex_;
   std::condition_variable changed_;

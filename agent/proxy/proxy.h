@@ -40,9 +40,9 @@ class Proxy {
   // For the requests that begin from now on.
   virtual void SetUpstreams(Upstreams upstreams) = 0;
 
-  // Stops accepting, closes idle connections and waits up to `patience` for running requests.
+  // Stops accepting, closes idle connections and waits up to `timeout` for running requests.
   // Returns whether all have ended. May be called again, to wait some more.
-  virtual bool Drain(std::chrono::milliseconds patience) = 0;
+  virtual bool Drain(std::chrono::milliseconds timeout) = 0;
 
   virtual ProxyCounters counters() const = 0;
 };

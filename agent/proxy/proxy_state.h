@@ -12,11 +12,11 @@
 namespace secateur::agent::proxy {
 
 // What all of a proxy's loops have in common. Thread-safe.
-class Shared {
+class ProxyState {
  public:
   // `proxy_options.listen` is the address as bound.
-  Shared(ProxyOptions proxy_options, Interceptor& pipeline, http::TlsContext client_side,
-         http::TlsContext upstream_side)
+  ProxyState(ProxyOptions proxy_options, Interceptor& pipeline, http::TlsContext client_side,
+             http::TlsContext upstream_side)
       : options(std::move(proxy_options)),
         on_loopback(http::IsLoopback(options.listen.host)),
         interceptor(pipeline),

@@ -72,7 +72,7 @@ class Relay {
   Task<absl::Status> Forward() {
     const auto read_head = [&] { return client_.peer.ReadHead(); };
     CO_RETURN_IF_ERROR(
-        co_await client_.Drive(Patience::Total(client_.limits().client_silence), read_head));
+        co_await client_.Drive(Timeout::Total(client_.limits().client_silence), read_head));
     CO_RETURN_IF_ERROR(Admit());
     upload_.emplace(client_);
     CO_RETURN_IF_ERROR(co_await upload_->Receive(exchange_.get()));
@@ -150,7 +150,7 @@ class Relay {
     CO_RETURN_IF_ERROR(co_await upload_->Send(*upstream_, head, answered));
     const auto read = [&] { return ReadFinalHead(); };
     co_return co_await client_.Drive(*upstream_,
-                                     Patience::Silence(client_.limits().upstream_silence), read);
+                                     Timeout::Silence(client_.limits().upstream_silence), read);
   }
 
   http::Incoming Expected() const {
@@ -217,7 +217,7 @@ class Relay {
   }
 
   Client& client_;
-  Shared& shared_;
+  ProxyState& shared_;
   const http::Head& head_;
   std::shared_ptr<const Upstreams> upstreams_;
   Route route_;

@@ -38,7 +38,7 @@ Task<absl::Status> Linger(Client& client) {
     const Flow flow = client.peer.Fill();
     return flow == Flow::kDone && std::chrono::steady_clock::now() < deadline ? Flow::kMore : flow;
   };
-  co_return co_await client.Drive(Patience::Total(kLinger), discard);
+  co_return co_await client.Drive(Timeout::Total(kLinger), discard);
 }
 
 Task<absl::Status> Converse(Client& client) {
@@ -46,7 +46,7 @@ Task<absl::Status> Converse(Client& client) {
   if (client.shared.client_tls) {
     client.peer.AcceptTls(client.shared.client_tls);
     const auto handshake = [&] { return client.peer.Handshake(); };
-    CO_RETURN_IF_ERROR(co_await client.Drive(Patience::Total(client.limits().connect), handshake));
+    CO_RETURN_IF_ERROR(co_await client.Drive(Timeout::Total(client.limits().connect), handshake));
   }
   while (true) {
     const bool asked = co_await AwaitRequest(client, std::exchange(connected, Instant()));
@@ -66,7 +66,7 @@ Task<absl::Status> Converse(Client& client) {
 
 }  // namespace
 
-Shard::Shard(Shared& shared, Loop& loop, std::function<void()> on_close)
+Shard::Shard(ProxyState& shared, Loop& loop, std::function<void()> on_close)
     : shared_(shared), loop_(loop), on_close_(std::move(on_close)) {
   loop_.Post([this] { pool_.emplace(loop_, shared_.options.limits.upstream_idle).Tend(); });
 }

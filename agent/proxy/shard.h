@@ -12,7 +12,7 @@ namespace secateur::agent::proxy {
 class Shard {
  public:
   // `on_close` is called on the loop, after each connection.
-  Shard(Shared& shared, Loop& loop, std::function<void()> on_close);
+  Shard(ProxyState& shared, Loop& loop, std::function<void()> on_close);
 
   void Adopt(http::Socket socket);
   int64_t connections() const { return connections_; }
@@ -25,7 +25,7 @@ class Shard {
  private:
   Detached Serve(http::Socket socket);
 
-  Shared& shared_;
+  ProxyState& shared_;
   Loop& loop_;
   const std::function<void()> on_close_;
   std::atomic<int64_t> connections_ = 0;

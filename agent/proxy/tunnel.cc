@@ -46,7 +46,7 @@ Task<absl::Status> Tunnel(Client& client, Peer& upstream) {
     return Flow::kBlocked;
   };
   client.reading_ahead = false;
-  co_return co_await client.Drive(upstream, Patience::Silence(client.limits().upstream_silence),
+  co_return co_await client.Drive(upstream, Timeout::Silence(client.limits().upstream_silence),
                                   step);
 }
 

@@ -83,7 +83,7 @@ Task<absl::Status> Upload::Replace(Outgoing outgoing) {
 // Stops at the end of the body, or once it has proved longer than `limit`.
 Task<absl::Status> Upload::Hold(size_t limit) {
   Peer& peer = client_.peer;
-  const Patience patience{client_.limits().client_silence, kDripBytes};
+  const Timeout timeout{client_.limits().client_silence, kDripBytes};
   if (head_.content_length) {
     if (peer.done() || *head_.content_length > limit) co_return absl::OkStatus();
     CO_RETURN_IF_ERROR(co_await Reserve(*head_.content_length));
@@ -94,7 +94,7 @@ Task<absl::Status> Upload::Hold(size_t limit) {
       received_.Commit(size);
       return peer.done() ? Flow::kDone : Flow::kMore;
     };
-    co_return co_await client_.Drive(patience, read);
+    co_return co_await client_.Drive(timeout, read);
   }
   // Stops, with the chunks unread in hand, if the budget has no room for them.
   bool stalled = false;
@@ -108,7 +108,7 @@ Task<absl::Status> Upload::Hold(size_t limit) {
     return peer.done() || received_.view().size() > limit ? Flow::kDone : Flow::kMore;
   };
   while (true) {
-    CO_RETURN_IF_ERROR(co_await client_.Drive(patience, read));
+    CO_RETURN_IF_ERROR(co_await client_.Drive(timeout, read));
     if (!stalled) co_return absl::OkStatus();
     client_.reading_ahead = false;
     absl::Status status = co_await Reserve(received_.view().size() + SizeOf(peer.content()));
@@ -183,7 +183,7 @@ Task<absl::Status> Upload::Send(Peer& upstream, std::string_view head,
   const auto read = [&] { return peer.ReadBody(); };
   while (!interrupted_ && !peer.done()) {
     CO_RETURN_IF_ERROR(
-        co_await client_.Drive(Patience::Silence(client_.limits().client_silence), read));
+        co_await client_.Drive(Timeout::Silence(client_.limits().client_silence), read));
     AppendContent(pieces, peer.content(), chunked, size_line);
     if (chunked && peer.done()) pieces.push_back(http::kLastChunk);
     client_.reading_ahead = false;
@@ -209,7 +209,7 @@ Task<absl::Status> Upload::Write(Peer& upstream, std::vector<std::string_view>& 
     return upstream.error().ok() ? flow : Flow::kFailed;
   };
   absl::Status status =
-      co_await client_.Drive(upstream, Patience::Silence(client_.limits().upstream_silence), write);
+      co_await client_.Drive(upstream, Timeout::Silence(client_.limits().upstream_silence), write);
   pieces.clear();
   co_return status;
 }

@@ -45,8 +45,8 @@ class Upload {
   const http::Head& head_;
   const std::optional<codec::Coding> coding_;
   // As the client sent it, as the exchange sees it if that differs, and edited and coded again.
-  Body received_;
-  Body decoded_;
+  BodyBuffer received_;
+  BodyBuffer decoded_;
   std::string recoded_;
   // Empty if there is no edit.
   std::vector<std::string_view> edited_;

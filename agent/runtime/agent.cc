@@ -96,8 +96,8 @@ class RunningAgent : public Agent {
     return uplink_ == nullptr ? absl::OkStatus() : uplink_->Flush(timeout);
   }
 
-  bool Drain(absl::Duration patience) override {
-    return proxy_->Drain(absl::ToChronoMilliseconds(patience));
+  bool Drain(absl::Duration timeout) override {
+    return proxy_->Drain(absl::ToChronoMilliseconds(timeout));
   }
 
  private:

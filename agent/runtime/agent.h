@@ -53,7 +53,7 @@ class Agent {
   virtual absl::Status Flush(absl::Duration timeout) = 0;
 
   // Stops accepting requests, and waits for running ones. Returns whether all have ended.
-  virtual bool Drain(absl::Duration patience) = 0;
+  virtual bool Drain(absl::Duration timeout) = 0;
 };
 
 }  // namespace secateur::agent

@@ -27,13 +27,13 @@ bool Parse(std::string_view bytes, Message& message) {
 // Also deletes the editions that no pin uses any more.
 absl::Status Load(sql::Connection& connection, PinBook& book) {
   bool damaged = false;
-  absl::flat_hash_map<uint64_t, EditionPtr> editions = {{0, NoEdition()}};
+  absl::flat_hash_map<uint64_t, FrozenListsPtr> editions = {{0, NoLists()}};
   RETURN_IF_ERROR(connection.Query(
       "SELECT hash, rewrite_version, lists FROM editions", {}, [&](const sql::Row& row) {
-        Edition edition{.hash = static_cast<uint64_t>(row.Int(0)),
-                        .rewrite_version = static_cast<int>(row.Int(1))};
+        FrozenLists edition{.hash = static_cast<uint64_t>(row.Int(0)),
+                            .rewrite_version = static_cast<int>(row.Int(1))};
         damaged |= !Parse(row.View(2), edition.lists);
-        editions[row.Int(0)] = std::make_shared<const Edition>(std::move(edition));
+        editions[row.Int(0)] = std::make_shared<const FrozenLists>(std::move(edition));
       }));
 
   absl::flat_hash_set<uint64_t> used;
@@ -62,7 +62,7 @@ absl::Status Save(sql::Connection& connection, const PinBook::Change& change,
                   absl::flat_hash_set<uint64_t>& stored_editions) {
   if (change.stored.empty())
     return connection.Execute("DELETE FROM pins WHERE id = ?", {change.id});
-  const Edition& edition = *change.edition;
+  const FrozenLists& edition = *change.edition;
   if (!edition.empty() && stored_editions.insert(edition.hash).second) {
     RETURN_IF_ERROR(connection.Execute(
         "INSERT INTO editions VALUES (?, ?, ?) ON CONFLICT DO NOTHING",

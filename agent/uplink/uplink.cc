@@ -28,7 +28,7 @@ namespace {
 using Steady = std::chrono::steady_clock;
 
 // For an enrolment's answer, a welcome or a receipt.
-constexpr absl::Duration kPatience = absl::Seconds(90);
+constexpr absl::Duration kTimeout = absl::Seconds(90);
 // A refused token or a revoked host needs a person, so asking more often is of no use.
 constexpr absl::Duration kWaitAfterRefusal = absl::Minutes(1);
 // A stream that lasts this long was no failure.
@@ -187,7 +187,7 @@ class RunningUplink final : public Uplink {
     const std::unique_ptr<rpc::Stream> call = Open(*request.GetDescriptor(), as_clone);
     call->Send(request);
     ASSIGN_OR_RETURN(const std::optional<std::string> answer,
-                     Await(After(kPatience), std::numeric_limits<int64_t>::max()));
+                     Await(After(kTimeout), std::numeric_limits<int64_t>::max()));
     if (!answer) return Unanswered();
     v1::EnrollResponse response;
     RETURN_IF_ERROR(rpc::Parse(*answer, response));
@@ -213,7 +213,7 @@ class RunningUplink final : public Uplink {
         std::move(introduction), start_time);
     int64_t flush = 0;
     while (true) {
-      const absl::Time next = std::min(dialogue.Advance(now()), now() + kPatience);
+      const absl::Time next = std::min(dialogue.Advance(now()), now() + kTimeout);
       if (Publish(dialogue, flush)) continue;
       const absl::StatusOr<std::optional<std::string>> message = Await(After(next - now()), flush);
       is_clone_ = absl::IsAlreadyExists(message.status());
@@ -229,7 +229,7 @@ class RunningUplink final : public Uplink {
         Update([this] { state_.last_contact = clock_(); });
       }
       if (!dialogue.welcome()) {
-        if (now() - start_time >= kPatience) return Unanswered();
+        if (now() - start_time >= kTimeout) return Unanswered();
         continue;
       }
       // A server that fails each stream at its first upload is not one to hurry back to.

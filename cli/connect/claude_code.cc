@@ -10,13 +10,13 @@ constexpr const char* kManagedFiles[] = {
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json"};
 
-Route RouteOf(const Layers& layers, const char* variable) {
+BaseUrlSetting ApiPathOf(const Layers& layers, const char* variable) {
   return {.set = layers.Find({"env", variable}), .key = {"env", variable}};
 }
 
-Route ChooseRoute(const Layers& layers) {
+BaseUrlSetting ChooseRoute(const Layers& layers) {
   if (layers.Enabled({"env", "CLAUDE_CODE_USE_BEDROCK"})) {
-    Route route = RouteOf(layers, "ANTHROPIC_BEDROCK_BASE_URL");
+    BaseUrlSetting route = ApiPathOf(layers, "ANTHROPIC_BEDROCK_BASE_URL");
     DescribeBedrock(layers, {"env"}, route);
     // Then the gateway signs.
     if (route.set && layers.Enabled({"env", "CLAUDE_CODE_SKIP_BEDROCK_AUTH"})) {
@@ -25,7 +25,7 @@ Route ChooseRoute(const Layers& layers) {
     return route;
   }
   if (layers.Enabled({"env", "CLAUDE_CODE_USE_VERTEX"})) {
-    Route route = RouteOf(layers, "ANTHROPIC_VERTEX_BASE_URL");
+    BaseUrlSetting route = ApiPathOf(layers, "ANTHROPIC_VERTEX_BASE_URL");
     const std::string region = layers.Value({"env", "CLOUD_ML_REGION"});
     route.standard = VertexOrigin(region.empty() ? "us-east5" : region) + "/v1";
     const auto is_models = [](const std::string& name) {
@@ -37,17 +37,17 @@ Route ChooseRoute(const Layers& layers) {
     return route;
   }
   if (layers.Enabled({"env", "CLAUDE_CODE_USE_FOUNDRY"})) {
-    Route route = RouteOf(layers, "ANTHROPIC_FOUNDRY_BASE_URL");
+    BaseUrlSetting route = ApiPathOf(layers, "ANTHROPIC_FOUNDRY_BASE_URL");
     if (!route.set) route.direct_because = "set ANTHROPIC_FOUNDRY_BASE_URL to its Foundry URL";
     return route;
   }
-  Route route = RouteOf(layers, "ANTHROPIC_BASE_URL");
+  BaseUrlSetting route = ApiPathOf(layers, "ANTHROPIC_BASE_URL");
   route.standard = "https://api.anthropic.com";
   route.built_in = "anthropic";
   return route;
 }
 
-absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
+absl::StatusOr<std::vector<BaseUrlSetting>> Routes(const Place& place) {
   const std::string folder = place.Variable("CLAUDE_CONFIG_DIR");
   const std::string file = (folder.empty() ? place.Home() + "/.claude" : folder) + "/settings.json";
   Layers layers;
@@ -59,7 +59,7 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   }
   for (const char* managed : kManagedFiles) RETURN_IF_ERROR(layers.AddFile(managed));
 
-  Route route = ChooseRoute(layers);
+  BaseUrlSetting route = ChooseRoute(layers);
   route.file = file;
   if (route.set && std::ranges::count(kManagedFiles, route.set->origin) > 0) {
     route.direct_because = fmt::format("{} sets its URL, and outranks you", route.set->origin);
@@ -67,7 +67,8 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   return std::vector{route};
 }
 
-absl::Status Point(const Place& place, const Route& route, const std::string& url, Launch& launch) {
+absl::Status Point(const Place& place, const BaseUrlSetting& route, const std::string& url,
+                   Launch& launch) {
   // Its settings files outrank the environment, and --settings outranks them.
   if (route.set && !route.set->origin.starts_with('$')) {
     std::vector<std::string>& arguments = launch.arguments;

@@ -35,7 +35,7 @@ struct Found {
 };
 
 // One base URL of a client.
-struct Route {
+struct BaseUrlSetting {
   // What the client uses if nothing is set; empty if it has no such default.
   std::string standard;
   // The agent's built-in upstream for `standard`, if it has one.
@@ -55,9 +55,9 @@ struct Client {
   std::string_view name;
   std::string_view command;
   // Fails if a settings file cannot be read.
-  absl::StatusOr<std::vector<Route>> (*routes)(const Place& place);
+  absl::StatusOr<std::vector<BaseUrlSetting>> (*routes)(const Place& place);
   // Makes this one launch use `url` for the route.
-  absl::Status (*point)(const Place& place, const Route& route, const std::string& url,
+  absl::Status (*point)(const Place& place, const BaseUrlSetting& route, const std::string& url,
                         Launch& launch);
 };
 

@@ -8,24 +8,24 @@ namespace secateur::connect {
 namespace {
 
 // The key decides where the built-in provider goes: a ChatGPT login has a host of its own.
-absl::StatusOr<Route> BuiltInRoute(const std::string& folder, const Place& place) {
+absl::StatusOr<BaseUrlSetting> BuiltInRoute(const std::string& folder, const Place& place) {
   Layers login;
   RETURN_IF_ERROR(login.AddFile(folder + "/auth.json"));
   const std::string mode = login.Value({"auth_mode"});
   const bool stored_key =
       mode.empty() ? login.Find({"OPENAI_API_KEY"}).has_value() : mode == "apikey";
   if (stored_key || !place.Variable("CODEX_API_KEY").empty()) {
-    return Route{"https://api.openai.com/v1", "openai"};
+    return BaseUrlSetting{"https://api.openai.com/v1", "openai"};
   }
   if (!login.Names({"tokens"}).empty()) {
-    return Route{"https://chatgpt.com/backend-api/codex", "chatgpt"};
+    return BaseUrlSetting{"https://chatgpt.com/backend-api/codex", "chatgpt"};
   }
-  return Route{
+  return BaseUrlSetting{
       .direct_because = fmt::format(
           "{}/auth.json shows no login, so its provider is not known; run `codex login`", folder)};
 }
 
-absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
+absl::StatusOr<std::vector<BaseUrlSetting>> Routes(const Place& place) {
   std::string folder = place.Variable("CODEX_HOME");
   if (folder.empty()) folder = place.Home() + "/.codex";
   const std::string file = folder + "/config.toml";
@@ -34,7 +34,7 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   RETURN_IF_ERROR(layers.AddFile(file));
 
   // A profile or a flag may choose any of its providers.
-  std::vector<Route> routes;
+  std::vector<BaseUrlSetting> routes;
   for (const std::string& name : layers.Names({"model_providers"})) {
     const Key key{"model_providers", name, "base_url"};
     if (name == "amazon-bedrock" || !layers.Find(key)) continue;
@@ -42,10 +42,10 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   }
   const std::string chosen = layers.Value({"model_provider"});
   if (chosen == "amazon-bedrock") {
-    Route& route = routes.emplace_back(Route{.key = {"model_providers", chosen}});
+    BaseUrlSetting& route = routes.emplace_back(BaseUrlSetting{.key = {"model_providers", chosen}});
     DescribeBedrock(Layers(), {}, route);
   } else if (chosen.empty() || chosen == "openai") {
-    ASSIGN_OR_RETURN(Route route, BuiltInRoute(folder, place));
+    ASSIGN_OR_RETURN(BaseUrlSetting route, BuiltInRoute(folder, place));
     route.file = file;
     route.key = {"openai_base_url"};
     route.set = layers.Find(route.key);
@@ -55,7 +55,7 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   return routes;
 }
 
-absl::Status Point(const Place& /*place*/, const Route& route, const std::string& url,
+absl::Status Point(const Place& /*place*/, const BaseUrlSetting& route, const std::string& url,
                    Launch& launch) {
   // The -c flags of a subcommand replace those before it, so ours go beside the user's last.
   std::vector<std::string>& arguments = launch.arguments;

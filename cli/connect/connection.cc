@@ -19,7 +19,7 @@ absl::StatusOr<std::unique_ptr<Settings>> ReadSettings(const std::string& file) 
 }
 
 // Empty if the route stays direct.
-absl::StatusOr<std::string> UrlThroughAgent(const Client& client, const Route& route,
+absl::StatusOr<std::string> UrlThroughAgent(const Client& client, const BaseUrlSetting& route,
                                             const cli::LocalApi& api, v1::AgentState& state,
                                             Lines& said) {
   ASSIGN_OR_RETURN(const Plan plan, Prepare(route, api, state));
@@ -34,7 +34,7 @@ absl::StatusOr<std::string> UrlThroughAgent(const Client& client, const Route& r
 
 // `route` is as it was before any earlier Connect. The journal is written first: a change that it
 // lacked could not be undone.
-absl::Status Write(const Route& route, const std::string& url, Journal& journal) {
+absl::Status Write(const BaseUrlSetting& route, const std::string& url, Journal& journal) {
   ASSIGN_OR_RETURN(const auto settings, ReadSettings(route.file));
   const absl::StatusOr<std::string> text = settings->With(route.key, url);
   RETURN_IF_ERROR(Within(route.file, text.status()));
@@ -80,8 +80,8 @@ absl::Status Revert(const Change& change, Lines& said) {
 // Whatever outranks the user's file would make the change useless.
 absl::Status WarnOfOverrides(const Client& client, const Place& place, const v1::AgentState& state,
                              Lines& said) {
-  ASSIGN_OR_RETURN(const std::vector<Route> routes, client.routes(place));
-  for (const Route& route : routes) {
+  ASSIGN_OR_RETURN(const std::vector<BaseUrlSetting> routes, client.routes(place));
+  for (const BaseUrlSetting& route : routes) {
     if (PlanRoute(route, state).url.empty() || GoesThroughAgent(route, state)) continue;
     said.push_back(fmt::format("Here {} still goes direct: {} takes the place of that file.",
                                Describe(client, route),
@@ -99,12 +99,12 @@ absl::Status WarnOfOverrides(const Client& client, const Place& place, const v1:
 
 absl::Status Connect(const Client& client, const Place& place, const cli::LocalApi& api,
                      const std::string& data_folder, Lines& said) {
-  ASSIGN_OR_RETURN(const std::vector<Route> routes, client.routes({place.environment}));
+  ASSIGN_OR_RETURN(const std::vector<BaseUrlSetting> routes, client.routes({place.environment}));
   ASSIGN_OR_RETURN(v1::AgentState state, api.Call<v1::AgentState>("/v1/state"));
   ASSIGN_OR_RETURN(Journal journal, Journal::Load(data_folder, client));
   bool connected = false;
-  for (const Route& route : routes) {
-    const Route original = journal.Unwound(route);
+  for (const BaseUrlSetting& route : routes) {
+    const BaseUrlSetting original = journal.Unwound(route);
     ASSIGN_OR_RETURN(const std::string url, UrlThroughAgent(client, original, api, state, said));
     if (url.empty()) continue;
     connected = true;
@@ -151,12 +151,12 @@ absl::StatusOr<Launch> PlanLaunch(const std::vector<std::string>& command, const
                                   const cli::LocalApi& api, const std::string& data_folder,
                                   Lines& said) {
   const Client& client = ClientOfCommand(command);
-  ASSIGN_OR_RETURN(const std::vector<Route> routes, client.routes(place));
+  ASSIGN_OR_RETURN(const std::vector<BaseUrlSetting> routes, client.routes(place));
   ASSIGN_OR_RETURN(v1::AgentState state, api.Call<v1::AgentState>("/v1/state"));
   ASSIGN_OR_RETURN(const Journal journal, Journal::Load(data_folder, client));
   Launch launch{command};
   bool connected = false;
-  for (const Route& route : routes) {
+  for (const BaseUrlSetting& route : routes) {
     ASSIGN_OR_RETURN(const std::string url,
                      UrlThroughAgent(client, journal.Unwound(route), api, state, said));
     if (url.empty()) continue;

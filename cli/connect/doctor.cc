@@ -109,7 +109,8 @@ bool IsOnPath(std::string_view command, const Place& place) {
 }
 
 // A client that goes direct is no problem while another, or `run`, brings traffic.
-Finding ExamineRoute(const Client& client, const Route& route, const v1::AgentState& state) {
+Finding ExamineRoute(const Client& client, const BaseUrlSetting& route,
+                     const v1::AgentState& state) {
   const std::string who = Describe(client, route);
   const bool through = GoesThroughAgent(route, state);
   const Plan plan = PlanRoute(route, state);
@@ -188,12 +189,12 @@ std::vector<Finding> ExamineRequests(const v1::Events& events) {
 std::vector<Finding> ExamineClients(const v1::AgentState& state, const Place& place) {
   Findings found;
   for (const Client* client : KnownClients()) {
-    const absl::StatusOr<std::vector<Route>> routes = client->routes(place);
+    const absl::StatusOr<std::vector<BaseUrlSetting>> routes = client->routes(place);
     if (!routes.ok()) {
       found.push_back({kNote, "bad_settings", std::string(Message(routes.status()))});
       continue;
     }
-    for (const Route& route : *routes) {
+    for (const BaseUrlSetting& route : *routes) {
       const bool is_cloud = route.built_in.empty() && client == &kClaudeCode;
       if (route.set || is_cloud || Exists(route.file) || IsOnPath(client->command, place)) {
         found.push_back(ExamineRoute(*client, route, state));

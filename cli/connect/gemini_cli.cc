@@ -14,7 +14,7 @@ std::string FirstDotenv(const std::vector<std::string>& folders) {
   return "";
 }
 
-absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
+absl::StatusOr<std::vector<BaseUrlSetting>> Routes(const Place& place) {
   std::string home = place.Variable("GEMINI_CLI_HOME");
   if (home.empty()) home = place.Home();
   std::vector<std::string> folders = FoldersUpFrom(place.folder);
@@ -25,7 +25,7 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   Layers settings;
   RETURN_IF_ERROR(settings.AddFile(home + "/.gemini/settings.json"));
 
-  Route route{"https://generativelanguage.googleapis.com", "gemini"};
+  BaseUrlSetting route{"https://generativelanguage.googleapis.com", "gemini"};
   route.key = {"GOOGLE_GEMINI_BASE_URL"};
   const std::string login = settings.Value({"security", "auth", "selectedType"});
   if (login == "vertex-ai" || (login.empty() && variables.Enabled({"GOOGLE_GENAI_USE_VERTEXAI"}))) {

@@ -59,7 +59,7 @@ absl::Status Journal::Save() const {
   return WriteFile(file, boost::json::serialize(array) + "\n");
 }
 
-Route Journal::Unwound(Route route) const {
+BaseUrlSetting Journal::Unwound(BaseUrlSetting route) const {
   for (const Change& change : changes) {
     if (route.set && change.key == route.key && change.written == route.set->value) {
       // An unset URL follows the client's default, which changes with its login.

@@ -26,7 +26,7 @@ struct Journal {
   absl::Status Save() const;
 
   // The route as it was before `connect` pointed it at an agent, which may not be today's agent.
-  Route Unwound(Route route) const;
+  BaseUrlSetting Unwound(BaseUrlSetting route) const;
 
   std::string file;
   std::vector<Change> changes;

@@ -67,7 +67,7 @@ bool Exists(const std::string& path) {
   return std::filesystem::is_regular_file(path, unreadable);
 }
 
-void DescribeBedrock(const Layers& layers, const Key& table, Route& route) {
+void DescribeBedrock(const Layers& layers, const Key& table, BaseUrlSetting& route) {
   const auto variable = [&](const char* name) {
     Key key = table;
     key.emplace_back(name);
@@ -92,8 +92,8 @@ std::string VertexOrigin(const std::string& region) {
   return "https://" + region + "-aiplatform.googleapis.com";
 }
 
-absl::Status PointByVariable(const Place& /*place*/, const Route& route, const std::string& url,
-                             Launch& launch) {
+absl::Status PointByVariable(const Place& /*place*/, const BaseUrlSetting& route,
+                             const std::string& url, Launch& launch) {
   launch.environment[route.key.back()] = url;
   return absl::OkStatus();
 }

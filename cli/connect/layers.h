@@ -40,12 +40,12 @@ std::vector<std::string> FoldersUpFrom(const std::string& folder);
 bool Exists(const std::string& path);
 
 // Fills in `standard` or `direct_because`, from the AWS variables in `layers` under `table`.
-void DescribeBedrock(const Layers& layers, const Key& table, Route& route);
+void DescribeBedrock(const Layers& layers, const Key& table, BaseUrlSetting& route);
 // With no trailing slash and no version.
 std::string VertexOrigin(const std::string& region);
 
 // For a client that reads the route's key from the environment.
-absl::Status PointByVariable(const Place& place, const Route& route, const std::string& url,
-                             Launch& launch);
+absl::Status PointByVariable(const Place& place, const BaseUrlSetting& route,
+                             const std::string& url, Launch& launch);
 
 }  // namespace secateur::connect

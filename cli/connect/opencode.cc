@@ -51,7 +51,7 @@ absl::StatusOr<std::string> Load(const Place& place, Layers& layers) {
   return own;
 }
 
-absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
+absl::StatusOr<std::vector<BaseUrlSetting>> Routes(const Place& place) {
   Layers layers;
   ASSIGN_OR_RETURN(const std::string file, Load(place, layers));
   Layers logins;
@@ -69,9 +69,9 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
     if (variables.Find({known.key_variable})) providers.emplace(known.provider);
   }
 
-  std::vector<Route> routes;
+  std::vector<BaseUrlSetting> routes;
   for (const std::string& provider : providers) {
-    Route route{.file = file, .key = {"provider", provider, "options", "baseURL"}};
+    BaseUrlSetting route{.file = file, .key = {"provider", provider, "options", "baseURL"}};
     route.set = layers.Find(route.key);
     if (route.set) route.set->value = cli::Expanded(route.set->value, place.environment);
     const BuiltIn* known = std::ranges::find(kBuiltIns, provider, &BuiltIn::provider);
@@ -89,7 +89,8 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   return routes;
 }
 
-absl::Status Point(const Place& place, const Route& route, const std::string& url, Launch& launch) {
+absl::Status Point(const Place& place, const BaseUrlSetting& route, const std::string& url,
+                   Launch& launch) {
   std::string& text =
       launch.environment.try_emplace(kInlineSettings, place.Variable(kInlineSettings))
           .first->second;

@@ -13,7 +13,7 @@
 namespace secateur::connect {
 namespace {
 
-constexpr absl::Duration kReloadPatience = absl::Seconds(20);
+constexpr absl::Duration kReloadTimeout = absl::Seconds(20);
 
 bool HasUpstream(const v1::AgentState& state, std::string_view name) {
   return std::ranges::count(state.upstreams(), name, &v1::AgentState::Upstream::name) > 0;
@@ -44,13 +44,13 @@ std::string NoProxy(const Place& place) {
 
 }  // namespace
 
-bool GoesThroughAgent(const Route& route, const v1::AgentState& state) {
+bool GoesThroughAgent(const BaseUrlSetting& route, const v1::AgentState& state) {
   const absl::StatusOr<http::Url> url = http::ParseUrl(route.url());
   return url.ok() && http::IsLoopback(url->address.host) &&
          url->address.port == AgentAddress(state).port;
 }
 
-Plan PlanRoute(const Route& route, const v1::AgentState& state) {
+Plan PlanRoute(const BaseUrlSetting& route, const v1::AgentState& state) {
   if (!route.direct_because.empty()) return {.reason = route.direct_because};
   if (GoesThroughAgent(route, state)) return {route.url()};
   agent::Upstreams checked;
@@ -79,7 +79,8 @@ Plan PlanRoute(const Route& route, const v1::AgentState& state) {
   return {.url = through(name, path), .new_upstream = name, .new_upstream_url = target.ToString()};
 }
 
-absl::StatusOr<Plan> Prepare(const Route& route, const cli::LocalApi& api, v1::AgentState& state) {
+absl::StatusOr<Plan> Prepare(const BaseUrlSetting& route, const cli::LocalApi& api,
+                             v1::AgentState& state) {
   Plan plan = PlanRoute(route, state);
   if (plan.new_upstream.empty()) return plan;
   const std::string file = state.config_file();
@@ -89,7 +90,7 @@ absl::StatusOr<Plan> Prepare(const Route& route, const cli::LocalApi& api, v1::A
   RETURN_IF_ERROR(
       Within(fmt::format("cannot add {} to the agent's upstreams", plan.new_upstream_url),
              text.ok() ? WriteFile(file, *text) : text.status()));
-  const absl::Time deadline = absl::Now() + kReloadPatience;
+  const absl::Time deadline = absl::Now() + kReloadTimeout;
   while (!HasUpstream(state, plan.new_upstream)) {
     if (absl::Now() > deadline) {
       return absl::DeadlineExceededError(
@@ -101,7 +102,7 @@ absl::StatusOr<Plan> Prepare(const Route& route, const cli::LocalApi& api, v1::A
   return plan;
 }
 
-std::string Describe(const Client& client, const Route& route) {
+std::string Describe(const Client& client, const BaseUrlSetting& route) {
   return Printable(fmt::format("{} ({})", &client == &kSdkProgram ? "the program" : client.command,
                                Join(route.key, ".")));
 }

@@ -18,14 +18,15 @@ struct Plan {
   std::string new_upstream_url;
 };
 
-bool GoesThroughAgent(const Route& route, const v1::AgentState& state);
-Plan PlanRoute(const Route& route, const v1::AgentState& state);
+bool GoesThroughAgent(const BaseUrlSetting& route, const v1::AgentState& state);
+Plan PlanRoute(const BaseUrlSetting& route, const v1::AgentState& state);
 
 // PlanRoute; then it writes any new upstream into the host's file, and waits until `state` has it.
-absl::StatusOr<Plan> Prepare(const Route& route, const cli::LocalApi& api, v1::AgentState& state);
+absl::StatusOr<Plan> Prepare(const BaseUrlSetting& route, const cli::LocalApi& api,
+                             v1::AgentState& state);
 
 // Such as "codex (model_providers.corp.base_url)".
-std::string Describe(const Client& client, const Route& route);
+std::string Describe(const Client& client, const BaseUrlSetting& route);
 
 // The variable that would make a client send its requests for the agent to a web proxy; or empty.
 std::string InterferingProxy(const Place& place, const v1::AgentState& state);

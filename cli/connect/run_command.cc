@@ -12,8 +12,8 @@
 namespace secateur::cli {
 namespace {
 
-constexpr absl::Duration kConfigPatience = absl::Seconds(10);
-constexpr absl::Duration kDrainPatience = absl::Seconds(5);
+constexpr absl::Duration kConfigTimeout = absl::Seconds(10);
+constexpr absl::Duration kDrainTimeout = absl::Seconds(5);
 // As shells report them.
 constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
@@ -49,13 +49,13 @@ absl::StatusOr<int> RunWithOwnAgent(const Flags& flags, agent::JoinOptions join)
   ASSIGN_OR_RETURN(options.proxy.egress, agent::EgressFromEnvironment(std::getenv));
   ASSIGN_OR_RETURN(const auto agent, agent::Agent::Start(std::move(options)));
   // A job must not fail for want of a saving.
-  if (const absl::Status joined = agent->uplink()->WaitForConfig(kConfigPatience); !joined.ok()) {
+  if (const absl::Status joined = agent->uplink()->WaitForConfig(kConfigTimeout); !joined.ok()) {
     Say(fmt::format("running with no lists: {}", Message(joined)));
   }
   ASSIGN_OR_RETURN(Launch launch, Plan(flags, LocalApi(agent->api_url())));
   launch.environment["SECATEUR_API"] = agent->api_url();
   const int exit_code = ExitCodeOf(RunToEnd(launch));
-  agent->Drain(kDrainPatience);
+  agent->Drain(kDrainTimeout);
   return exit_code;
 }
 

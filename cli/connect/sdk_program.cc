@@ -4,15 +4,15 @@
 namespace secateur::connect {
 namespace {
 
-absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
+absl::StatusOr<std::vector<BaseUrlSetting>> Routes(const Place& place) {
   // A program's own .env yields to the environment, so a gateway named there must be carried over.
   Layers layers;
   RETURN_IF_ERROR(layers.AddFile(place.folder + "/.env"));
   layers.AddEnvironment(place);
 
-  std::vector<Route> routes;
+  std::vector<BaseUrlSetting> routes;
   const auto add = [&](const char* variable, const char* standard, const char* built_in) {
-    Route route{standard, built_in, layers.Find({variable}), "", {variable}};
+    BaseUrlSetting route{standard, built_in, layers.Find({variable}), "", {variable}};
     if (!route.url().empty()) routes.push_back(std::move(route));
   };
   add("ANTHROPIC_BASE_URL", "https://api.anthropic.com", "anthropic");

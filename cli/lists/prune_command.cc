@@ -80,7 +80,7 @@ absl::Status Run(const Flags& flags) {
   ASSIGN_OR_RETURN(const v1::ListSet lists, ListsOf(flags));
   ASSIGN_OR_RETURN(const std::string text, ReadFile(flags.file == "-" ? "/dev/stdin" : flags.file));
   const std::string_view path = std::string_view(flags.path).substr(0, flags.path.find('?'));
-  const agent::Dialect* dialect = agent::RouteOf(path).dialect;
+  const agent::Dialect* dialect = agent::ApiPathOf(path).dialect;
   const std::string_view body = WithoutByteOrderMark(text);
   const agent::Pruned pruned =
       dialect == nullptr && !path.empty()

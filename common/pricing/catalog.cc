@@ -87,7 +87,7 @@ Catalog::Catalog(v1::PricingOverrides host, v1::Pricing fleet)
       fleet_(std::move(*fleet.mutable_overrides())),
       table_(std::make_unique<Table>(std::move(*fleet.mutable_table()))) {}
 
-Tariff Catalog::Build(const Route& route) const {
+Tariff Catalog::Build(const ModelAtHost& route) const {
   const std::vector<Spelling> answered = Spellings(route.model);
   const std::vector<Spelling> requested = Spellings(route.requested_model);
   const bool same_model = requested.back().name == answered.back().name;
@@ -133,9 +133,9 @@ Tariff Catalog::Build(const Route& route) const {
   return tariff;
 }
 
-const Tariff& Catalog::Resolve(const Route& route) {
-  const Route bounded{route.host, route.model.substr(0, kMaxNameBytes),
-                      route.requested_model.substr(0, kMaxNameBytes)};
+const Tariff& Catalog::Resolve(const ModelAtHost& route) {
+  const ModelAtHost bounded{route.host, route.model.substr(0, kMaxNameBytes),
+                            route.requested_model.substr(0, kMaxNameBytes)};
   key_.assign(bounded.host).append(1, '\0').append(bounded.model);
   key_.append(1, '\0').append(bounded.requested_model);
   if (const auto known = resolved_.find(key_); known != resolved_.end()) return known->second;
@@ -143,13 +143,14 @@ const Tariff& Catalog::Resolve(const Route& route) {
   return resolved_.emplace(key_, Build(bounded)).first->second;
 }
 
-std::optional<Charge> Catalog::PricePass(const Route& route, const Usage& usage, const Pass& pass,
-                                         const Tokens& tokens) {
+std::optional<Charge> Catalog::PricePass(const ModelAtHost& route, const Usage& usage,
+                                         const Pass& pass, const Tokens& tokens) {
   const bool own_model = pass.model.empty() || pass.model == route.model;
-  return PriceTokens(Resolve(own_model ? route : Route{route.host, pass.model, ""}), tokens, usage);
+  return PriceTokens(Resolve(own_model ? route : ModelAtHost{route.host, pass.model, ""}), tokens,
+                     usage);
 }
 
-std::optional<Charge> Catalog::Price(const Route& route, const Usage& usage) {
+std::optional<Charge> Catalog::Price(const ModelAtHost& route, const Usage& usage) {
   std::optional<Charge> total = PriceSearches(Resolve(route), usage.web_searches);
   for (const Pass& pass : usage.passes) {
     const std::optional<Charge> charge = PricePass(route, usage, pass, pass.tokens);

@@ -14,7 +14,7 @@
 namespace secateur::pricing {
 
 // Where a request went, and to which model.
-struct Route {
+struct ModelAtHost {
   std::string_view host;
   // The answer's.
   std::string_view model;
@@ -29,17 +29,17 @@ class Catalog {
   explicit Catalog(v1::PricingOverrides host = {}, v1::Pricing fleet = {});
 
   // Valid until the next call.
-  const Tariff& Resolve(const Route& route);
+  const Tariff& Resolve(const ModelAtHost& route);
 
   // What a request cost. Nothing if any part of it has no price.
-  std::optional<Charge> Price(const Route& route, const Usage& usage);
+  std::optional<Charge> Price(const ModelAtHost& route, const Usage& usage);
 
   // What one pass of a request would cost with these tokens.
-  std::optional<Charge> PricePass(const Route& route, const Usage& usage, const Pass& pass,
+  std::optional<Charge> PricePass(const ModelAtHost& route, const Usage& usage, const Pass& pass,
                                   const Tokens& tokens);
 
  private:
-  Tariff Build(const Route& route) const;
+  Tariff Build(const ModelAtHost& route) const;
 
   v1::PricingOverrides host_;
   v1::PricingOverrides fleet_;

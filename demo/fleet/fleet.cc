@@ -7,7 +7,7 @@
 namespace secateur::demo {
 namespace {
 
-constexpr absl::Duration kPatience = absl::Seconds(60);
+constexpr absl::Duration kTimeout = absl::Seconds(60);
 
 }  // namespace
 
@@ -41,7 +41,7 @@ absl::Status Fleet::AddAgent(const SampleHost& host, const Join& join) {
   ASSIGN_OR_RETURN(options.join, join(*server_, options.data_folder, host.name,
                                       {{"env", "demo"}, {"team", host.team}}));
   ASSIGN_OR_RETURN(auto agent, agent::Agent::Start(std::move(options)));
-  return agents_.emplace_back(std::move(agent))->uplink()->WaitForConfig(kPatience);
+  return agents_.emplace_back(std::move(agent))->uplink()->WaitForConfig(kTimeout);
 }
 
 absl::Status Fleet::Play() {
@@ -52,7 +52,7 @@ absl::Status Fleet::Play() {
     RETURN_IF_ERROR(PlayConversations(host, through_agent));
     RETURN_IF_ERROR(PlayConversations(
         host, [this](const standin::Request& request) { return unpruned_.Handle(request); }));
-    RETURN_IF_ERROR((*agent++)->Flush(kPatience));
+    RETURN_IF_ERROR((*agent++)->Flush(kTimeout));
   }
   return absl::OkStatus();
 }

@@ -52,8 +52,8 @@ class Month {
 
   absl::Status PlayDay(int days_ago) {
     RETURN_IF_ERROR(driver_.Tick());
-    for (const Deed& deed : Story()) {
-      if (deed.days_ago == days_ago) RETURN_IF_ERROR(Do(deed));
+    for (const OperatorCall& step : Story()) {
+      if (step.days_ago == days_ago) RETURN_IF_ERROR(Do(step));
     }
     RETURN_IF_ERROR(database_.Write([&](sql::Connection& db) { return BookDay(db); }));
     now_ += kDay;
@@ -61,10 +61,10 @@ class Month {
   }
 
  private:
-  absl::Status Do(const Deed& deed) {
-    const server::Api::Method& method = api_.methods().find(deed.rpc)->second;
+  absl::Status Do(const OperatorCall& step) {
+    const server::Api::Method& method = api_.methods().find(step.rpc)->second;
     const auto request = method.NewRequest();
-    RETURN_IF_ERROR(FromJson(deed.request, *request));
+    RETURN_IF_ERROR(FromJson(step.request, *request));
     const std::unique_ptr<server::Api::Message> response(
         google::protobuf::MessageFactory::generated_factory()
             ->GetPrototype(method.descriptor->output_type())

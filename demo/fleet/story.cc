@@ -3,7 +3,7 @@
 namespace secateur::sample {
 namespace {
 
-constexpr Deed kStory[] = {
+constexpr OperatorCall kStory[] = {
     {30, "SetPricing", R"({"pricing": {"overrides": {"endpoints": [
       {"hosts": ["llm-gateway.example.com"], "multiplierMillionths": 850000}]}}})"},
     {27, "SetList", R"({"patch": {"name": "laptops", "hosts": "env=dev", "mode": "MODE_OBSERVE",
@@ -24,6 +24,6 @@ constexpr Deed kStory[] = {
 
 }  // namespace
 
-std::span<const Deed> Story() { return kStory; }
+std::span<const OperatorCall> Story() { return kStory; }
 
 }  // namespace secateur::sample

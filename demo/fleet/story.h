@@ -6,13 +6,13 @@
 namespace secateur::sample {
 
 // A call that an operator of the sample fleet made.
-struct Deed {
+struct OperatorCall {
   int days_ago = 0;
   std::string_view rpc;
   // JSON.
   std::string_view request;
 };
 
-std::span<const Deed> Story();
+std::span<const OperatorCall> Story();
 
 }  // namespace secateur::sample

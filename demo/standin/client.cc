@@ -83,7 +83,7 @@ bool RemoveBreakpoints(Array& history) {
 
 struct Conversation::State {
   Request head;
-  Route route;
+  RequestPath route;
   Json body;
   // For the newest message.
   Caching caching = Caching::kNone;
@@ -136,7 +136,7 @@ Conversation::Conversation(const Opening& opening) : state_(std::make_unique<Sta
 }
 
 absl::StatusOr<Conversation> Conversation::Resume(const Request& recorded) {
-  const std::optional<Route> route = FindRoute(recorded.target);
+  const std::optional<RequestPath> route = FindRoute(recorded.target);
   if (!route) return Invalid("no dialect has the path {}", recorded.target);
   auto state = std::make_unique<State>(State{{recorded.target, "", recorded.headers}, *route});
   ASSIGN_OR_RETURN(state->body, Parse(recorded.body));

@@ -136,7 +136,7 @@ absl::StatusOr<Array> FromWhole(Dialect dialect, const Json& whole) {
 
 }  // namespace
 
-absl::StatusOr<Array> Assemble(const Route& route, bool streamed, const Response& response) {
+absl::StatusOr<Array> Assemble(const RequestPath& route, bool streamed, const Response& response) {
   constexpr size_t kLargestAnswer = 256 << 20;
   const auto coding = codec::ParseCoding(FindHeader(response.headers, "content-encoding"));
   if (!coding) return Invalid("the answer's content encoding is unknown");

@@ -8,6 +8,6 @@
 namespace secateur::standin {
 
 // The entries that an answer, whole or streamed, adds to the history. An error if it is unfinished.
-absl::StatusOr<Array> Assemble(const Route& route, bool streamed, const Response& response);
+absl::StatusOr<Array> Assemble(const RequestPath& route, bool streamed, const Response& response);
 
 }  // namespace secateur::standin

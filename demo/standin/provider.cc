@@ -23,12 +23,12 @@ const Vendor& VendorOf(Dialect dialect) {
   return *kVendors[static_cast<size_t>(dialect)];
 }
 
-Json ErrorBody(const Route& route, int status, std::string_view message) {
+Json ErrorBody(const RequestPath& route, int status, std::string_view message) {
   const Dialect shape = route.cloud == Cloud::kBedrock ? Dialect::kConverse : route.dialect;
   return VendorOf(shape).error(status, message);
 }
 
-Event StreamError(const Route& route) {
+Event StreamError(const RequestPath& route) {
   constexpr std::string_view kMessage = "Overloaded";
   Event event{"", ErrorBody(route, 529, kMessage), true};
   if (route.cloud == Cloud::kBedrock) {
@@ -46,13 +46,13 @@ Response WholeResponse(int status, const Json& body) {
   return {status, {{"Content-Type", "application/json"}}, {{Print(body)}}};
 }
 
-Response Refuse(const Route& route, int status, std::string_view message, Receipt& receipt) {
+Response Refuse(const RequestPath& route, int status, std::string_view message, Receipt& receipt) {
   receipt.error = message;
   return WholeResponse(status, ErrorBody(route, status, message));
 }
 
 Response Render(const Reply& reply) {
-  const Route& route = reply.incoming.route;
+  const RequestPath& route = reply.incoming.route;
   const Vendor& vendor = VendorOf(route.dialect);
   if (!reply.prompt.question.streamed) return WholeResponse(200, vendor.whole(reply));
   std::vector<Event> events = vendor.stream(reply);
@@ -89,14 +89,14 @@ void ApplyDelivery(const Answer& answer, codec::Coding coding, Response& respons
   }
 }
 
-absl::StatusOr<std::string> DecodedBody(const Request& request, const Route& route) {
+absl::StatusOr<std::string> DecodedBody(const Request& request, const RequestPath& route) {
   const auto coding = codec::ParseCoding(FindHeader(request.headers, "content-encoding"));
   if (!coding) return Invalid("unknown content encoding");
   return codec::Decode(*coding, request.body, route.LargestBody());
 }
 
 absl::Status ReadPrompt(const Incoming& incoming, Prompt& prompt) {
-  const Route& route = incoming.route;
+  const RequestPath& route = incoming.route;
   Question& question = prompt.question;
   question.dialect = route.dialect;
   question.model = route.model.empty() ? Text(At(incoming.body, "model")) : route.model;
@@ -129,10 +129,10 @@ class Provider::Impl {
 
   Response Handle(const Request& request, Receipt& receipt) {
     const uint64_t id = Mix(options.seed, ++handled_);
-    const std::optional<Route> route = FindRoute(request.target);
+    const std::optional<RequestPath> route = FindRoute(request.target);
     Response response = route && request.method == "POST"
                             ? Serve(*route, request, id, receipt)
-                            : Refuse(Route(), 404, "Not found", receipt);
+                            : Refuse(RequestPath(), 404, "Not found", receipt);
     response.headers.emplace_back("request-id", fmt::format("req_{:016x}", id));
     receipt.status = response.status;
     Add(receipt, bill);
@@ -150,7 +150,7 @@ class Provider::Impl {
   std::deque<LogEntry> log;
 
  private:
-  Response Serve(const Route& route, const Request& request, uint64_t id, Receipt& receipt) {
+  Response Serve(const RequestPath& route, const Request& request, uint64_t id, Receipt& receipt) {
     const absl::StatusOr<std::string> text = DecodedBody(request, route);
     if (!text.ok()) {
       const int status = absl::IsResourceExhausted(text.status()) ? 413 : 400;

@@ -9,7 +9,7 @@ struct Pattern {
   // The model stands between the two, if there is a `before`.
   std::string_view before;
   std::string_view ending;
-  Route route;
+  RequestPath route;
 };
 
 using enum Dialect;
@@ -41,16 +41,16 @@ constexpr std::string_view kDeploymentPrefix = "team-";
 
 }  // namespace
 
-size_t Route::LargestBody() const {
+size_t RequestPath::LargestBody() const {
   const size_t megabytes = cloud == Cloud::kBedrock ? 20 : cloud == Cloud::kVertex ? 30 : 128;
   return megabytes << 20;
 }
 
-std::optional<Route> FindRoute(std::string_view target) {
+std::optional<RequestPath> FindRoute(std::string_view target) {
   const std::string_view path = target.substr(0, target.find('?'));
   for (const Pattern& pattern : kPatterns) {
     if (!path.ends_with(pattern.ending)) continue;
-    Route route = pattern.route;
+    RequestPath route = pattern.route;
     if (!pattern.before.empty()) {
       std::string_view model = path.substr(0, path.size() - pattern.ending.size());
       const size_t at = model.rfind(pattern.before);

@@ -13,7 +13,7 @@ namespace secateur::standin {
 enum class Cloud { kNone, kVertex, kBedrock };
 
 // What a request's path says.
-struct Route {
+struct RequestPath {
   Dialect dialect = Dialect::kMessages;
   Cloud cloud = Cloud::kNone;
   Framing framing = Framing::kSse;
@@ -25,6 +25,6 @@ struct Route {
   size_t LargestBody() const;
 };
 
-std::optional<Route> FindRoute(std::string_view target);
+std::optional<RequestPath> FindRoute(std::string_view target);
 
 }  // namespace secateur::standin

@@ -15,7 +15,7 @@
 namespace secateur::standin {
 
 struct Incoming {
-  const Route& route;
+  const RequestPath& route;
   const Headers& headers;
   const Json& body;
 };

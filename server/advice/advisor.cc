@@ -12,7 +12,7 @@
 #include "common/base/text.h"
 #include "common/rules/catalog.h"
 #include "common/rules/lists.h"
-#include "server/advice/standing.h"
+#include "server/advice/coverage.h"
 
 namespace secateur::tools {
 namespace {
@@ -41,7 +41,7 @@ class Advisor {
   Advisor(Evidence evidence, const Question& question)
       : evidence_(std::move(evidence)),
         question_(question),
-        standings_(ApplyLists(question.lists, evidence_)) {
+        coverages_(ApplyLists(question.lists, evidence_)) {
     const int64_t today = absl::ToUnixSeconds(question.now) / kSecondsPerDay;
     days_ = std::max<int64_t>(today - evidence_.first_day / kSecondsPerDay + 1, 1);
     std::set<std::string> called;
@@ -101,7 +101,7 @@ class Advisor {
     advice.mutable_clients()->Assign(tool.clients.begin(), tool.clients.end());
     advice.set_bytes(tool.bytes);
     advice.set_tokens(tool.tokens);
-    Sighting total;
+    ToolUse total;
     for (const auto& [host, seen] : tool.by_host) {
       total += seen;
       if (seen.conversations > 0) advice.set_hosts(advice.hosts() + 1);
@@ -137,7 +137,7 @@ class Advisor {
     if (!removable) return;
     std::pair<bool, int64_t> best(false, 0);
     for (const auto& label : SharedLabels(tool)) {
-      Sighting others;
+      ToolUse others;
       int64_t hosts = 0;
       for (const auto& [host, seen] : tool.by_host) {
         if (std::ranges::count(evidence_.hosts.at(host), label) > 0) continue;
@@ -169,10 +169,10 @@ class Advisor {
   std::optional<std::pair<const char*, std::string>> Exemption(const std::string& name) const {
     if (catalog::IsCore(name)) return {{"core", "a core tool"}};
     if (!IsPlainName(name)) return {{"kept", "a list cannot spell its name"}};
-    const Standing& standing = standings_.at(name);
-    if (!standing.kept_by.empty()) return {{"kept", "kept by " + Named(standing.kept_by)}};
-    if (!standing.removed_by.empty())
-      return {{"removed", "removed by " + Named(standing.removed_by)}};
+    const Coverage& coverage = coverages_.at(name);
+    if (!coverage.kept_by.empty()) return {{"kept", "kept by " + Named(coverage.kept_by)}};
+    if (!coverage.removed_by.empty())
+      return {{"removed", "removed by " + Named(coverage.removed_by)}};
     const auto implied = implied_.find(std::string(catalog::BareName(name)));
     if (implied != implied_.end()) return {{"implied", "goes with " + implied->second}};
     return std::nullopt;
@@ -217,8 +217,8 @@ class Advisor {
       merged.bytes += tool.bytes;
       merged.tokens += tool.tokens;
       for (const auto& [host, seen] : tool.by_host) {
-        Sighting& sum = merged.by_host[host];
-        const Sighting before = sum;
+        ToolUse& sum = merged.by_host[host];
+        const ToolUse before = sum;
         sum += seen;
         sum.conversations = std::max(before.conversations, seen.conversations);
         sum.removed_conversations =
@@ -266,7 +266,7 @@ class Advisor {
 
   Evidence evidence_;
   const Question& question_;
-  const std::map<std::string, Standing> standings_;
+  const std::map<std::string, Coverage> coverages_;
   int64_t days_ = 1;
   std::set<int64_t> reporting_;
   std::map<std::string, std::string> implied_;

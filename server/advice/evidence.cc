@@ -4,7 +4,7 @@
 
 namespace secateur::tools {
 
-Sighting& Sighting::operator+=(const Sighting& other) {
+ToolUse& ToolUse::operator+=(const ToolUse& other) {
   conversations += other.conversations;
   removed_conversations += other.removed_conversations;
   calls += other.calls;

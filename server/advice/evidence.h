@@ -12,7 +12,7 @@
 namespace secateur::tools {
 
 // What some hosts saw of a tool.
-struct Sighting {
+struct ToolUse {
   // In which the model saw it; silence in the others says nothing.
   int64_t conversations = 0;
   int64_t removed_conversations = 0;
@@ -20,14 +20,14 @@ struct Sighting {
   int64_t cost_micros = 0;
   int64_t equivalent_micros = 0;
 
-  Sighting& operator+=(const Sighting& other);
+  ToolUse& operator+=(const ToolUse& other);
 };
 
 struct ToolEvidence {
   std::set<std::string> clients;
   int64_t bytes = 0;
   int64_t tokens = 0;
-  std::unordered_map<int64_t, Sighting> by_host;
+  std::unordered_map<int64_t, ToolUse> by_host;
 };
 
 // The agents' tool rows, added up. Hosts go by number.

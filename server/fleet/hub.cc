@@ -103,13 +103,13 @@ void Hub::HandleMessages(bool routine, absl::Time now) {
     // So that no figure is booked under labels, or for a host, that an operator has just changed.
     RETURN_IF_ERROR(Refresh(db, now));
     Ingest ingest(db, now);
-    Turn turn{.db = db, .ingest = ingest, .now = now};
+    Transaction transaction{.db = db, .ingest = ingest, .now = now};
     if (routine) {
       std::vector<Session> ended = std::exchange(ended_, {});
-      for (const Session& session : ended) session.Expect({}, {}, turn);
-      for (Session& session : ended) RETURN_IF_ERROR(session.End(turn));
+      for (const Session& session : ended) session.Expect({}, {}, transaction);
+      for (Session& session : ended) RETURN_IF_ERROR(session.End(transaction));
     }
-    RETURN_IF_ERROR(HandleSome(routine, turn, handled));
+    RETURN_IF_ERROR(HandleSome(routine, transaction, handled));
     return ingest.Finish();
   };
   const absl::Status stored = routine ? database_.WriteAlongside(work) : database_.Write(work);
@@ -126,22 +126,23 @@ void Hub::HandleMessages(bool routine, absl::Time now) {
   queue.clear();
 }
 
-absl::Status Hub::HandleSome(bool routine, Turn& turn, Handled& handled) {
+absl::Status Hub::HandleSome(bool routine, Transaction& transaction, Handled& handled) {
   std::deque<int64_t>& queue = routine ? routine_ : exclusive_;
   const size_t most = routine ? kMaxRoutineAStep : kMaxExclusiveAStep;
   // What one hello changes, the next may have to see.
   const size_t at_once = routine ? kMessagesAtOnce : 1;
   for (int64_t work = 0; !queue.empty() && work < kMaxWorkAStep && handled.size() < most;) {
-    const size_t count = Admit(queue, at_once, turn.now);
+    const size_t count = Admit(queue, at_once, transaction.now);
     for (size_t i = 0; i < count; ++i) {
       const Stream& stream = streams_.at(queue[i]);
-      stream.session.Expect(*stream.waiting, stream.tenant->share, turn);
+      stream.session.Expect(*stream.waiting, stream.tenant->share, transaction);
     }
     for (size_t i = 0; i < count && work < kMaxWorkAStep; ++i) {
       auto& [id, outcome] = handled.emplace_back(queue.front(), Outcome());
       queue.pop_front();
       Stream& stream = streams_.at(id);
-      ASSIGN_OR_RETURN(outcome, stream.session.Handle(*stream.waiting, stream.tenant->share, turn));
+      ASSIGN_OR_RETURN(outcome,
+                       stream.session.Handle(*stream.waiting, stream.tenant->share, transaction));
       stream.waiting.reset();
       work += outcome.taken.cost.work;
     }

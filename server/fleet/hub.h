@@ -88,7 +88,7 @@ class Hub {
   void Enqueue(int64_t id, const Stream& stream);
   // One transaction: for `routine_` and `ended_`, or for `exclusive_`.
   void HandleMessages(bool routine, absl::Time now);
-  absl::Status HandleSome(bool routine, Turn& turn, Handled& handled);
+  absl::Status HandleSome(bool routine, Transaction& transaction, Handled& handled);
   // Leaves up to `most` at the front of the queue that may be handled now, and returns how many.
   size_t Admit(std::deque<int64_t>& queue, size_t most, absl::Time now);
   void Answer(int64_t id, const Outcome& outcome);

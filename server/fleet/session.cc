@@ -58,19 +58,20 @@ bool Session::IsRoutine(const v1::ConnectRequest& request) const {
          });
 }
 
-void Session::Expect(const v1::ConnectRequest& request, const Share& share, Turn& turn) const {
+void Session::Expect(const v1::ConnectRequest& request, const Share& share,
+                     Transaction& transaction) const {
   if (!host_) return;
-  ExpectStamp(turn.db, *host_);
+  ExpectStamp(transaction.db, *host_);
   // Pages that are read and not stored would be in nobody's share.
-  if (share.storage.Wait(turn.now) == absl::ZeroDuration() && !repeats_itself_) {
-    turn.ingest.Expect(source_, request.upload());
+  if (share.storage.Wait(transaction.now) == absl::ZeroDuration() && !repeats_itself_) {
+    transaction.ingest.Expect(source_, request.upload());
   }
 }
 
 absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, Share& share,
-                                        Turn& turn) {
+                                        Transaction& transaction) {
   if (host_) {
-    ASSIGN_OR_RETURN(const bool current, HasStamp(turn.db, *host_));
+    ASSIGN_OR_RETURN(const bool current, HasStamp(transaction.db, *host_));
     // An agent that is still there connects again, and learns what the ledger really holds.
     if (!current) {
       return Ending(
@@ -83,24 +84,24 @@ absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, Share
   Outcome outcome;
   Cost cost{.work = kMessageWork + static_cast<int64_t>(request.ByteSizeLong())};
   if (request.has_hello()) {
-    ASSIGN_OR_RETURN(outcome, Greet(request.hello(), share, cost, turn));
+    ASSIGN_OR_RETURN(outcome, Greet(request.hello(), share, cost, transaction));
   } else if (request.has_upload()) {
-    ASSIGN_OR_RETURN(outcome, Store(request.upload(), share, turn));
+    ASSIGN_OR_RETURN(outcome, Store(request.upload(), share, transaction));
   } else if (request.heartbeat().ByteSizeLong() > kMaxStatusBytes) {
     outcome = Ending(Invalid("a heartbeat has at most {} bytes", kMaxStatusBytes));
   } else if (request.has_heartbeat()) {
     *hello_.mutable_heartbeat() = request.heartbeat();
   }
-  share.work.Spend(cost.work + outcome.taken.cost.work, turn.now);
-  share.storage.Spend(cost.growth + outcome.taken.cost.growth, turn.now);
+  share.work.Spend(cost.work + outcome.taken.cost.work, transaction.now);
+  share.storage.Spend(cost.growth + outcome.taken.cost.growth, transaction.now);
   if (!outcome.end.ok() || request.has_hello()) return outcome;
 
-  RETURN_IF_ERROR(Save(turn));
+  RETURN_IF_ERROR(Save(transaction));
   return outcome;
 }
 
 absl::StatusOr<Outcome> Session::Greet(const v1::Hello& hello, const Share& share, Cost& cost,
-                                       Turn& turn) {
+                                       Transaction& transaction) {
   hello_ = hello;
   hello_.clear_holdings();
   const absl::StatusOr<Labels> claimed = ParseLabels({&hello.labels(), 1});
@@ -111,49 +112,50 @@ absl::StatusOr<Outcome> Session::Greet(const v1::Hello& hello, const Share& shar
                           kMaxHoldings, kMaxStatusBytes));
   }
   hello_.clear_labels();
-  absl::StatusOr<Host> admitted = AdmitHost(turn.db, certificate_, hello.hostname(), turn.now);
+  absl::StatusOr<Host> admitted =
+      AdmitHost(transaction.db, certificate_, hello.hostname(), transaction.now);
   if (absl::IsUnauthenticated(admitted.status()) || absl::IsPermissionDenied(admitted.status())) {
     return Ending(admitted.status());
   }
   RETURN_IF_ERROR(admitted.status());
-  if (IsClone(*admitted, hello, turn.now)) {
+  if (IsClone(*admitted, hello, transaction.now)) {
     return Ending(absl::AlreadyExistsError("another machine has a copy of this host's identity"));
   }
   host_ = *std::move(admitted);
   source_.host = host_->number;
-  source_.clock_correction = ClockCorrection(hello.time(), turn.now);
+  source_.clock_correction = ClockCorrection(hello.time(), transaction.now);
   source_.complete_until = absl::ToUnixSeconds(host_->reported_through);
   // A host that is over its share still gets its config, but adds no row to the database.
-  storage_wait_ = share.storage.Wait(turn.now);
-  for (const v1::Holding& holding : hello.holdings()) turn.ingest.Expect(holding);
-  if (storage_wait_ == absl::ZeroDuration()) RETURN_IF_ERROR(Claim(*claimed, cost, turn));
-  ASSIGN_OR_RETURN(source_.labels, LabelHistory(turn.db, *host_));
+  storage_wait_ = share.storage.Wait(transaction.now);
+  for (const v1::Holding& holding : hello.holdings()) transaction.ingest.Expect(holding);
+  if (storage_wait_ == absl::ZeroDuration()) RETURN_IF_ERROR(Claim(*claimed, cost, transaction));
+  ASSIGN_OR_RETURN(source_.labels, LabelHistory(transaction.db, *host_));
 
   Outcome outcome{.reply = v1::ConnectResponse()};
   v1::Welcome& welcome = *outcome.reply->mutable_welcome();
   welcome.set_host_name(host_->name);
-  welcome.set_renew_in_seconds(absl::ToInt64Seconds(certificate_.RenewTime() - turn.now));
-  ASSIGN_OR_RETURN(const int64_t backlog, Reconcile(hello, welcome, cost, turn));
+  welcome.set_renew_in_seconds(absl::ToInt64Seconds(certificate_.RenewTime() - transaction.now));
+  ASSIGN_OR_RETURN(const int64_t backlog, Reconcile(hello, welcome, cost, transaction));
   hello_.mutable_heartbeat()->set_backlog(backlog);
 
   host_->epoch = static_cast<int64_t>(hello.epoch());
-  RETURN_IF_ERROR(CloseGap(turn.db, host_->epoch, GapCause::kLeftUnflushed));
+  RETURN_IF_ERROR(CloseGap(transaction.db, host_->epoch, GapCause::kLeftUnflushed));
   host_->hostname = PlainHostname(hello.hostname());
   host_->streaming = true;
-  RETURN_IF_ERROR(Save(turn));
+  RETURN_IF_ERROR(Save(transaction));
   return outcome;
 }
 
 absl::StatusOr<int64_t> Session::Reconcile(const v1::Hello& hello, v1::Welcome& welcome, Cost& cost,
-                                           Turn& turn) {
+                                           Transaction& transaction) {
   int64_t backlog = 0;
   for (const v1::Holding& holding : hello.holdings()) {
     v1::Cursor& cursor = *welcome.add_cursors();
     if (storage_wait_ == absl::ZeroDuration()) {
-      ASSIGN_OR_RETURN(cursor, turn.ingest.Reconcile(source_, holding, cost));
+      ASSIGN_OR_RETURN(cursor, transaction.ingest.Reconcile(source_, holding, cost));
     } else {
       ASSIGN_OR_RETURN(const int64_t sequence,
-                       turn.ingest.CursorOf(static_cast<int64_t>(holding.epoch())));
+                       transaction.ingest.CursorOf(static_cast<int64_t>(holding.epoch())));
       cursor.set_epoch(holding.epoch());
       cursor.set_sequence(sequence);
     }
@@ -165,24 +167,25 @@ absl::StatusOr<int64_t> Session::Reconcile(const v1::Hello& hello, v1::Welcome& 
   return backlog;
 }
 
-absl::Status Session::Claim(const Labels& claimed, Cost& cost, Turn& turn) {
-  ASSIGN_OR_RETURN(LabelSources labels, GetLabelSources(turn.db, *host_));
+absl::Status Session::Claim(const Labels& claimed, Cost& cost, Transaction& transaction) {
+  ASSIGN_OR_RETURN(LabelSources labels, GetLabelSources(transaction.db, *host_));
   if (labels.claimed == claimed) return absl::OkStatus();
   labels.claimed = claimed;
-  RETURN_IF_ERROR(SetLabels(turn.db, *host_, labels, turn.now));
+  RETURN_IF_ERROR(SetLabels(transaction.db, *host_, labels, transaction.now));
   cost.AddRow(0, 2 * FormatLabels(host_->labels).size());
   return absl::OkStatus();
 }
 
-absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const Share& share, Turn& turn) {
+absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const Share& share,
+                                       Transaction& transaction) {
   Outcome outcome{.reply = v1::ConnectResponse()};
   v1::Receipt& receipt = *outcome.reply->mutable_receipt();
-  storage_wait_ = share.storage.Wait(turn.now);
+  storage_wait_ = share.storage.Wait(transaction.now);
   if (storage_wait_ > absl::ZeroDuration()) {
     receipt.set_retry_in_seconds(absl::ToInt64Seconds(storage_wait_) + 1);
   } else {
     source_.complete_until = absl::ToUnixSeconds(host_->reported_through);
-    ASSIGN_OR_RETURN(outcome.taken, turn.ingest.Take(source_, upload));
+    ASSIGN_OR_RETURN(outcome.taken, transaction.ingest.Take(source_, upload));
     receipt = outcome.taken.receipt;
     repeats_itself_ = outcome.taken.duplicates > 0;
   }
@@ -193,10 +196,10 @@ absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const Share& sh
   return outcome;
 }
 
-absl::Status Session::Save(Turn& turn) {
-  host_->last_seen = turn.now;
+absl::Status Session::Save(Transaction& transaction) {
+  host_->last_seen = transaction.now;
   if (!std::exchange(delayed_, false) && hello_.heartbeat().backlog() == 0) {
-    host_->reported_through = turn.now;
+    host_->reported_through = transaction.now;
   }
   host_->hello = hello_.SerializeAsString();
   host_->complaint.clear();
@@ -208,13 +211,13 @@ absl::Status Session::Save(Turn& turn) {
                     absl::FormatDuration(absl::Seconds(std::abs(source_.clock_correction))),
                     source_.clock_correction > 0 ? "behind" : "ahead");
   }
-  return Restamp(turn.db, *host_, turn.now);
+  return Restamp(transaction.db, *host_, transaction.now);
 }
 
-absl::Status Session::End(Turn& turn) {
+absl::Status Session::End(Transaction& transaction) {
   if (!host_) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const bool current, HasStamp(turn.db, *host_));
-  return current ? EndStream(turn.db, *host_, flushed_, turn.now) : absl::OkStatus();
+  ASSIGN_OR_RETURN(const bool current, HasStamp(transaction.db, *host_));
+  return current ? EndStream(transaction.db, *host_, flushed_, transaction.now) : absl::OkStatus();
 }
 
 absl::Status Session::Relabel(sql::Connection& db, const Host& host) {

@@ -20,7 +20,7 @@ struct Share {
 };
 
 // The transaction in which messages are being handled.
-struct Turn {
+struct Transaction {
   sql::Connection& db;
   Ingest& ingest;
   absl::Time now;
@@ -44,16 +44,18 @@ class Session {
   bool IsRoutine(const v1::ConnectRequest& request) const;
 
   // As Connection::Expect, for Handle; or for End, with an empty request.
-  void Expect(const v1::ConnectRequest& request, const Share& share, Turn& turn) const;
+  void Expect(const v1::ConnectRequest& request, const Share& share,
+              Transaction& transaction) const;
 
   // A failure is the database's. The agent's own faults come back in Outcome::end.
-  absl::StatusOr<Outcome> Handle(const v1::ConnectRequest& request, Share& share, Turn& turn);
+  absl::StatusOr<Outcome> Handle(const v1::ConnectRequest& request, Share& share,
+                                 Transaction& transaction);
 
   // The message that is next has had to wait, so the agent may have counted more since.
   void NoteDelay() { delayed_ = true; }
 
   // Records that the stream has ended.
-  absl::Status End(Turn& turn);
+  absl::Status End(Transaction& transaction);
 
   // Takes up an operator's change to the host's labels.
   absl::Status Relabel(sql::Connection& db, const Host& host);
@@ -64,13 +66,15 @@ class Session {
   const std::string& pricing_version() const { return hello_.pricing_version(); }
 
  private:
-  absl::StatusOr<Outcome> Greet(const v1::Hello& hello, const Share& share, Cost& cost, Turn& turn);
+  absl::StatusOr<Outcome> Greet(const v1::Hello& hello, const Share& share, Cost& cost,
+                                Transaction& transaction);
   // Returns how many of the batches that it holds the ledger lacks.
   absl::StatusOr<int64_t> Reconcile(const v1::Hello& hello, v1::Welcome& welcome, Cost& cost,
-                                    Turn& turn);
-  absl::StatusOr<Outcome> Store(const v1::Upload& upload, const Share& share, Turn& turn);
-  absl::Status Claim(const Labels& claimed, Cost& cost, Turn& turn);
-  absl::Status Save(Turn& turn);
+                                    Transaction& transaction);
+  absl::StatusOr<Outcome> Store(const v1::Upload& upload, const Share& share,
+                                Transaction& transaction);
+  absl::Status Claim(const Labels& claimed, Cost& cost, Transaction& transaction);
+  absl::Status Save(Transaction& transaction);
 
   pki::HostCertificate certificate_;
   std::optional<Host> host_;

@@ -46,8 +46,8 @@ absl::Status Driver::Tick() {
   const absl::Status read = database_.Read([&](sql::Connection& db) -> absl::Status {
     server::Call call{db, fleet_, clock_(), kActor};
     ASSIGN_OR_RETURN(const std::vector<v1::Rollout> rollouts, Unfinished(db, ""));
-    std::erase_if(glances_, [&](const auto& glance) {
-      return std::ranges::count(rollouts, glance.first, &v1::Rollout::id) == 0;
+    std::erase_if(cached_figures_, [&](const auto& cached) {
+      return std::ranges::count(rollouts, cached.first, &v1::Rollout::id) == 0;
     });
     for (const v1::Rollout& rollout : rollouts) {
       const absl::StatusOr<bool> seems_due = SeemsDue(call, rollout);
@@ -60,7 +60,7 @@ absl::Status Driver::Tick() {
   if (!read.ok()) start_time_ = clock_();
   outcome.Update(read);
   for (const int64_t id : due) {
-    glances_.erase(id);
+    cached_figures_.erase(id);
     outcome.Update(api_.Act(kActor, [&](server::Call& call) { return Move(call, id); }));
   }
   return outcome;
@@ -68,13 +68,13 @@ absl::Status Driver::Tick() {
 
 absl::StatusOr<bool> Driver::SeemsDue(server::Call& call, const v1::Rollout& rollout) {
   ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
-  Glance& glance = glances_[rollout.id()];
-  if (call.now >= glance.stale_time) {
+  CachedFigures& cached = cached_figures_[rollout.id()];
+  if (call.now >= cached.stale_time) {
     const absl::Time began = absl::Now();
-    ASSIGN_OR_RETURN(glance.figures, GatherFigures(call, rollout, schedule, start_time_));
-    glance.stale_time = call.now + std::max(absl::Seconds(1), kRestRatio * (absl::Now() - began));
+    ASSIGN_OR_RETURN(cached.figures, GatherFigures(call, rollout, schedule, start_time_));
+    cached.stale_time = call.now + std::max(absl::Seconds(1), kRestRatio * (absl::Now() - began));
   }
-  return Decide(rollout, schedule, call.now, glance.figures).action != Decision::Action::kWait;
+  return Decide(rollout, schedule, call.now, cached.figures).action != Decision::Action::kWait;
 }
 
 absl::Status Driver::Move(server::Call& call, int64_t id) {

@@ -22,7 +22,7 @@ class Driver {
   absl::Status Tick();
 
  private:
-  struct Glance {
+  struct CachedFigures {
     v1::GateFigures figures;
     absl::Time stale_time = absl::InfinitePast();
   };
@@ -36,7 +36,7 @@ class Driver {
   const Clock clock_;
   absl::Time start_time_;
   // By rollout. They only tell when a move is worth a write transaction.
-  std::map<int64_t, Glance> glances_;
+  std::map<int64_t, CachedFigures> cached_figures_;
 };
 
 // A Driver and, if there is a URL, the webhook's sender, on threads of their own.

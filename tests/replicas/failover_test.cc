@@ -27,7 +27,7 @@ constexpr int kSimulated = 3000;
 constexpr int kReal = 4;
 // Each simulated agent uploads this many, one every 15 seconds.
 constexpr int kBatches = 5;
-constexpr absl::Duration kPatience = absl::Minutes(3);
+constexpr absl::Duration kTimeout = absl::Minutes(3);
 
 struct Replica {
   Replica(const std::string& url, const std::string& pki) {
@@ -116,7 +116,7 @@ class FailoverTest : public ::testing::Test {
   }
 
   void AwaitStep(size_t step) const {
-    ASSERT_TRUE(WaitUntil([&] { return RolloutLog().size() > step; }, kPatience));
+    ASSERT_TRUE(WaitUntil([&] { return RolloutLog().size() > step; }, kTimeout));
     fmt::print("{}\n", RolloutLog().at(step));
   }
 
@@ -129,7 +129,7 @@ class FailoverTest : public ::testing::Test {
     crowd.configs_changed = 0;
     const absl::Time start = absl::Now();
     Must(rpc::Client(replica.Admin()).Call<v1::SetListResponse>(request));
-    while (crowd.configs_changed < kSimulated - others / 100 && absl::Now() - start < kPatience) {
+    while (crowd.configs_changed < kSimulated - others / 100 && absl::Now() - start < kTimeout) {
       absl::SleepFor(absl::Milliseconds(2));
     }
     const double seconds = bench::SecondsSince(start);
@@ -218,7 +218,7 @@ TEST_F(FailoverTest, ARolloutAndTheLedgerOutliveEachReplicaAndPostgres) {
     const v1::Report batch = report(i / kBatches, i % kBatches);
     for (const v1::LedgerRow& row : batch.rows()) sent += row.counts().cost_micros();
   }
-  ASSERT_TRUE(WaitUntil([&] { return crowd.fed(); }, kPatience));
+  ASSERT_TRUE(WaitUntil([&] { return crowd.fed(); }, kTimeout));
   for (const char* group : {"host", "label:team", "model"}) {
     EXPECT_EQ(IntAt(Totals("!real", group), "/costMicros"), sent) << "by " << group;
   }

@@ -28,7 +28,7 @@ agent::RequestRecord Record(const pricing::Tokens& tokens, const std::string& co
   return {.start = Noon(),
           .end = Noon(),
           .conversation = conversation,
-          .standing = agent::Standing::kPinned,
+          .pin_state = agent::PinState::kPinned,
           .client = "claude-code",
           .dialect = "anthropic",
           .host = "api.anthropic.com",

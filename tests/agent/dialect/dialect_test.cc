@@ -30,11 +30,11 @@ TEST(RouteTest, KnowsEachVendorsPaths) {
       {"/v1/projects/p/locations/l/publishers/mistralai/models/m:rawPredict", nullptr, ""},
   };
   for (const auto& c : kCases) {
-    EXPECT_EQ(RouteOf(c.path).dialect, c.dialect) << c.path;
-    EXPECT_EQ(RouteOf(c.path).model, c.model) << c.path;
-    EXPECT_FALSE(RouteOf(c.path).counts_tokens) << c.path;
+    EXPECT_EQ(ApiPathOf(c.path).dialect, c.dialect) << c.path;
+    EXPECT_EQ(ApiPathOf(c.path).model, c.model) << c.path;
+    EXPECT_FALSE(ApiPathOf(c.path).counts_tokens) << c.path;
   }
-  EXPECT_TRUE(RouteOf("/v1/messages/count_tokens").counts_tokens);
+  EXPECT_TRUE(ApiPathOf("/v1/messages/count_tokens").counts_tokens);
 }
 
 TEST(BindsThinkingTest, OnlyKnownOlderClaudesDoNot) {
@@ -96,7 +96,8 @@ TEST(PromptTextTest, IsAllTheTextOrNothing) {
   for (const char* name :
        {"claude-code-default/01", "codex-default/01", "gemini-cli-mcp/01", "opencode-chat/02"}) {
     const testing::Recorded recorded = testing::Traffic(name);
-    EXPECT_GT(PromptOf(*RouteOf(recorded.path()).dialect, recorded.body).value_or("").size(), 9000)
+    EXPECT_GT(PromptOf(*ApiPathOf(recorded.path()).dialect, recorded.body).value_or("").size(),
+              9000)
         << name;
   }
 }

@@ -42,7 +42,7 @@ TEST(ExactnessTest, OnEveryRecordedMessagesAndChatBody) {
   std::mt19937_64 random(2);
   int bodies = 0;
   for (const testing::Recorded& recorded : testing::AllTraffic()) {
-    const Dialect* dialect = RouteOf(recorded.path()).dialect;
+    const Dialect* dialect = ApiPathOf(recorded.path()).dialect;
     const size_t key = recorded.body.find(R"("tools":[{)");
     if ((dialect != &kAnthropic && dialect != &kChat) || key == std::string::npos) continue;
     const size_t open = recorded.body.find('[', key);
@@ -83,7 +83,7 @@ TEST(ExactnessTest, EachRecordedBodyTellsItsDialectAndLosesOnlyOneTool) {
     const Pruned whole = Prune(recorded.body, nullptr, {});
     ASSERT_TRUE(whole.body == recorded.body);
     if (whole.offered.size() < 3) continue;
-    EXPECT_EQ(whole.dialect, RouteOf(recorded.path()).dialect->name);
+    EXPECT_EQ(whole.dialect, ApiPathOf(recorded.path()).dialect->name);
 
     std::vector<std::string> rest = whole.offered;
     rest.erase(rest.begin() + 2);
@@ -195,7 +195,8 @@ TEST(ExactnessTest, AnInvalidValueForwardsTheBodyAndAValidOneIsPruned) {
 }
 
 TEST(VerifyTest, RefusesAnEditThatIsWrongOrNoShorter) {
-  const Body body(R"({"tools":[{"name":"A","description":"long"},{"name":"B"}]})", &kAnthropic);
+  const ParsedBody body(R"({"tools":[{"name":"A","description":"long"},{"name":"B"}]})",
+                        &kAnthropic);
   const auto failure = [&](const std::string& compacted) {
     const Cut cut{.hash = 1, .tools = {{.index = 0, .compacted = compacted}}};
     return Edit(body, {{Action::kCompact, Action::kKeep}, std::make_shared<Cut>(cut)}).failure;

@@ -79,7 +79,7 @@ TEST_F(PipelineTest, EveryApiKeepsItsEditAndIsMeteredAsBilled) {
       const std::string id = record().conversation;
       Remove("'C'");
       EXPECT_EQ(Turn(conversation, {.calls = {{"C"}}}), "AC");
-      EXPECT_EQ(record().standing, Standing::kPinned);
+      EXPECT_EQ(record().pin_state, PinState::kPinned);
       EXPECT_EQ(record().conversation, id);
       EXPECT_EQ(record().calls, Names{"C"});
       const standin::Tokens& billed = receipt_.tokens;
@@ -131,7 +131,7 @@ TEST_F(PipelineTest, AToolForcedOnTheFirstTurnIsStillThereOnTheSecond) {
 
   conversation.SetField("tool_choice", R"({"type":"tool","name":"C"})");
   EXPECT_EQ(Turn(conversation, {.calls = {{"C"}}}), "ABCDEF");
-  EXPECT_EQ(record().standing, Standing::kMoved);
+  EXPECT_EQ(record().pin_state, PinState::kMoved);
   conversation.SetField("tool_choice", "");
   EXPECT_EQ(Turn(conversation, kPlain), "ABCDEF");
 }
@@ -143,7 +143,7 @@ TEST_F(PipelineTest, AReferencedToolComesBackWithoutBreakingTheBinding) {
   conversation.ReferToTool("B");
   EXPECT_EQ(Turn(conversation, {.calls = {{"B"}}}), "ABCDEF");
   EXPECT_EQ(receipt_.question.deferred_tools, Names{"B"});
-  EXPECT_EQ(record().standing, Standing::kPinned);
+  EXPECT_EQ(record().pin_state, PinState::kPinned);
   ForgetPins();
   EXPECT_EQ(Turn(conversation, kThinks), "ABCDEF");
   EXPECT_EQ(receipt_.question.deferred_tools, Names{"B"});
@@ -160,7 +160,7 @@ TEST_F(PipelineTest, AnUnknownConversationKeepsWhatItCalledOrAllIfItIsBound) {
   EXPECT_TRUE(record().resends.empty());
   ForgetPins();
   EXPECT_EQ(Turn(unbound, kPlain), "ABDEF");
-  EXPECT_EQ(record().standing, Standing::kAdopted);
+  EXPECT_EQ(record().pin_state, PinState::kAdopted);
 }
 
 TEST_F(PipelineTest, ALostPinIsFoundAgainThreeChangesBackButNotFour) {
@@ -222,11 +222,11 @@ TEST_F(PipelineTest, NowAndHaltMoveOnlyWhatIsNotBound) {
   Remove("'C'", " move_generation: 1");
   EXPECT_EQ(Turn(bound, kThinks), "ACDEF");
   EXPECT_EQ(Turn(unbound, kPlain), "ABDEF");
-  EXPECT_EQ(record().standing, Standing::kMoved);
+  EXPECT_EQ(record().pin_state, PinState::kMoved);
   EXPECT_NE(record().moved_from, nullptr);
   Remove("'D'", " move_generation: 1");
   EXPECT_EQ(Turn(unbound, kPlain), "ABDEF");
-  EXPECT_EQ(record().standing, Standing::kPinned);
+  EXPECT_EQ(record().pin_state, PinState::kPinned);
 
   Remove("'D'", " move_generation: 1 halt: HALT_OBSERVE");
   EXPECT_EQ(Turn(bound, kThinks), "ACDEF");
@@ -338,8 +338,8 @@ TEST_F(PipelineTest, EveryRecordedTurnIsRecognisedAfterItsOpening) {
     const bool unknowable = recorded.name == "codex-forked-compacted/01" ||
                             recorded.name == "opencode-forked-compacted/01" ||
                             recorded.name == "opencode-forked-compacted/02";
-    EXPECT_EQ(record().standing == Standing::kAdopted, unknowable) << recorded.name;
-    recognised += record().standing == Standing::kPinned ? 1 : 0;
+    EXPECT_EQ(record().pin_state == PinState::kAdopted, unknowable) << recorded.name;
+    recognised += record().pin_state == PinState::kPinned ? 1 : 0;
   }
   EXPECT_GE(recognised, 30);
 }

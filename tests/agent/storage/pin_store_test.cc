@@ -13,7 +13,7 @@ namespace {
 
 std::string CallId(int n) { return "toolu_0123456789_" + std::to_string(n); }
 
-PinBook::Sighting Sighted(int call, absl::Time time = absl::Now()) {
+PinBook::AcceptedTurn Sighted(int call, absl::Time time = absl::Now()) {
   return {.time = time, .marks = {Hash(CallId(call))}};
 }
 
@@ -21,19 +21,19 @@ std::optional<PinBook::Found> FindByCall(const PinBook& book, int call) {
   const std::string text =
       R"({"messages":[{"role":"assistant","content":[{"type":"tool_use","id":")" + CallId(call) +
       R"("}]}]})";
-  const Body body(text, &kAnthropic);
+  const ParsedBody body(text, &kAnthropic);
   return book.Find(Clues(body.request(), 0, 0), absl::Now());
 }
 
 TEST(PinStoreTest, APinOutlastsARestartWhole) {
   const testing::TempFolder folder;
-  const EditionPtr edition =
-      MakeEdition(testing::FromText<v1::ListSet>("lists { name: 'l' remove: 'A' }"), 7);
+  const FrozenListsPtr edition =
+      Freeze(testing::FromText<v1::ListSet>("lists { name: 'l' remove: 'A' }"), 7);
   {
     PinBook book;
     ASSERT_OK_AND_ASSIGN(const auto store, PinStore::Open(folder.Path("pins"), book, absl::Now));
     book.Add({.conversation = 5, .edition = edition, .spared = {"B"}, .generation = 3}, Sighted(1));
-    book.Add({.edition = NoEdition()}, Sighted(2));
+    book.Add({.edition = NoLists()}, Sighted(2));
   }
   PinBook book;
   ASSERT_OK_AND_ASSIGN(const auto store, PinStore::Open(folder.Path("pins"), book, absl::Now));
@@ -45,7 +45,7 @@ TEST(PinStoreTest, APinOutlastsARestartWhole) {
   EXPECT_EQ(pin->edition->rewrite_version, 7);
   EXPECT_EQ(pin->edition->lists.lists(0).remove(0), "A");
   EXPECT_TRUE(FindByCall(book, 2).value().pin->edition->empty());
-  EXPECT_GT(book.Add({.edition = NoEdition()}, Sighted(3, absl::UnixEpoch())),
+  EXPECT_GT(book.Add({.edition = NoLists()}, Sighted(3, absl::UnixEpoch())),
             FindByCall(book, 2).value().id);
 }
 
@@ -58,7 +58,7 @@ TEST(PinStoreTest, ACorruptFileIsDataLoss) {
 
 TEST(PinBookTest, KeepsTheFirstAndLatestMarksOfALongConversation) {
   PinBook book;
-  const int64_t id = book.Add({.edition = NoEdition()}, Sighted(0));
+  const int64_t id = book.Add({.edition = NoLists()}, Sighted(0));
   for (int call = 1; call <= 100; ++call) book.Note(id, Sighted(call));
   EXPECT_TRUE(FindByCall(book, 0));
   EXPECT_FALSE(FindByCall(book, 50));
@@ -69,9 +69,9 @@ TEST(PinBookTest, AtItsLimitTheIdlestGo) {
   PinBook book(20);
   const absl::Time start = absl::Now();
   for (int n = 0; n < 20; ++n)
-    book.Add({.edition = NoEdition()}, Sighted(n, start + absl::Seconds(n)));
+    book.Add({.edition = NoLists()}, Sighted(n, start + absl::Seconds(n)));
   book.Note(FindByCall(book, 0).value().id, Sighted(0, start + absl::Seconds(99)));
-  book.Add({.edition = NoEdition()}, Sighted(20));
+  book.Add({.edition = NoLists()}, Sighted(20));
   EXPECT_TRUE(FindByCall(book, 0));
   EXPECT_FALSE(FindByCall(book, 1));
   EXPECT_TRUE(FindByCall(book, 19));

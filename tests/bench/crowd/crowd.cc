@@ -20,10 +20,10 @@ namespace {
 constexpr int kEnrollers = 4;
 constexpr int kKinds = 5;
 constexpr int kTools = 40;
-constexpr absl::Duration kPatience = absl::Minutes(5);
+constexpr absl::Duration kTimeout = absl::Minutes(5);
 
 void Await(const std::function<bool()>& condition) {
-  if (!testing::WaitUntil(condition, kPatience)) throw std::runtime_error("the fleet is stuck");
+  if (!testing::WaitUntil(condition, kTimeout)) throw std::runtime_error("the fleet is stuck");
 }
 
 }  // namespace

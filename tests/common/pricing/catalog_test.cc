@@ -17,7 +17,7 @@ absl::StatusOr<v1::PricingOverrides> Parse(const std::string& text) {
   return ParseOverrides(root);
 }
 
-int64_t Micros(Catalog& catalog, const Route& route, const Usage& usage) {
+int64_t Micros(Catalog& catalog, const ModelAtHost& route, const Usage& usage) {
   const std::optional<Charge> charge = catalog.Price(route, usage);
   return charge ? static_cast<int64_t>(charge->picos / kMillion) : kUnpriced;
 }
@@ -25,14 +25,14 @@ int64_t Micros(Catalog& catalog, const Route& route, const Usage& usage) {
 Usage Of(const Tokens& tokens) { return {.passes = {{.tokens = tokens}}}; }
 
 // In micros for a million, at the rate of a short prompt.
-int64_t InputRate(Catalog& catalog, const Route& route) {
+int64_t InputRate(Catalog& catalog, const ModelAtHost& route) {
   const std::optional<Charge> charge = catalog.Price(route, Of({.input = 1}));
   return charge ? static_cast<int64_t>(charge->picos) : kUnpriced;
 }
 
 TEST(CatalogTest, FindsTheListPriceOfEachSpelling) {
   const struct {
-    Route route;
+    ModelAtHost route;
     int64_t rate;
   } kCases[] = {
       {{"", "claude-opus-4-1"}, 15'000'000},

@@ -100,7 +100,7 @@ void Edit(std::string_view input) {
   Require(before.abstains || before.valid == static_cast<bool>(json::Scratch()->Parse(input)),
           "both libraries agree on what is JSON");
   for (const agent::Dialect* dialect : kDialects) {
-    PromptText(agent::Body(input, dialect).request());
+    PromptText(agent::ParsedBody(input, dialect).request());
     agent::Pruned pruned = agent::Prune(input, dialect, lists);
     Require(pruned.fail_open.empty() || pruned.body == input, "failing open changes nothing");
     Require(!pruned.fail_open.starts_with("did_not"), "an edit shrinks and verifies");

@@ -41,13 +41,13 @@ const std::map<std::string, v1::Role> kLeastRole = {
     {"RevokeToken", v1::ROLE_ADMIN},     {"ListPrices", v1::ROLE_VIEWER},
 };
 
-enum class Standing { kNoHost, kHost, kRevokedHost, kFailsHandshake };
+enum class HostIdentity { kNoHost, kHost, kRevokedHost, kFailsHandshake };
 
 struct Caller {
   std::string name;
   rpc::Endpoint endpoint;
   v1::Role role = v1::ROLE_UNSPECIFIED;
-  Standing standing = Standing::kNoHost;
+  HostIdentity host_identity = HostIdentity::kNoHost;
 };
 
 // The first answer to `request`, or how the call ended.
@@ -95,17 +95,17 @@ class CallersTest : public ServerTest {
     with_token("an admin", NewToken("role: ROLE_ADMIN"), v1::ROLE_ADMIN);
     seconds_ahead_ = 61;
 
-    callers_.push_back({"a host", Enrolled("sound"), none, Standing::kHost});
-    callers_.push_back({"a revoked host", Enrolled("revoked"), none, Standing::kRevokedHost});
+    callers_.push_back({"a host", Enrolled("sound"), none, HostIdentity::kHost});
+    callers_.push_back({"a revoked host", Enrolled("revoked"), none, HostIdentity::kRevokedHost});
     Admin<v1::RevokeHostResponse, v1::RevokeHostRequest>("host: 'revoked'");
     const pki::KeyPair own{Contents(folder_.Path("server/pki/ca.pem")),
                            Contents(folder_.Path("server/pki/ca-key.pem"))};
     callers_.push_back({"an expired host", SignedBy(own, absl::Now() - absl::Minutes(1)), none,
-                        Standing::kFailsHandshake});
+                        HostIdentity::kFailsHandshake});
     callers_.push_back(
         {"another fleet's host",
          SignedBy(*pki::Authority::Generate(absl::Now()), absl::Now() + absl::Hours(1)), none,
-         Standing::kFailsHandshake});
+         HostIdentity::kFailsHandshake});
   }
 
   v1::EnrollRequest RequestFor(const std::string& key) {
@@ -147,7 +147,7 @@ class CallersTest : public ServerTest {
   }
 
   static Code Expected(const Caller& caller, v1::Role least) {
-    if (caller.standing == Standing::kFailsHandshake) return Code::kUnavailable;
+    if (caller.host_identity == HostIdentity::kFailsHandshake) return Code::kUnavailable;
     if (caller.role == v1::ROLE_UNSPECIFIED) return Code::kUnauthenticated;
     return caller.role < least ? Code::kPermissionDenied : Code::kOk;
   }
@@ -190,15 +190,16 @@ TEST_F(CallersTest, EachOperatorRpcAdmitsItsRoleAndAboveOverGrpcAndHttp) {
 TEST_F(CallersTest, OnlyAHostConnectsAndOnlyAsItself) {
   Enrolled("victim");
   const auto hello = FromText<v1::ConnectRequest>("hello { epoch: 7 hostname: 'victim' }");
-  const std::map<Standing, Code> expected = {{Standing::kNoHost, Code::kUnauthenticated},
-                                             {Standing::kHost, Code::kOk},
-                                             {Standing::kRevokedHost, Code::kPermissionDenied},
-                                             {Standing::kFailsHandshake, Code::kUnavailable}};
+  const std::map<HostIdentity, Code> expected = {
+      {HostIdentity::kNoHost, Code::kUnauthenticated},
+      {HostIdentity::kHost, Code::kOk},
+      {HostIdentity::kRevokedHost, Code::kPermissionDenied},
+      {HostIdentity::kFailsHandshake, Code::kUnavailable}};
   for (const Caller& caller : callers_) {
     const absl::StatusOr<std::string> answer =
         FirstAnswer(rpc::Client(caller.endpoint),
                     rpc::PathOf(rpc::MethodTaking(*hello.GetDescriptor())), hello);
-    EXPECT_EQ(answer.status().code(), expected.at(caller.standing)) << caller.name;
+    EXPECT_EQ(answer.status().code(), expected.at(caller.host_identity)) << caller.name;
     v1::ConnectResponse response;
     if (answer.ok() && response.ParseFromString(*answer)) {
       EXPECT_EQ(response.welcome().host_name(), "sound");
@@ -227,11 +228,11 @@ TEST_F(CallersTest, ANewKeyIsSignedOnlyForAJoinTokenOrAHostsClone) {
   for (const Caller& caller : callers_) {
     v1::EnrollRequest request = RequestFor(*pki::GenerateKey());
     request.set_secret(caller.endpoint.token);
-    const bool may = caller.name == "a join token" || caller.standing == Standing::kHost;
+    const bool may = caller.name == "a join token" || caller.host_identity == HostIdentity::kHost;
     EXPECT_EQ(rpc::Client(caller.endpoint).Call<v1::EnrollResponse>(request).status().code(),
-              may                                            ? Code::kOk
-              : caller.standing == Standing::kFailsHandshake ? Code::kUnavailable
-                                                             : Code::kPermissionDenied)
+              may                                                     ? Code::kOk
+              : caller.host_identity == HostIdentity::kFailsHandshake ? Code::kUnavailable
+                                                                      : Code::kPermissionDenied)
         << caller.name;
   }
 }

@@ -13,9 +13,9 @@ namespace {
 using http::Flow;
 using http::Incoming;
 
-constexpr std::chrono::milliseconds kPatience = std::chrono::minutes(1);
+constexpr std::chrono::milliseconds kTimeout = std::chrono::minutes(1);
 
-http::Deadline Soon() { return std::chrono::steady_clock::now() + kPatience; }
+http::Deadline Soon() { return std::chrono::steady_clock::now() + kTimeout; }
 
 void Check(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
@@ -34,7 +34,7 @@ bool WireMessage::Has(std::string_view line) const {
 
 Wire Wire::To(const http::Address& address) {
   http::Socket socket = http::BeginConnect(http::Resolve(address).value().front()).value();
-  Ready(socket, POLLOUT, kPatience);
+  Ready(socket, POLLOUT, kTimeout);
   Check(http::ConnectResult(socket));
   return {std::move(socket), Incoming::kResponse};
 }
@@ -53,7 +53,7 @@ absl::Status Wire::ConnectTls(const std::string& host, const std::string& roots)
   return Complete(*connection_, Soon(), [&] { return connection_->Handshake(); });
 }
 
-void Wire::Send(std::string_view bytes) { Check(WriteAll(*connection_, {bytes}, kPatience)); }
+void Wire::Send(std::string_view bytes) { Check(WriteAll(*connection_, {bytes}, kTimeout)); }
 
 bool Wire::TrySend(std::string_view bytes, std::chrono::milliseconds silence) {
   return WriteAll(*connection_, {bytes}, silence).ok();
@@ -122,7 +122,7 @@ WireServer::WireServer()
     : socket_(http::Listen({.host = "127.0.0.1"}).value()), address_(socket_.LocalAddress()) {}
 
 Wire WireServer::Accept() {
-  if (!HasCaller(kPatience)) throw std::runtime_error("nobody connected");
+  if (!HasCaller(kTimeout)) throw std::runtime_error("nobody connected");
   return {http::Accept(socket_).value().value(), Incoming::kRequest};
 }
 

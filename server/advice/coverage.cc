@@ -1,4 +1,4 @@
-#include "server/advice/standing.h"
+#include "server/advice/coverage.h"
 
 #include <unordered_map>
 #include <vector>
@@ -47,16 +47,16 @@ struct Groups {
   std::unordered_map<int64_t, const Lists*> of_host;
 };
 
-Standing Apply(const Groups& groups, const std::string& name, ToolEvidence& tool) {
+Coverage Apply(const Groups& groups, const std::string& name, ToolEvidence& tool) {
   std::map<const Lists*, Fate> fates;
-  Standing standing;
+  Coverage coverage;
   bool still_removable = false;
   for (const auto& [host, seen] : tool.by_host) {
     const Lists* lists = groups.of_host.at(host);
     if (fates.contains(lists)) continue;
     const Fate fate = fates[lists] = FateOf(*lists, name, tool);
-    if (fate.removed_by != nullptr) standing.removed_by.insert(fate.removed_by->name());
-    if (fate.kept_by != nullptr) standing.kept_by.insert(fate.kept_by->name());
+    if (fate.removed_by != nullptr) coverage.removed_by.insert(fate.removed_by->name());
+    if (fate.kept_by != nullptr) coverage.kept_by.insert(fate.kept_by->name());
     still_removable |= fate.removed_by == nullptr && fate.kept_by == nullptr;
   }
   for (auto& [host, seen] : tool.by_host) {
@@ -65,18 +65,18 @@ Standing Apply(const Groups& groups, const std::string& name, ToolEvidence& tool
       seen.cost_micros = seen.equivalent_micros = 0;
     }
   }
-  if (!standing.kept_by.empty()) standing.removed_by.clear();
-  return still_removable ? Standing() : standing;
+  if (!coverage.kept_by.empty()) coverage.removed_by.clear();
+  return still_removable ? Coverage() : coverage;
 }
 
 }  // namespace
 
-std::map<std::string, Standing> ApplyLists(std::span<const v1::ToolList> lists,
+std::map<std::string, Coverage> ApplyLists(std::span<const v1::ToolList> lists,
                                            Evidence& evidence) {
   const Groups groups(lists, evidence);
-  std::map<std::string, Standing> standings;
-  for (auto& [name, tool] : evidence.tools) standings[name] = Apply(groups, name, tool);
-  return standings;
+  std::map<std::string, Coverage> coverages;
+  for (auto& [name, tool] : evidence.tools) coverages[name] = Apply(groups, name, tool);
+  return coverages;
 }
 
 }  // namespace secateur::tools
