@@ -9,7 +9,6 @@
 #include "cli/output/figures.h"
 #include "cli/output/table.h"
 #include "common/base/text.h"
-#include "common/ledger/counts.h"
 
 namespace secateur::cli {
 namespace {
@@ -112,33 +111,6 @@ std::string DescribeUsage(const v1::UsageAnswer& answer) {
           : "No requests. If there should be some, `secateur doctor` on a host says why not.\n";
   return fmt::format("{} to {} ({})\n\n{}\n{}", Minute(answer.from()), Minute(answer.to()),
                      Printable(answer.tz()), table, UsageCaveats(answer));
-}
-
-std::string UsageCsv(const v1::UsageAnswer& answer) {
-  constexpr std::string_view kMicros = "_micros";
-  std::vector<ledger::Column> figures(ledger::Columns().begin(), ledger::Columns().end());
-  const auto rewarm = std::ranges::find(figures, "rewarm_micros", &ledger::Column::name);
-  figures.insert(rewarm + 1, {"net_micros", &v1::Counts::net_micros, nullptr});
-
-  std::vector<Table::Column> columns = {{"start"}};
-  if (!answer.group().empty()) columns.push_back({answer.group()});
-  for (const ledger::Column& figure : figures) {
-    std::string heading(figure.name);
-    if (heading.ends_with(kMicros))
-      heading.replace(heading.size() - kMicros.size(), kMicros.size(), "_usd");
-    columns.push_back({heading, Table::kNumber});
-  }
-  Table table(std::move(columns));
-  for (const v1::Counts& bucket : answer.buckets()) {
-    std::vector<std::string> cells = {bucket.start()};
-    if (!answer.group().empty()) cells.push_back(bucket.group());
-    for (const ledger::Column& figure : figures) {
-      const int64_t value = (bucket.*figure.get)();
-      cells.push_back(figure.name.ends_with(kMicros) ? ExactDollars(value) : std::to_string(value));
-    }
-    table.AddRow(std::move(cells));
-  }
-  return table.Csv();
 }
 
 }  // namespace secateur::cli

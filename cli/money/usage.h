@@ -12,7 +12,4 @@ std::string DescribeUsage(const v1::UsageAnswer& answer);
 // What the totals leave out, and where their rates came from.
 std::string UsageCaveats(const v1::UsageAnswer& answer);
 
-// A row for each bucket and none for the total, so that a column can be summed.
-std::string UsageCsv(const v1::UsageAnswer& answer);
-
 }  // namespace secateur::cli

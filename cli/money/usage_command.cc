@@ -4,6 +4,7 @@
 #include "cli/money/usage.h"
 #include "common/base/status.h"
 #include "common/http/message/url.h"
+#include "common/ledger/csv.h"
 #include "common/protos/protojson.h"
 #include "secateur/v1/admin_usage.pb.h"
 
@@ -50,7 +51,7 @@ absl::Status Usage(const Flags& flags, const Context& context, const LocalApi& a
   }
   RETURN_IF_ERROR(answer.status());
   if (flags.csv) {
-    fmt::print("{}", UsageCsv(*answer));
+    fmt::print("{}", ledger::UsageCsv(*answer));
     fmt::print(stderr, "{}", UsageCaveats(*answer));
   } else {
     fmt::print("{}", flags.json ? ToJson(*answer) + "\n" : DescribeUsage(*answer));

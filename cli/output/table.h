@@ -5,7 +5,7 @@
 
 namespace secateur::cli {
 
-// Rows of text for a terminal or a spreadsheet. Cells may hold anything: they stay text in both.
+// Rows of text for a terminal. Cells may hold anything: they stay text.
 class Table {
  public:
   enum Kind { kText, kNumber };
@@ -23,9 +23,6 @@ class Table {
 
   // Aligned lines, with control characters escaped.
   std::string Text(const std::string& indent = "") const;
-
-  // RFC 4180. Text that a spreadsheet would run as a formula gets a leading apostrophe.
-  std::string Csv() const;
 
  private:
   std::vector<Column> columns_;

@@ -1,3 +1,4 @@
+#include "common/ledger/csv.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "server/admin/handlers.h"
 #include "server/ledger/usage.h"
@@ -5,10 +6,21 @@
 namespace secateur::server {
 namespace {
 
+constexpr int kMaxMoreQueries = 4;
+
 absl::StatusOr<v1::GetUsageResponse> GetUsage(Call& call, const v1::GetUsageRequest& request) {
+  if (request.more_queries_size() > kMaxMoreQueries) {
+    return Invalid("more_queries holds at most {}", kMaxMoreQueries);
+  }
+  const auto answer = [&](const v1::UsageQuery& query) {
+    return QueryUsage(call.db, query, call.now, call.fleet.forget_hosts_after);
+  };
   v1::GetUsageResponse response;
-  ASSIGN_OR_RETURN(*response.mutable_answer(),
-                   QueryUsage(call.db, request.query(), call.now, call.fleet.forget_hosts_after));
+  ASSIGN_OR_RETURN(*response.mutable_answer(), answer(request.query()));
+  for (const v1::UsageQuery& query : request.more_queries()) {
+    ASSIGN_OR_RETURN(*response.add_more_answers(), answer(query));
+  }
+  if (request.csv()) response.set_csv(ledger::UsageCsv(response.answer()));
   return response;
 }
 
