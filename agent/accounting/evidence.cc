@@ -19,13 +19,14 @@ void AddConversations(int64_t count, bool removed, v1::ToolRow& row) {
 
 v1::ToolRow& ToolEvidence::Row(int64_t day, const std::string& client,
                                const ManifestSize::Tool& tool) {
-  const std::string& name = tool_names_.Admit(tool.name);
+  const std::string& name = tool_names_.Admit(tool.id.full());
   auto known = rows_.find(std::tie(day, client, name));
   if (known == rows_.end()) {
     known = rows_.try_emplace({day, client, name}).first;
     known->second.set_day(day);
     known->second.set_client(client);
     known->second.set_tool(name);
+    known->second.set_tool_namespace(std::string(tool.id.space()));
   }
   v1::ToolRow& row = known->second;
   row.set_bytes(std::max(row.bytes(), tool.bytes));
@@ -39,7 +40,7 @@ void ToolEvidence::NoteAddedTools(const Entry& entry, const v1::ConversationMemo
   for (size_t i = 0; i < tools.size(); ++i) {
     const bool counted = std::ranges::any_of(memory.evidence_manifests(), [&](uint64_t hash) {
       const ManifestSize* earlier = sizer_.Find(hash);
-      return earlier == nullptr || earlier->by_name.contains(tools[i].name);
+      return earlier == nullptr || earlier->by_name.contains(tools[i].id.full());
     });
     if (counted) continue;
     AddConversations(1, entry.sizes->applied.Removes(i),

@@ -45,9 +45,9 @@ std::shared_ptr<const ManifestSize> Sizer::MeasureManifest(const Manifest& manif
   if (known) return known;
   auto size = std::make_shared<ManifestSize>();
   for (const OfferedTool& tool : manifest.tools) {
-    size->by_name.emplace(tool.name, size->tools.size());
+    size->by_name.emplace(tool.id.full(), size->tools.size());
     size->tools.push_back(
-        {tool.name, std::ssize(tool.definition), Tokens(tool.definition), tool.deferred});
+        {tool.id, std::ssize(tool.definition), Tokens(tool.definition), tool.deferred});
   }
   return known = std::move(size);
 }
@@ -56,12 +56,13 @@ CutSize Sizer::MeasureCut(const Cut& cut, const ManifestSize& manifest,
                           std::vector<int64_t>& left) {
   CutSize size;
   for (const CutTool& tool : cut.tools) {
-    const int64_t stays = tool.compacted.empty() ? 0 : Tokens(tool.compacted);
+    const bool removed = tool.action == rules::Action::kRemove;
+    const int64_t stays = removed ? 0 : Tokens(tool.compacted);
     const int64_t tokens = std::max<int64_t>(left.at(tool.index) - stays, 0);
     left[tool.index] -= tokens;
     size.tokens += tokens;
     size.bytes += manifest.tools[tool.index].bytes - std::ssize(tool.compacted);
-    if (tool.compacted.empty()) size.removed.push_back(tool.index);
+    if (removed) size.removed.push_back(tool.index);
     auto share = std::ranges::find_if(size.shares, [&](const CutSize::Share& other) {
       return other.list == tool.list && other.revision == tool.revision;
     });

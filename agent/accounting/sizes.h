@@ -14,7 +14,7 @@ namespace secateur::agent {
 
 struct ManifestSize {
   struct Tool {
-    std::string name;
+    rules::ToolId id;
     int64_t bytes = 0;
     int64_t tokens = 0;
     bool deferred = false;

@@ -47,10 +47,12 @@ void Tally::Note(const Entry& entry, const v1::Counts& posted) {
 void Tally::SpreadRemovals() {
   for (const auto& [sizes, requests] : unspread_.Take()) {
     for (const size_t tool : sizes->applied.removed) {
-      totals_.applied.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].name)] += requests;
+      totals_.applied.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].id.full())] +=
+          requests;
     }
     for (const size_t tool : sizes->projected.removed) {
-      totals_.projected.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].name)] += requests;
+      totals_.projected.by_tool[tool_names_.Admit(sizes->manifest->tools[tool].id.full())] +=
+          requests;
     }
   }
 }

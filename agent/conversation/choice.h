@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/conversation/pin.h"
-#include "agent/pipeline/record.h"
+#include "agent/conversation/pin_state.h"
 
 namespace secateur::agent {
 

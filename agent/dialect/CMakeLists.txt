@@ -1,1 +1,2 @@
-secateur_library(PURE DEPS agent_exchange common_base common_json common_pricing lib::boost_json)
+secateur_library(PURE DEPS agent_exchange common_base common_json common_pricing
+  common_rules lib::boost_json)

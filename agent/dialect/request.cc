@@ -2,10 +2,6 @@
 
 namespace secateur::agent {
 
-std::string Name::Full() const {
-  return space.IsString() ? space.String() + "__" + own.String() : own.String();
-}
-
 void History::AddUser(json::Value content) {
   in_answer = false;
   said.push_back({content, answers});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/json/document.h"
+#include "common/rules/tool_id.h"
 
 // A request in terms that every dialect shares. It points into the parsed body.
 namespace secateur::agent {
@@ -15,8 +16,9 @@ struct Name {
   // Missing for a tool in no namespace.
   json::Value space;
 
+  rules::ToolId Id() const { return {space.String(), own.String()}; }
   // `namespace__name`, or the name alone.
-  std::string Full() const;
+  std::string Full() const { return Id().full(); }
 };
 
 // An array or object that holds tools or other containers.

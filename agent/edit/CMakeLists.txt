@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS agent_dialect agent_pipeline common_rules common_schema)
+secateur_library(PURE DEPS agent_dialect common_rules common_schema)

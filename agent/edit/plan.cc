@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/hash.h"
-#include "common/rules/lists.h"
+#include "common/rules/judge.h"
 #include "common/schema/compact.h"
 
 namespace secateur::agent {
@@ -16,16 +16,16 @@ void AddNames(std::span<const Name> names, std::vector<std::string>& sorted) {
   sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
 }
 
-bool Has(const std::vector<std::string>& sorted, rules::ToolName name) {
-  return std::binary_search(sorted.begin(), sorted.end(), name.full) ||
-         std::binary_search(sorted.begin(), sorted.end(), name.bare);
+bool Has(const std::vector<std::string>& sorted, const rules::ToolId& name) {
+  return std::binary_search(sorted.begin(), sorted.end(), name.full()) ||
+         std::binary_search(sorted.begin(), sorted.end(), name.name());
 }
 
 // Empty if the rewrites find nothing to do.
 std::string Compacted(const Tool& tool, const rules::Verdict& verdict, const FrozenLists& edition) {
   if (tool.built_in) return "";
-  return schema::Compact(tool.entry.Raw(), {.enums = verdict.compact_enums,
-                                            .patterns = verdict.compact_patterns,
+  return schema::Compact(tool.entry.Raw(), {.enums = verdict.rewrites.enums,
+                                            .patterns = verdict.rewrites.patterns,
                                             .constrained = tool.constrained,
                                             .version = edition.rewrite_version})
       .value_or("");
@@ -72,7 +72,7 @@ std::vector<OfferedTool> OfferedTools(const Request& request) {
   std::vector<OfferedTool> tools;
   tools.reserve(request.tools.size());
   for (const Tool& tool : request.tools) {
-    tools.push_back({tool.name.Full(), std::string(tool.entry.Raw()), tool.deferred});
+    tools.push_back({tool.name.Id(), std::string(tool.entry.Raw()), tool.deferred});
   }
   return tools;
 }
@@ -97,24 +97,24 @@ RequiredTools RequiredBy(const Request& request, std::vector<std::string> spared
 Plan Decide(const Request& request, const FrozenLists& edition, const RequiredTools& needs) {
   Plan plan{.actions = std::vector(request.tools.size(), Action::kKeep)};
   if (edition.empty()) return plan;
+  const rules::Judge judge(edition.lists.lists(), {.modes = rules::Modes::kAllEnforced});
   Cut cut;
   for (size_t i = 0; i < request.tools.size(); ++i) {
     const Tool& tool = request.tools[i];
     if (tool.fixed || tool.deferred) continue;
-    const std::string full = tool.name.Full();
-    const std::string bare = tool.name.own.String();
-    const rules::ToolName name(full, bare);
-    const rules::Verdict verdict = rules::Judge(edition.lists, name);
-    if (verdict.list == nullptr) continue;
+    const rules::ToolId name = tool.name.Id();
+    const rules::Verdict verdict = judge.Of(name);
+    if (verdict.action == rules::Action::kKeep) continue;
 
     CutTool taken{.index = i, .list = verdict.list->name(), .revision = verdict.list->revision()};
-    if (!verdict.remove) {
+    if (verdict.action != rules::Action::kRemove) {
+      taken.action = rules::Action::kCompact;
       taken.compacted = Compacted(tool, verdict, edition);
       if (taken.compacted.empty()) continue;
       plan.actions[i] = Action::kCompact;
       cut.tools.push_back(std::move(taken));
     } else if (Has(needs.spared, name)) {
-      plan.spared.push_back(full);
+      plan.spared.push_back(name.full());
     } else if (Has(needs.referenced, name)) {
       plan.actions[i] = Action::kDefer;
     } else {

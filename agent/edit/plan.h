@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "agent/dialect/request.h"
+#include "agent/edit/cut.h"
 #include "agent/edit/frozen_lists.h"
-#include "agent/pipeline/record.h"
 
 namespace secateur::agent {
 

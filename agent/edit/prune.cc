@@ -1,7 +1,7 @@
 #include "agent/edit/prune.h"
 
 #include "agent/edit/edit.h"
-#include "common/rules/lists.h"
+#include "common/rules/judge.h"
 
 namespace secateur::agent {
 
@@ -19,14 +19,15 @@ Pruned Prune(std::string_view text, const Dialect* dialect, const v1::ListSet& l
   if (!pruned.fail_open.empty()) return pruned;
   if (!edited.pieces.empty()) pruned.body = edited.edits.Apply();
 
+  const rules::Judge judge(lists.lists(), {});
   for (size_t i = 0; i < request.tools.size(); ++i) {
-    const Name& name = request.tools[i].name;
-    const std::string& full = pruned.offered.emplace_back(name.Full());
+    const rules::ToolId& id = pruned.offered.emplace_back(request.tools[i].name.Id());
+    const std::string& full = id.full();
     if (plan.actions[i] == Action::kRemove) {
       pruned.removed.push_back(full);
     } else if (plan.actions[i] == Action::kCompact) {
       pruned.compacted.push_back(full);
-    } else if (rules::Judge(lists, {full, name.own.String()}).remove) {
+    } else if (judge.Of(id).action == rules::Action::kRemove) {
       pruned.stayed.push_back(full);
     }
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/dialect/dialect.h"
+#include "common/rules/tool_id.h"
 #include "secateur/v1/lists.pb.h"
 
 namespace secateur::agent {
@@ -16,7 +17,7 @@ struct Pruned {
   std::string_view fail_open;
   // Names of tools. `stayed` were on a list, but the request cannot do without them or they cost
   // nothing.
-  std::vector<std::string> offered;
+  std::vector<rules::ToolId> offered;
   std::vector<std::string> removed;
   std::vector<std::string> compacted;
   std::vector<std::string> stayed;

@@ -65,7 +65,7 @@ bool AllRemoved(const Request& request, const Plan& plan, Family family) {
 
 bool Splice(const Request& request, const Plan& plan, json::Edits& edits) {
   for (const CutTool& tool : plan.cut->tools) {
-    if (tool.compacted.empty()) continue;
+    if (tool.action != rules::Action::kCompact) continue;
     // The tail stays, so that a breakpoint can still be appended.
     const json::Value entry = request.tools[tool.index].entry;
     const size_t tail = json::ObjectTail(entry).size();

@@ -29,8 +29,8 @@ void Census::Count(std::string_view client, std::string_view dialect,
   if (!counted_.insert(offer->manifest.hash).second) return;
   if (counted_.size() > kMostNames) counted_.clear();
   for (const OfferedTool& tool : offer->manifest.tools) {
-    if (names_.size() < kMostNames && tool.name.size() <= rules::kMaxEntryBytes) {
-      names_.insert(tool.name);
+    if (names_.size() < kMostNames && tool.id.full().size() <= rules::kMaxEntryBytes) {
+      names_.insert(tool.id);
     }
   }
 }
@@ -52,8 +52,10 @@ std::vector<Census::Seen> Census::Manifests() const {
 
 std::vector<Census::StaleName> Census::Stale(const v1::ListSet& lists) const {
   std::unique_lock lock(mutex_);
-  const std::vector<std::string> names(names_.begin(), names_.end());
+  const std::vector<rules::ToolId> tools(names_.begin(), names_.end());
   lock.unlock();
+  std::vector<std::string> names;
+  for (const rules::ToolId& tool : tools) names.push_back(tool.full());
 
   std::vector<StaleName> stale;
   // Past the limit, a name that is not here may well have been offered.
@@ -61,7 +63,7 @@ std::vector<Census::StaleName> Census::Stale(const v1::ListSet& lists) const {
   for (const v1::ToolList& list : lists.lists()) {
     for (const std::string& entry : list.remove()) {
       if (stale.size() == kMostStale || std::ranges::binary_search(names, entry) ||
-          rules::MatchesAny(entry, names)) {
+          rules::MatchesAny(entry, tools)) {
         continue;
       }
       stale.push_back({list.name(), entry, Nearest(entry, names).value_or("")});

@@ -47,7 +47,7 @@ class Census {
   mutable std::mutex mutex_;
   std::map<std::string_view, int64_t> requests_;
   std::deque<Seen> recent_;
-  std::set<std::string> names_;
+  std::set<rules::ToolId> names_;
   // The manifests whose names have been added.
   std::set<uint64_t> counted_;
 };

@@ -8,6 +8,7 @@
 #include "agent/exchange/exchange.h"
 #include "agent/pipeline/census.h"
 #include "agent/pipeline/planner.h"
+#include "agent/pipeline/record.h"
 #include "agent/pipeline/rulebook.h"
 #include "common/base/clock.h"
 #include "common/json/memory.h"

@@ -30,8 +30,11 @@ std::shared_ptr<const Cut> Project(const Request& request, const Plan& applied,
   const Plan plan = Decide(request, *AsIfEnforced(enforced, observed), needs);
   if (plan.cut == nullptr) return nullptr;
   Cut besides = *plan.cut;
-  std::erase_if(besides.tools,
-                [&](const CutTool& tool) { return applied.actions[tool.index] != Action::kKeep; });
+  std::erase_if(besides.tools, [&](const CutTool& tool) {
+    const Action done = applied.actions[tool.index];
+    return done != Action::kKeep &&
+           (done != Action::kCompact || tool.action == rules::Action::kCompact);
+  });
   return besides.tools.empty() ? nullptr : std::make_shared<const Cut>(std::move(besides));
 }
 

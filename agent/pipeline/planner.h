@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "agent/edit/edit.h"
+#include "agent/pipeline/record.h"
 #include "common/base/recent.h"
 
 namespace secateur::agent {

@@ -8,69 +8,18 @@
 
 #include <absl/time/time.h>
 
+#include "agent/conversation/pin_state.h"
+#include "agent/edit/cut.h"
 #include "common/pricing/usage.h"
 
 // What the request path hands to the accounts. Definitions and samples are for counting tokens in
 // memory: they are never stored, logged or reported.
 namespace secateur::agent {
 
-struct OfferedTool {
-  // `namespace__name` for a tool in a namespace.
-  std::string name;
-  // The JSON that the client sent.
-  std::string definition;
-  // Outside the prompt, so it costs nothing.
-  bool deferred = false;
-};
-
-// The tools of a request. Requests that offer the same tools share one.
-struct Manifest {
-  uint64_t hash = 0;
-  std::vector<OfferedTool> tools;
-
-  // The memory that it takes.
-  size_t Weight() const {
-    size_t bytes = 0;
-    for (const OfferedTool& tool : tools) {
-      bytes += sizeof tool + tool.name.size() + tool.definition.size();
-    }
-    return bytes;
-  }
-};
-
-struct CutTool {
-  // Into Manifest::tools.
-  size_t index = 0;
-  // The list that gets the saving.
-  std::string list;
-  int64_t revision = 0;
-  // What is sent in the definition's place if it is compacted; empty if it is removed.
-  std::string compacted;
-};
-
-// What an edit takes out of one manifest. Requests with the same manifest and edit share one.
-struct Cut {
-  // Tells apart the tool lists that the provider sees. Never 0.
-  uint64_t hash = 0;
-  std::vector<CutTool> tools;
-};
-
 struct ListRevision {
   std::string list;
   int64_t revision = 0;
   bool observed = false;
-};
-
-// How a request came by its edit.
-enum class PinState {
-  // No assistant turn yet.
-  kOpening,
-  // A known conversation, on the tools that it had.
-  kPinned,
-  // A known conversation, whose tools we have just changed.
-  kMoved,
-  // History that this agent has not seen. Its earlier turns may have had other tools.
-  kAdopted,
 };
 
 enum class Outcome {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "common/base/hash.h"
+#include "common/rules/judge.h"
 #include "common/rules/lists.h"
 
 namespace secateur::agent {
@@ -14,7 +15,8 @@ FrozenListsPtr Select(const v1::ListSet& lists, std::string_view client, std::st
                       const Wanted& wanted) {
   v1::ListSet selected;
   for (const v1::ToolList& list : lists.lists()) {
-    if (wanted(list) && rules::Applies(list, client, path)) *selected.add_lists() = list;
+    if (wanted(list) && rules::Applies(list, {.client = client, .path = path}))
+      *selected.add_lists() = list;
   }
   return Freeze(std::move(selected));
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/conversation/choice.h"
+#include "agent/pipeline/record.h"
 #include "common/base/recent.h"
 
 namespace secateur::agent {

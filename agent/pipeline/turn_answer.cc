@@ -26,11 +26,11 @@ void Guarded(const Work& work) {
 
 // A call to a tool in the default namespace comes without it.
 void NameAsOffered(const Manifest& manifest, std::string& call) {
-  if (std::ranges::count(manifest.tools, call, &OfferedTool::name) > 0) return;
-  const std::string suffix = "__" + call;
+  const auto in_full = [](const OfferedTool& tool) -> auto& { return tool.id.full(); };
+  if (std::ranges::count(manifest.tools, call, in_full) > 0) return;
   const auto offered = std::ranges::find_if(
-      manifest.tools, [&](const OfferedTool& tool) { return tool.name.ends_with(suffix); });
-  if (offered != manifest.tools.end()) call = offered->name;
+      manifest.tools, [&](const OfferedTool& tool) { return tool.id.name() == call; });
+  if (offered != manifest.tools.end()) call = offered->id.full();
 }
 
 bool Succeeded(int status) { return status >= 200 && status < 300; }

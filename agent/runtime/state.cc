@@ -20,7 +20,7 @@ std::string ManifestsJson(const Census& census) {
     for (const OfferedTool& tool : seen.offer->manifest.tools) {
       const std::string_view comma = tools.empty() ? "" : ",";
       tools.append(comma).append(tool.definition);
-      names.append(comma).append(boost::json::serialize(boost::json::string_view(tool.name)));
+      names.append(comma).append(boost::json::serialize(boost::json::string_view(tool.id.full())));
     }
     manifests += fmt::format(R"({}{{"client":"{}","dialect":"{}","names":[{}],"tools":[{}]}})",
                              manifests.empty() ? "" : ",", seen.client, seen.dialect, names, tools);

@@ -10,29 +10,22 @@
 #include "common/base/text.h"
 #include "common/json/document.h"
 #include "common/ledger/times.h"
+#include "common/rules/judge.h"
 #include "common/rules/lists.h"
 
 namespace secateur::connect {
 namespace {
 
-bool Serves(const v1::ToolList& list, const std::string& client) {
-  return list.clients().empty() || std::ranges::any_of(list.clients(), [&](const auto& name) {
-           return EqualsIgnoringCase(name, client);
-         });
-}
-
 // Whether some client of `list` has no enforced list that keeps the tool.
-bool Prevails(const v1::ToolList& list, rules::ToolName tool, const v1::AgentState& state) {
+bool Prevails(const v1::ToolList& list, const rules::ToolId& tool, const v1::AgentState& state) {
   return std::ranges::any_of(rules::ClientNames(), [&](const std::string& client) {
-    v1::ListSet enforced;
-    for (const v1::ToolList& other : state.lists()) {
-      if (!rules::IsObserved(other) && Serves(other, client)) *enforced.add_lists() = other;
-    }
-    return Serves(list, client) && rules::Judge(enforced, tool).kept_by == nullptr;
+    const rules::Scope scope{.client = client};
+    return rules::Applies(list, scope) &&
+           rules::Judge(state.lists(), scope).Of(tool).action != rules::Action::kKeep;
   });
 }
 
-std::optional<Mention> FindMention(const v1::ToolList& list, rules::ToolName tool) {
+std::optional<Mention> FindMention(const v1::ToolList& list, const rules::ToolId& tool) {
   for (const auto& [field, entries] : {std::pair{"keep", &list.keep()},
                                        {"remove", &list.remove()},
                                        {"compact", &list.compact().enums()},
@@ -108,8 +101,10 @@ Explanation Explain(const std::string& tool, const v1::AgentState& state,
     for (const Offered& other : offered) names.push_back(other.name);
     explanation.nearest = Nearest(tool, names).value_or("");
   }
-  const rules::ToolName name =
-      known == offered.end() ? rules::ToolName(tool) : rules::ToolName(known->name, known->bare);
+  const rules::ToolId name = known == offered.end() ? rules::ToolId(tool)
+                             : known->bare == known->name
+                                 ? rules::ToolId(known->name)
+                                 : rules::ToolId::GuessFromFullName(known->name);
   for (const v1::ToolList& list : state.lists()) {
     std::optional<Mention> mention = FindMention(list, name);
     if (!mention) continue;

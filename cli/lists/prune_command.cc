@@ -54,9 +54,11 @@ void PrintSummary(const agent::Pruned& pruned, int64_t before, const v1::ToolLis
   PrintNames("removed", pruned.removed);
   PrintNames("compacted", pruned.compacted);
   PrintNames("kept, as forced, referred to, deferred or needed by others", pruned.stayed);
+  std::vector<std::string> names;
+  for (const rules::ToolId& tool : pruned.offered) names.push_back(tool.full());
   for (const std::string& entry : list.remove()) {
     if (rules::MatchesAny(entry, pruned.offered)) continue;
-    const std::optional<std::string> nearest = Nearest(entry, pruned.offered);
+    const std::optional<std::string> nearest = Nearest(entry, names);
     fmt::print(stderr, "not in this request: {}{}\n", entry,
                nearest ? fmt::format(" (did you mean {}?)", Printable(*nearest)) : "");
   }

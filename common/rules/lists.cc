@@ -33,11 +33,6 @@ constexpr struct {
     {"", "other"},
 };
 
-bool AnyMatches(const Entries& entries, ToolName tool) {
-  return std::ranges::any_of(entries,
-                             [&](const std::string& entry) { return Matches(entry, tool); });
-}
-
 absl::Status ValidateEntries(std::string_view field, const Entries& entries) {
   if (entries.size() > kMaxEntries) {
     return Invalid("{} has {} entries and the limit is {}; use globs such as mcp__server__*", field,
@@ -71,11 +66,6 @@ absl::Status ValidateName(const std::string& name) {
       "name: \"{}\" must start with a letter or digit, and hold at most {} letters, "
       "digits, '-', '_' and '.'",
       Printable(name), kMaxNameBytes);
-}
-
-bool NamesClient(const v1::ToolList& list, std::string_view client) {
-  return std::ranges::any_of(
-      list.clients(), [&](const std::string& name) { return EqualsIgnoringCase(name, client); });
 }
 
 }  // namespace
@@ -129,41 +119,6 @@ bool IsObserved(const v1::ToolList& list) { return list.mode() == v1::MODE_OBSER
 bool NamesPath(const v1::ToolList& list, std::string_view path) {
   return std::ranges::any_of(list.paths(),
                              [&](const std::string& named) { return path.ends_with(named); });
-}
-
-bool Applies(const v1::ToolList& list, std::string_view client, std::string_view path) {
-  return (list.clients().empty() || NamesClient(list, client)) &&
-         (list.paths().empty() || NamesPath(list, path));
-}
-
-bool Matches(std::string_view entry, ToolName tool) {
-  return GlobMatches(entry, tool.full) ||
-         (tool.bare.size() != tool.full.size() && GlobMatches(entry, tool.bare));
-}
-
-bool MatchesAny(std::string_view entry, std::span<const std::string> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) {
-    const size_t split = name.rfind("__");
-    return Matches(entry, {name, split == std::string_view::npos ? name : name.substr(split + 2)});
-  });
-}
-
-Verdict Judge(const v1::ListSet& lists, ToolName tool) {
-  const auto first = [](const v1::ToolList* best, const v1::ToolList& list) {
-    return best == nullptr || list.name() < best->name() ? &list : best;
-  };
-  const v1::ToolList* remover = nullptr;
-  Verdict compaction;
-  for (const v1::ToolList& list : lists.lists()) {
-    if (AnyMatches(list.keep(), tool)) return {.kept_by = &list};
-    if (AnyMatches(list.remove(), tool)) remover = first(remover, list);
-    const bool enums = AnyMatches(list.compact().enums(), tool);
-    const bool patterns = AnyMatches(list.compact().patterns(), tool);
-    if (enums || patterns) compaction.list = first(compaction.list, list);
-    compaction.compact_enums |= enums;
-    compaction.compact_patterns |= patterns;
-  }
-  return remover != nullptr ? Verdict{.remove = true, .list = remover} : compaction;
 }
 
 }  // namespace secateur::rules

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/ledger/plan.h"
+#include "common/rules/judge.h"
 #include "common/rules/lists.h"
 
 namespace secateur::sample {
@@ -26,14 +27,13 @@ struct Fate {
 
 std::vector<Fate> FatesOf(const Persona& persona, const v1::ListSet& lists) {
   std::vector<Fate> fates;
+  const rules::Judge enforced(lists.lists(), {});
+  const rules::Judge projected(lists.lists(), {.modes = rules::Modes::kAllEnforced});
   for (const Tool& tool : ToolsOf(persona)) {
-    Fate& fate = fates.emplace_back(Fate{.tool = &tool});
-    for (const v1::ToolList& list : lists.lists()) {
-      const bool names = std::ranges::any_of(list.remove(), [&](const std::string& entry) {
-        return rules::Matches(entry, rules::ToolName(tool.name));
-      });
-      if (names && !fate.IsRemoved()) fate.list = &list;
-    }
+    const rules::ToolId id(tool.name);
+    rules::Verdict verdict = enforced.Of(id);
+    if (verdict.action != rules::Action::kRemove) verdict = projected.Of(id);
+    fates.push_back({&tool, verdict.action == rules::Action::kRemove ? verdict.list : nullptr});
   }
   return fates;
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/rules/lists.h"
+#include "common/rules/tool_id.h"
 
 namespace secateur::tools {
 namespace {
@@ -17,9 +18,8 @@ bool Names(const v1::ToolList& list, const google::protobuf::RepeatedPtrField<st
   }
   // A tool in a namespace is reported as namespace__name, and also answers to the name alone.
   // Claude Code has such names, but no namespaces.
-  const size_t separator = client == "claude-code" ? std::string_view::npos : tool.rfind("__");
-  const rules::ToolName name(
-      tool, separator == std::string_view::npos ? tool : tool.substr(separator + 2));
+  const rules::ToolId name =
+      client == "claude-code" ? rules::ToolId(tool) : rules::ToolId::GuessFromFullName(tool);
   return std::ranges::any_of(entries,
                              [&](const std::string& entry) { return rules::Matches(entry, name); });
 }

@@ -141,7 +141,8 @@ TEST(BooksTest, LosesNoFractionOfAMicroOverAMillionRequests) {
   // Each costs 0.13 micros and saves 0.01: one token of a tool, read at $0.01 a million.
   RequestRecord record = Pruned({.cache_read = 13});
   record.model = "claude-haiku-5-5";
-  record.manifest = std::make_shared<Manifest>(Manifest{7, {{"Read", "a"}, {"Workflow", "b"}}});
+  record.manifest = std::make_shared<Manifest>(
+      Manifest{7, {{rules::ToolId("Read"), "a"}, {rules::ToolId("Workflow"), "b"}}});
   const auto books = NewBooks();
   for (int i = 0; i < 1'000'000; ++i) books->Book(record);
   const v1::Counts sum = Sum(books->TakeChanges(true).report);
@@ -206,8 +207,8 @@ TEST(BooksTest, EndlessNamesMakeFewRowsAndLoseNoSpend) {
   RequestRecord record = Pruned(kWarm);
   for (uint64_t i = 0; i < 1'000'000; ++i) {
     record.model = fmt::format("\xff{}/claude-opus-5", i);
-    record.manifest =
-        std::make_shared<Manifest>(Manifest{i, {{record.model, "a"}, {std::to_string(i), "b"}}});
+    record.manifest = std::make_shared<Manifest>(
+        Manifest{i, {{rules::ToolId(record.model), "a"}, {rules::ToolId(std::to_string(i)), "b"}}});
     books->Book(record);
   }
   const v1::Report report = books->TakeChanges(true).report;

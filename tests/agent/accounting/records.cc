@@ -10,7 +10,7 @@ std::shared_ptr<const agent::Manifest> ManifestOf(const std::vector<std::string>
   auto manifest = std::make_shared<agent::Manifest>();
   for (const std::string& name : names) {
     manifest->hash = Mix(manifest->hash, Hash(name));
-    manifest->tools.push_back({name, definition});
+    manifest->tools.push_back({rules::ToolId(name), definition});
   }
   return manifest;
 }

@@ -85,9 +85,9 @@ TEST(ExactnessTest, EachRecordedBodyTellsItsDialectAndLosesOnlyOneTool) {
     if (whole.offered.size() < 3) continue;
     EXPECT_EQ(whole.dialect, ApiPathOf(recorded.path()).dialect->name);
 
-    std::vector<std::string> rest = whole.offered;
+    std::vector<rules::ToolId> rest = whole.offered;
     rest.erase(rest.begin() + 2);
-    const Pruned pruned = Prune(recorded.body, nullptr, Removing({whole.offered[2]}));
+    const Pruned pruned = Prune(recorded.body, nullptr, Removing({whole.offered[2].full()}));
     EXPECT_EQ(Prune(pruned.body, nullptr, {}).offered, rest);
     EXPECT_TRUE(boost::json::parse(pruned.body).is_object());
   }
@@ -198,7 +198,9 @@ TEST(VerifyTest, RefusesAnEditThatIsWrongOrNoShorter) {
   const ParsedBody body(R"({"tools":[{"name":"A","description":"long"},{"name":"B"}]})",
                         &kAnthropic);
   const auto failure = [&](const std::string& compacted) {
-    const Cut cut{.hash = 1, .tools = {{.index = 0, .compacted = compacted}}};
+    const Cut cut{
+        .hash = 1,
+        .tools = {{.index = 0, .action = rules::Action::kCompact, .compacted = compacted}}};
     return Edit(body, {{Action::kCompact, Action::kKeep}, std::make_shared<Cut>(cut)}).failure;
   };
   EXPECT_EQ(failure(R"({"name":"A"})"), "");
