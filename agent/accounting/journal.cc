@@ -125,7 +125,7 @@ v1::Counts Journal::Post(const Entry& entry) {
 
 void Journal::MoveTo(v1::Report& report) {
   for (auto& [hash, row] : rows_) {
-    row.mutable_counts()->clear_net_micros();
+    ledger::ClearDerived(*row.mutable_counts());
     *report.add_rows() = std::move(row);
   }
   rows_.clear();

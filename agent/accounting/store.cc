@@ -41,7 +41,7 @@ absl::Status AddRow(sql::Connection& connection, const v1::LedgerRow& row) {
                             "SELECT counts FROM ledger WHERE grain = ? AND start = ? AND kind = ?",
                             {seconds, start, sql::Blob{kind}}));
     ledger::Add(row.counts(), counts);
-    counts.clear_net_micros();
+    ledger::ClearDerived(counts);
     RETURN_IF_ERROR(connection.Execute(
         "INSERT INTO ledger VALUES (?, ?, ?, ?) "
         "ON CONFLICT (grain, start, kind) DO UPDATE SET counts = excluded.counts",

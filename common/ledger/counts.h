@@ -16,16 +16,18 @@ struct Column {
   void (v1::Counts::*set)(int64_t);
 };
 
-// Every number of Counts but `net_micros`, which is derived.
+// Every number of Counts but the two nets, which are derived.
 std::span<const Column> Columns();
 
 // Stops at the ends of the range ($9 trillion in micros) where a plain sum would wrap around.
 int64_t SaturatingAdd(int64_t a, int64_t b);
 
-// Adds each column, and derives `net_micros`.
+// Adds each column, and derives the nets.
 void Add(const v1::Counts& more, v1::Counts& sum);
 // Undoes that.
 void Subtract(const v1::Counts& part, v1::Counts& sum);
+// For counts that are about to be stored or sent.
+void ClearDerived(v1::Counts& counts);
 
 // Merges the figures of two rows of one tool, and leaves the key of `sum` alone.
 void Add(const v1::ToolRow& more, v1::ToolRow& sum);

@@ -19,6 +19,19 @@ constexpr std::string_view kSelectTools =
 constexpr std::string_view kSelectRevisions =
     "SELECT body FROM revision_evidence WHERE list = ? AND minute = ? AND host = ?";
 
+using CallsByTool = google::protobuf::RepeatedPtrField<v1::ToolCalls>;
+
+void Merge(const CallsByTool& more, CallsByTool& known) {
+  for (const v1::ToolCalls& calls : more) {
+    const auto same = std::ranges::find(known, calls.tool(), &v1::ToolCalls::tool);
+    if (same != known.end()) {
+      same->set_calls(ledger::SaturatingAdd(same->calls(), calls.calls()));
+    } else if (known.size() < kMaxCalledToolsInAMinute) {
+      *known.Add() = calls;
+    }
+  }
+}
+
 void Merge(const v1::RevisionRow& more, v1::RevisionRow& sum) {
   using ledger::SaturatingAdd;
   sum.set_conversations(SaturatingAdd(sum.conversations(), more.conversations()));
@@ -28,15 +41,17 @@ void Merge(const v1::RevisionRow& more, v1::RevisionRow& sum) {
       SaturatingAdd(sum.fallback_conversations(), more.fallback_conversations()));
   sum.set_harmed_conversations(
       SaturatingAdd(sum.harmed_conversations(), more.harmed_conversations()));
-  auto& known = *sum.mutable_removed_tool_calls();
-  for (const v1::ToolCalls& calls : more.removed_tool_calls()) {
-    const auto same = std::ranges::find(known, calls.tool(), &v1::ToolCalls::tool);
-    if (same != known.end()) {
-      same->set_calls(SaturatingAdd(same->calls(), calls.calls()));
-    } else if (known.size() < kMaxCalledToolsInAMinute) {
-      *known.Add() = calls;
-    }
-  }
+  sum.set_deferred_conversations(
+      SaturatingAdd(sum.deferred_conversations(), more.deferred_conversations()));
+  sum.set_loads(SaturatingAdd(sum.loads(), more.loads()));
+  sum.set_defer_avoided_micros(
+      SaturatingAdd(sum.defer_avoided_micros(), more.defer_avoided_micros()));
+  sum.set_load_micros(SaturatingAdd(sum.load_micros(), more.load_micros()));
+  sum.set_cache_avoided_micros(
+      SaturatingAdd(sum.cache_avoided_micros(), more.cache_avoided_micros()));
+  sum.set_cache_added_micros(SaturatingAdd(sum.cache_added_micros(), more.cache_added_micros()));
+  Merge(more.removed_tool_calls(), *sum.mutable_removed_tool_calls());
+  Merge(more.calling_conversations(), *sum.mutable_calling_conversations());
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ void AddCell(int64_t key, int64_t label_set, const v1::Counts& counts, v1::Ledge
 }
 
 std::string Packed(v1::LedgerPage& page) {
-  for (v1::LedgerCell& cell : *page.mutable_cells()) cell.mutable_counts()->clear_net_micros();
+  for (v1::LedgerCell& cell : *page.mutable_cells()) ledger::ClearDerived(*cell.mutable_counts());
   return page.SerializeAsString();
 }
 

@@ -24,7 +24,7 @@ bool Short(std::initializer_list<std::string_view> names) {
 
 bool IsSound(const v1::LedgerRow& row) {
   const v1::LedgerKey& key = row.key();
-  return Short({key.endpoint(), key.model(), key.client(), key.list()}) &&
+  return Short({key.endpoint(), key.model(), key.client(), key.list(), key.lever(), key.cause()}) &&
          std::ranges::all_of(ledger::Columns(), [&](const ledger::Column& column) {
            return Plausible({(row.counts().*column.get)()});
          });
@@ -34,17 +34,24 @@ bool IsSound(const v1::ToolRow& row) {
   return Short({row.client(), row.tool()}) &&
          Plausible({row.bytes(), row.tokens(), row.conversations(), row.removed_conversations(),
                     row.calls(), row.removed_calls(), row.cost_micros(),
-                    row.equivalent_cost_micros()});
+                    row.equivalent_cost_micros(), row.deferred_conversations(),
+                    row.loader_conversations(), row.calling_conversations(), row.loads(),
+                    row.unloaded_calls(), row.load_micros(), row.projected_load_micros(),
+                    row.avoided_micros(), row.catalogue_tokens(), row.schema_tokens()});
 }
 
 bool IsSound(const v1::RevisionRow& row) {
+  const auto sound = [](const v1::ToolCalls& calls) {
+    return Short({calls.tool()}) && Plausible({calls.calls()});
+  };
   // It becomes a key, and PostgreSQL has no text with a NUL in it.
   return Short({row.list()}) && row.list().find('\0') == std::string::npos &&
          Plausible({row.conversations(), row.rejected_conversations(), row.fallback_conversations(),
-                    row.harmed_conversations()}) &&
-         std::ranges::all_of(row.removed_tool_calls(), [](const v1::ToolCalls& calls) {
-           return Short({calls.tool()}) && Plausible({calls.calls()});
-         });
+                    row.harmed_conversations(), row.deferred_conversations(), row.loads(),
+                    row.defer_avoided_micros(), row.load_micros(), row.cache_avoided_micros(),
+                    row.cache_added_micros()}) &&
+         std::ranges::all_of(row.removed_tool_calls(), sound) &&
+         std::ranges::all_of(row.calling_conversations(), sound);
 }
 
 }  // namespace
