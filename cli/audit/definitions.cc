@@ -81,11 +81,10 @@ absl::Status AddTool(json::Value value, const std::string& prefix, std::vector<T
   const schema::Definition parts(value);
   const std::string name = parts.name.IsString() ? parts.name.String() : NameOfBuiltIn(value);
   if (name.empty()) return Invalid("tool {} has no name", tools.size() + 1);
-  const bool may_be_strict =
-      value["type"].Is("function") && value["name"] && !value["strict"].IsSet();
   Tool tool{.name = prefix + name,
             .description = parts.description.String(),
-            .constrained = parts.strict || may_be_strict,
+            .constrained = parts.strict || parts.strict_if_simple,
+            .strict_if_simple = parts.strict_if_simple,
             .deferred = value["defer_loading"].IsTrue()};
   if (parts.parameters.IsSet() && parts.name.IsString()) {
     tool.schema = Stringify(parts.parameters);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "common/base/text.h"
 #include "common/schema/compact.h"
@@ -15,16 +16,25 @@ int64_t Count(std::string_view text) { return tokens::O200k().Count(text); }
 
 void MeasureRewrites(ToolCost& cost) {
   const Tool& tool = *cost.tool;
-  const auto rewritten = [&](bool enums, bool patterns) {
-    return schema::Compact(tool.definition, {enums, patterns, tool.constrained});
+  schema::Rewrites rewrites{.constrained = tool.constrained,
+                            .strict_if_simple = tool.strict_if_simple};
+  // Each rewrite's share is what it adds to those before it, so that the shares add up.
+  int64_t left = cost.tokens;
+  const auto add = [&](bool& rewrite) -> int64_t {
+    rewrite = true;
+    std::optional<std::string> compacted = schema::Compact(tool.definition, rewrites);
+    if (!compacted || compacted == cost.compacted) return 0;
+    const int64_t before = std::exchange(left, Count(*compacted));
+    cost.compacted = std::move(compacted);
+    return before - left;
   };
-  cost.compacted = rewritten(true, true);
-  if (!cost.compacted) return;
-  // The patterns' share is what they add after the enums, so that the two add up.
-  const std::optional<std::string> collapsed = rewritten(true, false);
-  const int64_t after_enums = collapsed ? Count(*collapsed) : cost.tokens;
-  cost.enums_tokens = cost.tokens - after_enums;
-  if (collapsed != cost.compacted) cost.patterns_tokens = after_enums - Count(*cost.compacted);
+  cost.schemas_tokens = add(rewrites.schemas);
+  if (cost.compacted) {
+    const auto used = schema::WithoutUnusedDefinitions(tool.definition, *cost.compacted);
+    if (used) cost.unused_definition_tokens = cost.tokens - Count(*used);
+  }
+  cost.enums_tokens = add(rewrites.enums);
+  cost.patterns_tokens = add(rewrites.patterns);
 }
 
 ToolCost MeasureTool(const Tool& tool, bool kept) {

@@ -26,7 +26,10 @@ struct ToolCost {
   bool kept = false;
   bool lopsided = false;
   bool long_description = false;
-  // What each rewrite would recover, and the definition after both, if they change it.
+  // What each rewrite would recover, and the definition after all, if they change it.
+  int64_t schemas_tokens = 0;
+  // Part of `schemas_tokens`.
+  int64_t unused_definition_tokens = 0;
   int64_t enums_tokens = 0;
   int64_t patterns_tokens = 0;
   std::optional<std::string> compacted;

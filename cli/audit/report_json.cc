@@ -29,6 +29,8 @@ object JsonOf(const SourceCost& source) {
       {"top2Tokens", source.Top(2)},
       {"top5Tokens", source.Top(5)},
       {"deferredTokens", source.DeferredTokens()},
+      {"schemasRecover", source.Sum(&ToolCost::schemas_tokens)},
+      {"unusedDefinitionTokens", source.Sum(&ToolCost::unused_definition_tokens)},
       {"enumsRecover", source.Sum(&ToolCost::enums_tokens)},
       {"patternsRecover", source.Sum(&ToolCost::patterns_tokens)},
       {"repeatedPatterns", std::move(patterns)},
@@ -51,6 +53,8 @@ object JsonOf(const ToolCost& cost, const std::string& source, bool diff) {
       {"longDescription", cost.long_description},
       {"kept", cost.kept},
       {"deferred", cost.tool->deferred},
+      {"schemasRecover", cost.schemas_tokens},
+      {"unusedDefinitionTokens", cost.unused_definition_tokens},
       {"enumsRecover", cost.enums_tokens},
       {"patternsRecover", cost.patterns_tokens},
   };

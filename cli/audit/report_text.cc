@@ -84,11 +84,17 @@ std::string Findings(const SourceCost& source, const std::string& model) {
                   fmt::format("{} times in {}, {}: {}", each.count, Counted(each.tools, "tool"),
                               Counted(each.tokens, "token"), each.pattern)});
   }
-  for (const auto& [label, part] : {std::pair("compact enums", &ToolCost::enums_tokens),
+  for (const auto& [label, part] : {std::pair("compact schemas", &ToolCost::schemas_tokens),
+                                    std::pair("compact enums", &ToolCost::enums_tokens),
                                     std::pair("compact patterns", &ToolCost::patterns_tokens)}) {
     table.AddRow(
         {label, fmt::format("recovers {} ({}) in {}", Counted(source.Sum(part), "token"),
                             Share(source.Sum(part), total), Counted(count(part), "tool"))});
+  }
+  if (const int64_t unused = source.Sum(&ToolCost::unused_definition_tokens); unused > 0) {
+    table.AddRow({"unused definitions",
+                  Counted(unused, "token") +
+                      " of what schemas recovers; that providers bill them is unconfirmed"});
   }
   if (source.model_tokens) {
     table.AddRow({model, Counted(*source.model_tokens, "token") +

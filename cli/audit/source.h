@@ -22,6 +22,8 @@ struct Tool {
   std::string definition;
   // The provider may hold the model's output to the schema.
   bool constrained = false;
+  // It does so only if the schema is simple enough.
+  bool strict_if_simple = false;
   // Outside the prompt until the model asks for it.
   bool deferred = false;
 };

@@ -9,6 +9,7 @@
 
 #include "common/json/edits.h"
 #include "common/schema/definition.h"
+#include "common/schema/redundancy.h"
 #include "common/schema/survey.h"
 
 namespace secateur::schema {
@@ -63,10 +64,9 @@ size_t CountChoices(const Survey& survey) {
   return count;
 }
 
-}  // namespace
-
-std::optional<std::string> Compact(std::string_view definition, const Rewrites& rewrites) {
-  if (rewrites.version != kCompactVersion) return std::nullopt;
+std::optional<std::string> RewriteEnumsAndPatterns(std::string_view definition,
+                                                   const Rewrites& rewrites) {
+  if (!rewrites.enums && !rewrites.patterns) return std::nullopt;
   json::Document document;
   const Definition tool(document.Parse(definition));
   const Survey survey(tool.parameters);
@@ -88,6 +88,24 @@ std::optional<std::string> Compact(std::string_view definition, const Rewrites& 
   std::string result = edits.Apply();
   if (result.size() >= definition.size()) return std::nullopt;
   return result;
+}
+
+}  // namespace
+
+std::optional<std::string> Compact(std::string_view definition, const Rewrites& rewrites) {
+  if (rewrites.version < 1 || rewrites.version > kCompactVersion) return std::nullopt;
+  std::optional<std::string> lean;
+  if (rewrites.schemas && rewrites.version >= 2 && !rewrites.strict_if_simple) {
+    lean = WithoutRedundancy(definition, rewrites.constrained);
+  }
+  if (auto shorter = RewriteEnumsAndPatterns(lean ? *lean : definition, rewrites)) return shorter;
+  return lean;
+}
+
+std::optional<std::string> WithoutUnusedDefinitions(std::string_view definition,
+                                                    std::string_view compacted) {
+  std::optional<std::string> used = WithUsedDefinitionsOnly(definition);
+  return used && !WithUsedDefinitionsOnly(compacted) ? used : std::nullopt;
 }
 
 std::vector<std::string> Patterns(std::string_view definition) {

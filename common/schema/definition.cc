@@ -14,6 +14,7 @@ Definition::Definition(json::Value tool) {
     if (!parameters.IsSet()) parameters = inner.Only(key);
   }
   maybe_openapi = !tool["type"] && parameters == tool["parameters"];
+  strict_if_simple = tool["type"].Is("function") && tool["name"] && !tool["strict"].IsSet();
   if (tool["toolSpec"]) parameters = parameters.Only("json");
   for (const json::Value owner : {tool, inner}) {
     for (const json::Value member : owner.Members()) {

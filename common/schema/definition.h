@@ -12,6 +12,8 @@ struct Definition {
   json::Value description;
   json::Value parameters;
   bool strict = false;
+  // A Responses function with no `strict`, which the provider makes strict if its schema allows.
+  bool strict_if_simple = false;
   // It may be Gemini's subset of OpenAPI, whose `enum` takes only strings.
   bool maybe_openapi = false;
 };

@@ -1,47 +1,15 @@
 #include "common/schema/survey.h"
 
-#include <algorithm>
 #include <string>
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
+#include "common/schema/applicators.h"
 #include "common/schema/compact.h"
 
 namespace secateur::schema {
 namespace {
-
-struct Applicator {
-  std::string_view keyword;
-  // Its value maps names to subschemas. Otherwise it is a subschema, or an array of them.
-  bool named = false;
-  // Its subschemas' verdicts are negated, counted or branched on.
-  bool tests = false;
-};
-
-constexpr Applicator kApplicators[] = {
-    {"properties", true},
-    {"patternProperties", true},
-    {"$defs", true},
-    {"definitions", true},
-    {"dependentSchemas", true},
-    {"dependencies", true},
-    {"items"},
-    {"prefixItems"},
-    {"additionalItems"},
-    {"additionalProperties"},
-    {"unevaluatedItems"},
-    {"unevaluatedProperties"},
-    {"propertyNames"},
-    {"allOf"},
-    {"anyOf"},
-    {"then"},
-    {"else"},
-    {"oneOf", false, true},
-    {"not", false, true},
-    {"if", false, true},
-    {"contains", false, true},
-};
 
 json::Value Step(json::Value container, const std::string& segment) {
   size_t index = 0;
@@ -82,9 +50,8 @@ void Survey::Walk(Visit visit, int depth, bool by_reference) {
       complete_ = false;
     }
     if (!member.IsObject() && !member.IsArray()) continue;
-    const auto* applicator = std::ranges::find_if(
-        kApplicators, [&](const Applicator& each) { return key.Is(each.keyword); });
-    if (applicator == std::end(kApplicators)) continue;
+    const Applicator* applicator = FindApplicator(key);
+    if (applicator == nullptr) continue;
     const bool child_tested = tested || applicator->tests;
     if (applicator->named || member.IsArray()) {
       for (const json::Value child : member.Items()) {

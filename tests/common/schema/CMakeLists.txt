@@ -1,1 +1,1 @@
-secateur_test(DEPS common_schema lib::boost_json)
+secateur_test(DEPS common_schema common_tokens lib::boost_json)

@@ -2,23 +2,15 @@
 
 #include <random>
 
-#include <boost/json.hpp>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
-#define VALIJSON_USE_EXCEPTIONS 1
-#include <valijson/adapters/boost_json_adapter.hpp>
-#include <valijson/schema.hpp>
-#include <valijson/schema_parser.hpp>
-#include <valijson/validator.hpp>
+
+#include "tests/common/schema/validator.h"
 
 namespace secateur::schema {
 namespace {
 
 constexpr Rewrites kBoth{.enums = true, .patterns = true};
-
-std::string Tool(std::string_view schema) {
-  return fmt::format(R"({{"name":"t", "input_schema": {} }})", schema);
-}
 
 // These are version 1's bytes, which running conversations depend on.
 TEST(CompactTest, RewritesOnlyItsSpans) {
@@ -34,7 +26,12 @@ TEST(CompactTest, RewritesOnlyItsSpans) {
       {R"({"$defs":{"a":{"pattern":"a"},"b":{"pattern":"b"}},"not":{"$ref":"#/$defs/b"}})",
        R"({"$defs":{"a":{},"b":{"pattern":"b"}},"not":{"$ref":"#/$defs/b"}})"},
   };
-  for (const auto& [before, after] : kCases) EXPECT_EQ(Compact(Tool(before), kBoth), Tool(after));
+  for (const auto& [before, after] : kCases) {
+    EXPECT_EQ(Compact(Tool(before), kBoth), Tool(after));
+    EXPECT_EQ(
+        Compact(Tool(before), {.enums = true, .patterns = true, .schemas = true, .version = 1}),
+        Tool(after));
+  }
 }
 
 TEST(CompactTest, LeavesWhatWouldMeanSomethingElse) {
@@ -141,19 +138,6 @@ class Generator {
 
   std::mt19937_64 random_;
 };
-
-std::vector<bool> Verdicts(const std::string& tool, const std::vector<std::string>& instances) {
-  using Adapter = valijson::adapters::BoostJsonAdapter;
-  const boost::json::value parsed = boost::json::parse(tool);
-  valijson::Schema schema;
-  valijson::SchemaParser().populateSchema(Adapter(parsed.at("input_schema")), schema);
-  valijson::Validator validator;
-  std::vector<bool> verdicts;
-  for (const std::string& instance : instances) {
-    verdicts.push_back(validator.validate(schema, Adapter(boost::json::parse(instance)), nullptr));
-  }
-  return verdicts;
-}
 
 TEST(CompactTest, AnIndependentValidatorSeesEnumsAsEqualAndPatternsAsLooser) {
   int enums_rewritten = 0;

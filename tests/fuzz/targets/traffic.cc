@@ -7,6 +7,7 @@
 #include "agent/meter/meter.h"
 #include "common/json/memory.h"
 #include "common/schema/compact.h"
+#include "common/schema/references.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace secateur::fuzz {
@@ -135,8 +136,13 @@ void Memory(std::string_view input) {
 
 void Compaction(std::string_view input) {
   const std::optional<std::string> compacted =
-      schema::Compact(input, {.enums = true, .patterns = true});
+      schema::Compact(input, {.enums = true, .patterns = true, .schemas = true});
   if (!compacted) return;
+  if (const auto lean = schema::Compact(input, {.schemas = true})) {
+    json::Document document;
+    Require(schema::References(schema::Definition(document.Parse(*lean))).resolved(),
+            "every reference still resolves");
+  }
   Require(compacted->size() < input.size(), "the result is shorter");
   Require(!SecondOpinion(input).valid || SecondOpinion(*compacted).valid, "the result is JSON");
 }
