@@ -23,11 +23,13 @@ Pruned Prune(std::string_view text, const Dialect* dialect, const v1::ListSet& l
   for (size_t i = 0; i < request.tools.size(); ++i) {
     const rules::ToolId& id = pruned.offered.emplace_back(request.tools[i].name.Id());
     const std::string& full = id.full();
+    const rules::Verdict verdict = judge.Of(id);
     if (plan.actions[i] == Action::kRemove) {
       pruned.removed.push_back(full);
     } else if (plan.actions[i] == Action::kCompact) {
       pruned.compacted.push_back(full);
-    } else if (judge.Of(id).action == rules::Action::kRemove) {
+    } else if (verdict.action == rules::Action::kRemove ||
+               verdict.reason == rules::Reason::kLoadsTools) {
       pruned.stayed.push_back(full);
     }
   }
