@@ -4,7 +4,7 @@
 
 #include "agent/runtime/local_halt.h"
 #include "common/base/status.h"
-#include "common/rules/lists.h"
+#include "common/rules/fields.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/status.h"
+#include "common/rules/fields.h"
 
 namespace secateur::agent {
 namespace {
@@ -10,12 +11,7 @@ namespace {
 constexpr int kMostRemembered = 16;
 
 void AddLocalList(const HostFile& file, v1::ListSet& lists) {
-  const v1::ToolList& list = file.list;
-  if (list.remove_size() + list.keep_size() + list.compact().enums_size() +
-          list.compact().patterns_size() >
-      0) {
-    *lists.add_lists() = list;
-  }
+  if (!rules::IsEmpty(file.list)) *lists.add_lists() = file.list;
 }
 
 }  // namespace

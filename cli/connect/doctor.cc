@@ -8,6 +8,7 @@
 #include "common/base/numbers.h"
 #include "common/base/text.h"
 #include "common/rules/catalog.h"
+#include "common/rules/fields.h"
 #include "common/rules/lists.h"
 
 namespace secateur::connect {
@@ -31,10 +32,6 @@ void ExamineLink(const v1::AgentState::Link& link, Findings& found) {
                    "Check the server and the way to it; the agent reconnects by itself."});
 }
 
-bool Cuts(const v1::ToolList& list) {
-  return list.remove_size() + list.compact().enums_size() + list.compact().patterns_size() > 0;
-}
-
 bool HasTraffic(const v1::ToolList& list, const v1::AgentState& state) {
   return list.clients().empty() || std::ranges::any_of(list.clients(), [&](const auto& name) {
            return std::ranges::count(state.clients(), Lowercase(name),
@@ -43,9 +40,10 @@ bool HasTraffic(const v1::ToolList& list, const v1::AgentState& state) {
 }
 
 void ExamineLists(const v1::AgentState& state, Findings& found) {
-  const bool any_enforced = std::ranges::any_of(
-      state.lists(), [](const auto& list) { return Cuts(list) && !rules::IsObserved(list); });
-  if (std::ranges::none_of(state.lists(), Cuts)) {
+  const bool any_enforced = std::ranges::any_of(state.lists(), [](const auto& list) {
+    return rules::Edits(list) && !rules::IsObserved(list);
+  });
+  if (std::ranges::none_of(state.lists(), rules::Edits)) {
     found.push_back({kProblem, "empty_list",
                      "The remove list is empty: no list names a tool for this host.",
                      state.has_link()
@@ -53,7 +51,7 @@ void ExamineLists(const v1::AgentState& state, Findings& found) {
                          : "Run `secateur tools scan --write " + state.config_file() + "`."});
   }
   for (const v1::ToolList& list : state.lists()) {
-    if (!Cuts(list)) continue;
+    if (!rules::Edits(list)) continue;
     if (rules::IsObserved(list)) {
       found.push_back({any_enforced ? kNote : kProblem, "observe",
                        fmt::format("List {} is in observe mode: it projects a saving and changes "

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -21,14 +23,9 @@ class PatchFlags {
   std::string name_;
   std::optional<std::string> hosts_;
   std::string mode_;
-  std::vector<std::string> clients_;
-  std::vector<std::string> remove_;
-  std::vector<std::string> keep_;
-  std::vector<std::string> paths_;
-  std::vector<std::string> also_remove_;
-  std::vector<std::string> also_keep_;
-  std::vector<std::string> compact_enums_;
-  std::vector<std::string> compact_patterns_;
+  // By the field's key.
+  std::map<std::string_view, std::vector<std::string>> replaced_;
+  std::map<std::string_view, std::vector<std::string>> added_;
 };
 
 // Prints the list's name, its differences and the hosts that they touch.

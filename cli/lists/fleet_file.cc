@@ -4,8 +4,8 @@
 
 #include "common/base/status.h"
 #include "common/pricing/overrides.h"
+#include "common/rules/list_patch.h"
 #include "common/rules/list_yaml.h"
-#include "common/rules/lists.h"
 #include "common/rules/selector.h"
 #include "server/rollout/plan/plan_yaml.h"
 
@@ -37,25 +37,11 @@ absl::StatusOr<v1::DeclaredList> ParseList(const yaml::Node& node) {
   return declared;
 }
 
-void WriteNames(std::string_view key, const google::protobuf::RepeatedPtrField<std::string>& names,
-                yaml::Writer& writer) {
-  if (!names.empty()) writer.Key(key).Strings({names.begin(), names.end()});
-}
-
 void WriteList(const v1::ToolList& list, yaml::Writer& writer) {
   writer.BeginMap().Key("name").String(list.name());
   if (!list.hosts().empty()) writer.Key("hosts").String(list.hosts());
-  WriteNames("clients", list.clients(), writer);
-  WriteNames("paths", list.paths(), writer);
-  writer.Key("mode").String(rules::IsObserved(list) ? "observe" : "enforce");
-  WriteNames("remove", list.remove(), writer);
-  WriteNames("keep", list.keep(), writer);
-  if (list.compact().ByteSizeLong() > 0) {
-    writer.Key("compact").BeginMap();
-    WriteNames("enums", list.compact().enums(), writer);
-    WriteNames("patterns", list.compact().patterns(), writer);
-    writer.EndMap();
-  }
+  writer.Key("mode").String(rules::ModeText(list));
+  rules::WriteListFields(list, writer);
   writer.EndMap();
 }
 

@@ -1,3 +1,7 @@
+#include <set>
+
+#include <absl/strings/ascii.h>
+
 #include "cli/context/operator.h"
 #include "cli/lists/edit.h"
 #include "cli/lists/flags.h"
@@ -5,27 +9,48 @@
 #include "cli/output/figures.h"
 #include "cli/output/table.h"
 #include "common/base/text.h"
-#include "common/rules/lists.h"
+#include "common/rules/list_patch.h"
 
 namespace secateur::cli {
 namespace {
 
-constexpr int kNamesShown = 4;
+constexpr size_t kNamesShown = 4;
 
-std::string Brief(const google::protobuf::RepeatedPtrField<std::string>& names) {
-  std::vector<std::string> shown(names.begin(),
-                                 names.begin() + std::min(names.size(), kNamesShown));
-  if (names.size() > kNamesShown) shown.push_back(fmt::format("+{}", names.size() - kNamesShown));
-  return shown.empty() ? "-" : Join(shown);
+std::string Brief(std::vector<std::string> names) {
+  if (const size_t all = names.size(); all > kNamesShown) {
+    names.resize(kNamesShown);
+    names.push_back(fmt::format("+{}", all - kNamesShown));
+  }
+  return names.empty() ? "-" : Join(names);
 }
 
-std::string ModeOf(const v1::ToolList& list) {
-  return rules::IsObserved(list) ? "observe" : "enforce";
-}
+// The columns for lists' fields: `remove` and `keep`, and any other that one of the lists uses.
+class FieldColumns {
+ public:
+  void Notice(const v1::ToolList& list) {
+    for (const rules::ListField& field : rules::ListFields()) {
+      if (!field.Of(list).empty()) keys_.insert(field.key);
+    }
+  }
 
-std::string HostsOf(const v1::ToolList& list) {
-  return list.hosts().empty() ? "all" : list.hosts();
-}
+  std::vector<Table::Column> After(std::vector<Table::Column> columns) const {
+    for (const rules::ListField& field : rules::ListFields()) {
+      if (keys_.contains(field.key))
+        columns.push_back({absl::AsciiStrToUpper(std::string(field.key))});
+    }
+    return columns;
+  }
+
+  std::vector<std::string> After(std::vector<std::string> cells, const v1::ToolList& list) const {
+    for (const rules::ListField& field : rules::ListFields()) {
+      if (keys_.contains(field.key)) cells.push_back(Brief(field.Of(list)));
+    }
+    return cells;
+  }
+
+ private:
+  std::set<std::string_view> keys_ = {"remove", "keep"};
+};
 
 void PrintHalt(v1::Halt halt) {
   if (halt == v1::HALT_UNSPECIFIED) return;
@@ -33,17 +58,15 @@ void PrintHalt(v1::Halt halt) {
 }
 
 void PrintLists(const v1::ListListsResponse& response) {
-  Table table({{"NAME"},
-               {"REVISION", Table::kNumber},
-               {"MODE"},
-               {"SELECTOR"},
-               {"HOSTS", Table::kNumber},
-               {"REMOVE"},
-               {"KEEP"}});
+  FieldColumns fields;
+  for (const v1::ListInForce& entry : response.lists()) fields.Notice(entry.revision().list());
+  Table table(fields.After(
+      {{"NAME"}, {"REVISION", Table::kNumber}, {"MODE"}, {"SELECTOR"}, {"HOSTS", Table::kNumber}}));
   for (const v1::ListInForce& entry : response.lists()) {
     const v1::ToolList& list = entry.revision().list();
-    table.AddRow({list.name(), std::to_string(list.revision()), ModeOf(list), HostsOf(list),
-                  Thousands(entry.host_count()), Brief(list.remove()), Brief(list.keep())});
+    table.AddRow(fields.After({list.name(), std::to_string(list.revision()), rules::ModeText(list),
+                               rules::HostsText(list), Thousands(entry.host_count())},
+                              list));
   }
   fmt::print("{}", response.lists().empty()
                        ? "There is no list yet. `secateur tools recommend` proposes one, and "
@@ -64,20 +87,21 @@ void PrintWhole(const v1::ListListsResponse& response) {
 }
 
 void PrintHistory(const v1::ListRevisionsResponse& response) {
-  Table table({{"REVISION", Table::kNumber},
-               {"TIME"},
-               {"AUTHOR"},
-               {"MODE"},
-               {"SELECTOR"},
-               {"REMOVE"},
-               {"KEEP"},
-               {"NOTE"}});
+  FieldColumns fields;
+  for (const v1::ListRevision& revision : response.revisions()) fields.Notice(revision.list());
+  std::vector<Table::Column> columns =
+      fields.After({{"REVISION", Table::kNumber}, {"TIME"}, {"AUTHOR"}, {"MODE"}, {"SELECTOR"}});
+  columns.push_back({"NOTE"});
+  Table table(std::move(columns));
   for (const v1::ListRevision& revision : response.revisions()) {
     const v1::ToolList& list = revision.list();
-    table.AddRow({std::to_string(list.revision()), LocalTime(revision.create_time()),
-                  revision.author(), revision.deleted() ? "deleted" : ModeOf(list),
-                  revision.deleted() ? "-" : HostsOf(list), Brief(list.remove()),
-                  Brief(list.keep()), revision.note()});
+    std::vector<std::string> cells =
+        fields.After({std::to_string(list.revision()), LocalTime(revision.create_time()),
+                      revision.author(), revision.deleted() ? "deleted" : rules::ModeText(list),
+                      revision.deleted() ? "-" : rules::HostsText(list)},
+                     list);
+    cells.push_back(revision.note());
+    table.AddRow(std::move(cells));
   }
   fmt::print("{}", table.Text());
 }
@@ -87,7 +111,8 @@ absl::Status Edit(const Operator& server, const EditFlags& flags, auto request) 
   *request.mutable_options() = flags.Options();
   return server.Ask<Response>(request, [&](const Response& response) {
     PrintChange(response.change());
-    if (!response.change().lines().empty() || request.options().now()) {
+    if (!rules::SameContents(response.change().before(), response.change().after()) ||
+        request.options().now()) {
       flags.PrintReach(response.reach());
     }
   });

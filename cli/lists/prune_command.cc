@@ -10,6 +10,7 @@
 #include "cli/output/figures.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/rules/fields.h"
 #include "common/rules/lists.h"
 #include "common/system/files.h"
 

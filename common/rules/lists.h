@@ -3,17 +3,12 @@
 #include <span>
 #include <string_view>
 
-#include <absl/status/status.h>
-
 #include "secateur/v1/lists.pb.h"
 
 namespace secateur::rules {
 
-inline constexpr int kMaxEntries = 10'000;
+inline constexpr size_t kMaxEntries = 10'000;
 inline constexpr size_t kMaxEntryBytes = 256;
-
-// INVALID_ARGUMENT names the field at fault. The selector in `hosts` is not looked at.
-absl::Status Validate(const v1::ToolList& list);
 
 // The names that a list's `clients` may hold.
 std::span<const std::string> ClientNames();

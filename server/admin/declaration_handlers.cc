@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/pricing/limits.h"
+#include "common/rules/list_patch.h"
 #include "server/admin/config_change.h"
 #include "server/admin/handlers.h"
 #include "server/admin/list_edit.h"
@@ -39,7 +40,7 @@ absl::StatusOr<std::vector<Difference>> Differences(const std::vector<v1::ListRe
   std::vector<Difference> differences;
   for (const auto& [name, sides] : lists) {
     absl::StatusOr<v1::ToolList> after = v1::ToolList();
-    if (sides.declared != nullptr) after = Normalized(sides.declared->list());
+    if (sides.declared != nullptr) after = rules::Normalized(sides.declared->list());
     RETURN_IF_ERROR(Within("list " + Printable(name), after.status()));
     v1::ListChange change =
         DescribeChange(sides.before, sides.declared != nullptr ? &*after : nullptr, hosts);
@@ -73,7 +74,7 @@ absl::StatusOr<v1::Plan> Reconcile(Call& call, const v1::Declaration& declaratio
     }
     if (instead) {
       change.set_note(*instead);
-    } else if (change.lines().empty()) {
+    } else if (rules::SameContents(change.before(), change.after())) {
       continue;
     } else if (apply != nullptr) {
       RETURN_IF_ERROR(Commit(call, change, force, "list.apply", "apply"));

@@ -1,4 +1,5 @@
 #include "common/base/text.h"
+#include "common/rules/list_patch.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "server/admin/config_change.h"
 #include "server/admin/handlers.h"
@@ -38,7 +39,7 @@ absl::StatusOr<Response> Edit(Call& call, const std::optional<v1::ListRevision>&
   ASSIGN_OR_RETURN(const std::vector<Host> hosts, call.PresentHosts());
   Response response;
   v1::ListChange& change = *response.mutable_change() = DescribeChange(before, after, hosts);
-  if (change.lines().empty()) {
+  if (rules::SameContents(change.before(), change.after())) {
     *change.mutable_after() = change.before();
   } else {
     RETURN_IF_ERROR(Commit(call, change, options.force(), action, note));
@@ -50,12 +51,28 @@ absl::StatusOr<Response> Edit(Call& call, const std::optional<v1::ListRevision>&
   return response;
 }
 
+v1::ListFieldInfo Describe(const rules::ListField& field) {
+  v1::ListFieldInfo info;
+  info.set_key(std::string(field.key));
+  info.set_label(std::string(field.label));
+  info.set_kind(field.kind);
+  info.set_help(std::string(field.help));
+  std::tie(*info.mutable_patch_key(), *info.mutable_also_patch_key()) =
+      rules::PatchJsonNames(field);
+  if (field.choices != nullptr) {
+    info.mutable_choices()->Assign(field.choices().begin(), field.choices().end());
+  }
+  return info;
+}
+
 absl::StatusOr<v1::ListListsResponse> ListLists(Call& call, const v1::ListListsRequest& request) {
   ASSIGN_OR_RETURN(std::vector<v1::ListRevision> lists, ListsInForce(call.db));
   ASSIGN_OR_RETURN(const std::vector<Host> hosts, call.PresentHosts());
   ASSIGN_OR_RETURN(const Settings settings, GetSettings(call.db));
   v1::ListListsResponse response;
   response.set_halt(settings.halt);
+  for (const rules::ListField& field : rules::ListFields())
+    *response.add_fields() = Describe(field);
   for (v1::ListRevision& revision : lists) {
     if (!request.name().empty() && request.name() != revision.list().name()) continue;
     ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(revision.list().hosts()));
@@ -85,7 +102,8 @@ absl::StatusOr<v1::ListRevisionsResponse> ListRevisions(Call& call,
 
 absl::StatusOr<v1::SetListResponse> SetList(Call& call, const v1::SetListRequest& request) {
   ASSIGN_OR_RETURN(const auto before, Expected(call, request.patch().name(), request.options()));
-  ASSIGN_OR_RETURN(const v1::ToolList after, Patched(before, request.patch()));
+  ASSIGN_OR_RETURN(const v1::ToolList after,
+                   rules::Patched(before ? before->list() : v1::ToolList(), request.patch()));
   return Edit<v1::SetListResponse>(call, before, &after, request.options(), "list.set", "");
 }
 

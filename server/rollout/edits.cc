@@ -121,7 +121,7 @@ absl::StatusOr<Note> TakeOver(Call& call, const server::ListEdit& edit,
   if (hold || !declared.has_rollout()) return hold;
 
   absl::StatusOr<v1::Rollout> rollout =
-      Propose(call, WholePatch(change.after), declared.rollout(), ahead);
+      Propose(call, rules::WholePatch(change.after), declared.rollout(), ahead);
   RETURN_IF_ERROR(Within(fmt::format("list {}: rollout", list), rollout.status()));
   rollout->set_declared(true);
   const std::string verb = fmt::format("{}{}{}", cancels, cancels.empty() ? "" : " and ",

@@ -5,7 +5,6 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/protos/schema.h"
-#include "server/admin/list_edit.h"
 #include "server/rollout/figures.h"
 #include "server/rollout/plan/change.h"
 #include "server/rollout/plan/machine.h"
@@ -44,7 +43,7 @@ absl::Status Record(Call& call, v1::Rollout& rollout, std::string_view event,
 absl::Status Rebase(v1::Rollout& rollout, const std::optional<v1::ListRevision>& base) {
   rollout.clear_before();
   if (base) *rollout.mutable_before() = base->list();
-  ASSIGN_OR_RETURN(*rollout.mutable_after(), server::Patched(base, rollout.patch()));
+  ASSIGN_OR_RETURN(*rollout.mutable_after(), rules::Patched(rollout.before(), rollout.patch()));
   if (!SameContents(rollout.before(), rollout.after())) return absl::OkStatus();
   return absl::FailedPreconditionError(
       fmt::format("this changes nothing in list {}; say what to change, such as --also-remove TOOL",
@@ -102,9 +101,7 @@ absl::Status StartNext(Call& call, const v1::Rollout& ended) {
 }  // namespace
 
 std::vector<std::string> Differences(const v1::Rollout& rollout) {
-  const v1::ListChange change =
-      server::DescribeChange(AsRevision(rollout.before()), &rollout.after(), {});
-  return {change.lines().begin(), change.lines().end()};
+  return rules::DifferenceLines(rollout.before(), rollout.after());
 }
 
 absl::StatusOr<v1::Rollout> Propose(Call& call, const v1::ListPatch& patch,
@@ -224,11 +221,9 @@ absl::Status AlsoKeep(Call& call, v1::Rollout& rollout, const std::vector<std::s
   addition.mutable_also_keep()->Assign(names.begin(), names.end());
   rollout.mutable_patch()->MergeFrom(addition);
   if (rollout.has_before()) {
-    ASSIGN_OR_RETURN(*rollout.mutable_before(),
-                     server::Patched(AsRevision(rollout.before()), addition));
+    ASSIGN_OR_RETURN(*rollout.mutable_before(), rules::Patched(rollout.before(), addition));
   }
-  ASSIGN_OR_RETURN(*rollout.mutable_after(),
-                   server::Patched(AsRevision(rollout.after()), addition));
+  ASSIGN_OR_RETURN(*rollout.mutable_after(), rules::Patched(rollout.after(), addition));
   if (!rollout.revisions().empty()) {
     RETURN_IF_ERROR(AddRevision(call, rollout));
     RETURN_IF_ERROR(server::MarkChanged(call.db).status());

@@ -10,28 +10,30 @@
 namespace secateur::rollout {
 namespace {
 
-using Facts = std::set<std::string>;
+// Each is a field's key and one of its entries.
+using Facts = std::set<std::pair<std::string_view, std::string>>;
 
-// All that a list says, apart from what it keeps, as words whose order does not matter.
+// All that a list says, apart from what it keeps.
 Facts FactsOf(const v1::ToolList& list) {
   if (list.name().empty()) return {};
-  Facts facts = {"hosts " + list.hosts(), rules::IsObserved(list) ? "observe" : "enforce"};
-  const auto add = [&](const std::string& field, const auto& entries) {
-    if (entries.empty() && (field == "clients " || field == "paths ")) facts.insert(field);
-    for (const std::string& entry : entries) facts.insert(field + entry);
-  };
-  add("clients ", list.clients());
-  add("paths ", list.paths());
-  add("remove ", list.remove());
-  add("enums ", list.compact().enums());
-  add("patterns ", list.compact().patterns());
+  Facts facts = {{"hosts", list.hosts()}, {"mode", rules::ModeText(list)}};
+  for (const rules::ListField& field : rules::ListFields()) {
+    if (field.kind == v1::LIST_FIELD_KIND_KEEP) continue;
+    const std::vector<std::string> entries = field.Of(list);
+    // An empty scope says something too: that the list is for all.
+    if (entries.empty() && field.kind == v1::LIST_FIELD_KIND_SCOPE) facts.emplace(field.key, "");
+    for (const std::string& entry : entries) facts.emplace(field.key, entry);
+  }
   return facts;
 }
 
-Facts Kept(const v1::ToolList& list) { return {list.keep().begin(), list.keep().end()}; }
+std::set<std::string> Kept(const v1::ToolList& list) {
+  return {list.keep().begin(), list.keep().end()};
+}
 
-Facts Without(const Facts& all, const Facts& taken) {
-  Facts rest;
+template <typename Set>
+Set Without(const Set& all, const Set& taken) {
+  Set rest;
   std::ranges::set_difference(all, taken, std::inserter(rest, rest.end()));
   return rest;
 }
@@ -40,13 +42,9 @@ Facts Added(Change change) { return Without(FactsOf(change.after), FactsOf(chang
 
 }  // namespace
 
-bool SameContents(const v1::ToolList& a, const v1::ToolList& b) {
-  return FactsOf(a) == FactsOf(b) && Kept(a) == Kept(b);
-}
-
 std::vector<std::string> OnlyAddsToKeep(const v1::ToolList& before, const v1::ToolList& after) {
   if (FactsOf(before) != FactsOf(after) || !Without(Kept(before), Kept(after)).empty()) return {};
-  const Facts added = Without(Kept(after), Kept(before));
+  const std::set<std::string> added = Without(Kept(after), Kept(before));
   return {added.begin(), added.end()};
 }
 
@@ -68,19 +66,6 @@ bool Repeats(Change earlier, Change next) {
   return Without(added, FactsOf(next.after)).empty() &&
          !Without(added, FactsOf(next.before)).empty() &&
          Without(Kept(next.after), Kept(earlier.after)).empty();
-}
-
-v1::ListPatch WholePatch(const v1::ToolList& list) {
-  v1::ListPatch patch;
-  patch.set_name(list.name());
-  patch.set_hosts(list.hosts());
-  patch.set_mode(rules::IsObserved(list) ? v1::MODE_OBSERVE : v1::MODE_ENFORCE);
-  *patch.mutable_clients()->mutable_names() = list.clients();
-  *patch.mutable_remove()->mutable_names() = list.remove();
-  *patch.mutable_keep()->mutable_names() = list.keep();
-  *patch.mutable_paths()->mutable_names() = list.paths();
-  *patch.mutable_compact() = list.compact();
-  return patch;
 }
 
 }  // namespace secateur::rollout

@@ -4,13 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "secateur/v1/list_edit.pb.h"
+#include "common/rules/list_patch.h"
 
 // Questions about two versions of one list. A list that does not exist is an empty one.
 namespace secateur::rollout {
 
-// Revision numbers aside.
-bool SameContents(const v1::ToolList& a, const v1::ToolList& b);
+using rules::SameContents;
 
 // The names that `after` adds to `keep`, if it differs from `before` in nothing else.
 std::vector<std::string> OnlyAddsToKeep(const v1::ToolList& before, const v1::ToolList& after);
@@ -28,8 +27,5 @@ bool Includes(const v1::ToolList& list, Change change);
 
 // Whether `next` does again all that `earlier` did, and spares nothing more.
 bool Repeats(Change earlier, Change next);
-
-// A patch that makes any list equal to `list`.
-v1::ListPatch WholePatch(const v1::ToolList& list);
 
 }  // namespace secateur::rollout

@@ -1,5 +1,6 @@
 #include "common/rules/lists.h"
 
+#include "common/rules/fields.h"
 #include "tests/support/proto.h"
 #include "tests/support/status.h"
 

@@ -2,7 +2,7 @@
 // cannot make the browser send it.
 import { currentToken, signOut } from "../state/session";
 import type { Host, HostPage, HostSummary, ListHostsRequest, ListVerdict } from "./hosts";
-import type { Halt, ListInForce, ListRevision } from "./lists";
+import type { Halt, ListFieldInfo, ListInForce, ListRevision } from "./lists";
 import type { Prices } from "./prices";
 import type { RolloutAction, RolloutStatus, StartRolloutRequest } from "./rollouts";
 import type { ToolReport } from "./tools";
@@ -20,7 +20,7 @@ interface Rpcs {
   GetCaller: [Nothing, Caller];
   GetUsage: [{ query: UsageQuery }, { answer: UsageAnswer }];
   ListTools: [{ hosts: string; days: number }, ToolReport];
-  ListLists: [Nothing, { lists: ListInForce[]; halt: Halt }];
+  ListLists: [Nothing, { lists: ListInForce[]; halt: Halt; fields: ListFieldInfo[] }];
   ListRevisions: [
     { name: string; pageSize: number; pageToken: string },
     { revisions: ListRevision[]; nextPageToken: string },

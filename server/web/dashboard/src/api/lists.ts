@@ -12,6 +12,11 @@ export interface ToolList {
   paths: string[];
 }
 
+export interface ListFieldInfo {
+  key: string;
+  label: string;
+}
+
 export interface ListRevision {
   list: ToolList;
   author: string;

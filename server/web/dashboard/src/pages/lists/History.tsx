@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ListRevision } from "../../api/lists";
+import type { ListFieldInfo, ListRevision } from "../../api/lists";
 import { useQuery } from "../../state/query";
 import { linkWith, useRoute } from "../../state/route";
 import { localTime } from "../../text/times";
@@ -13,14 +13,15 @@ import { differences } from "./differences";
 const PAGE_SIZE = 25;
 
 interface EntryProps {
+  fields: ListFieldInfo[];
   revision: ListRevision;
   base?: ListRevision;
   isInForce: boolean;
 }
 
-function Entry({ revision, base, isInForce }: EntryProps): JSX.Element {
+function Entry({ fields, revision, base, isInForce }: EntryProps): JSX.Element {
   const { list, author, createTime, note, deleted } = revision;
-  const lines = differences(base, revision);
+  const lines = differences(fields, base, revision);
   return (
     <li>
       <h3>
@@ -37,7 +38,13 @@ function Entry({ revision, base, isInForce }: EntryProps): JSX.Element {
   );
 }
 
-export function History({ name, inForce }: { name: string; inForce?: ListRevision }): JSX.Element {
+interface HistoryProps {
+  name: string;
+  fields: ListFieldInfo[];
+  inForce?: ListRevision;
+}
+
+export function History({ name, fields, inForce }: HistoryProps): JSX.Element {
   const { against = "previous", before = "" } = useRoute().params;
   // One more than is shown, for the last one to be compared with.
   const query = useQuery("ListRevisions", { name, pageSize: PAGE_SIZE + 1, pageToken: before });
@@ -63,6 +70,7 @@ export function History({ name, inForce }: { name: string; inForce?: ListRevisio
               {revisions.slice(0, PAGE_SIZE).map((revision, index) => (
                 <Entry
                   key={revision.list.revision}
+                  fields={fields}
                   revision={revision}
                   base={against === "in-force" ? inForce : revisions[index + 1]}
                   isInForce={revision.list.revision === inForce?.list.revision}

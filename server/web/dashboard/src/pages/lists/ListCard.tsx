@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ListInForce } from "../../api/lists";
+import type { ListFieldInfo, ListInForce } from "../../api/lists";
 import { linkTo } from "../../state/route";
 import { counted } from "../../text/numbers";
 import { localTime } from "../../text/times";
@@ -7,13 +7,19 @@ import { Badge } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
 import { Chips } from "../../ui/Chips";
 import { Facts } from "../../ui/Facts";
-import { modeOf } from "./differences";
+import { entriesOf, modeOf } from "./differences";
 
-function chips(names: string[] = []): JSX.Element | false {
+function chips(names: string[]): JSX.Element | false {
   return names.length > 0 && <Chips names={names} />;
 }
 
-export function ListCard({ entry, chosen }: { entry: ListInForce; chosen: boolean }): JSX.Element {
+interface ListCardProps {
+  entry: ListInForce;
+  fields: ListFieldInfo[];
+  chosen: boolean;
+}
+
+export function ListCard({ entry, fields, chosen }: ListCardProps): JSX.Element {
   const { list, author, createTime } = entry.revision;
   const mode = modeOf(list);
   return (
@@ -45,12 +51,9 @@ export function ListCard({ entry, chosen }: { entry: ListInForce; chosen: boolea
               {list.hosts && <code>{list.hosts}</code>}
             </>
           ),
-          Clients: chips(list.clients),
-          Paths: chips(list.paths),
-          Remove: chips(list.remove),
-          Keep: chips(list.keep),
-          "Compact enums": chips(list.compact?.enums),
-          "Compact patterns": chips(list.compact?.patterns),
+          ...Object.fromEntries(
+            fields.map((field) => [field.label, chips(entriesOf(list, field))]),
+          ),
         }}
       />
     </Card>

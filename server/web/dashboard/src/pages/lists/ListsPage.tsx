@@ -16,7 +16,7 @@ export function ListsPage(): JSX.Element {
       note="What the fleet cuts. A request gets every list that matches its host."
     >
       <Loaded query={query}>
-        {({ lists }) => {
+        {({ lists, fields }) => {
           const chosen = params.list ?? lists[0]?.revision.list.name;
           if (chosen === undefined) {
             return (
@@ -35,11 +35,12 @@ export function ListsPage(): JSX.Element {
                   <ListCard
                     key={entry.revision.list.name}
                     entry={entry}
+                    fields={fields}
                     chosen={entry === inForce}
                   />
                 ))}
               </div>
-              <History key={chosen} name={chosen} inForce={inForce?.revision} />
+              <History key={chosen} name={chosen} fields={fields} inForce={inForce?.revision} />
             </div>
           );
         }}
