@@ -68,6 +68,7 @@ Judge::Judge(std::span<const v1::ToolList* const> lists, const Scope& scope)
     };
     add(kKeep, list->keep());
     add(kRemove, list->remove());
+    add(kDefer, list->defer());
     add(kEnums, list->compact().enums());
     add(kPatterns, list->compact().patterns());
   }
