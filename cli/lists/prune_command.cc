@@ -35,6 +35,7 @@ absl::StatusOr<v1::ListSet> ListsOf(const Flags& flags) {
   for (const std::string& rewrite : flags.compact) {
     if (rewrite == "enums") list.mutable_compact()->add_enums("*");
     if (rewrite == "patterns") list.mutable_compact()->add_patterns("*");
+    if (rewrite == "schemas") list.mutable_compact()->add_schemas("*");
   }
   RETURN_IF_ERROR(rules::Validate(list));
   return lists;
@@ -109,7 +110,7 @@ void Define(Command command) {
   command.Flag("--keep", flags.keep, "Tools to leave as they are").ValueName("A,B");
   command.Flag("--compact", flags.compact, "Schema rewrites for every other tool")
       .CommaSeparated()
-      .OneOf({"enums", "patterns"});
+      .OneOf({"enums", "patterns", "schemas"});
   command.Flag("--path", flags.path, "The request's path; without it, the body tells the dialect")
       .ValueName("PATH");
   command.Flag("--json", flags.json, "Print the summary as JSON");

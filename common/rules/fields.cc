@@ -18,6 +18,12 @@ using google::protobuf::Message;
 
 constexpr size_t kMaxNameBytes = 63;
 
+std::span<const std::string> CacheSwitches() {
+  static const std::vector<std::string> switches = {std::string(kBreakpoints),
+                                                    std::string(kKeepWarm)};
+  return switches;
+}
+
 constexpr ListField kFields[] = {
     {.key = "clients",
      .label = "Clients",
@@ -51,6 +57,15 @@ constexpr ListField kFields[] = {
      .label = "Compact patterns",
      .kind = v1::LIST_FIELD_KIND_EDIT,
      .help = "Tools whose schemas lose `pattern`"},
+    {.key = "compact.schemas",
+     .label = "Compact schemas",
+     .kind = v1::LIST_FIELD_KIND_EDIT,
+     .help = "Tools whose schemas lose what says nothing, such as unused definitions"},
+    {.key = "cache",
+     .label = "Cache",
+     .kind = v1::LIST_FIELD_KIND_SWITCH,
+     .help = "breakpoints adds cache markers; keep-warm renews a cache during a pause",
+     .choices = CacheSwitches},
 };
 
 // `secateur run` and `connect` also know these clients by their commands.

@@ -71,6 +71,7 @@ Judge::Judge(std::span<const v1::ToolList* const> lists, const Scope& scope)
     add(kDefer, list->defer());
     add(kEnums, list->compact().enums());
     add(kPatterns, list->compact().patterns());
+    add(kSchemas, list->compact().schemas());
   }
 }
 

@@ -50,6 +50,10 @@ std::string_view ClientOf(std::string_view user_agent) {
 
 bool IsObserved(const v1::ToolList& list) { return list.mode() == v1::MODE_OBSERVE; }
 
+bool HasCacheSwitch(const v1::ToolList& list, std::string_view word) {
+  return std::ranges::count(list.cache(), word) > 0;
+}
+
 bool NamesPath(const v1::ToolList& list, std::string_view path) {
   return std::ranges::any_of(list.paths(),
                              [&](const std::string& named) { return path.ends_with(named); });

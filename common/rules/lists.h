@@ -17,6 +17,11 @@ std::string_view ClientOf(std::string_view user_agent);
 
 bool IsObserved(const v1::ToolList& list);
 
+// The words of a list's `cache`, and whether it has one of them.
+inline constexpr std::string_view kBreakpoints = "breakpoints";
+inline constexpr std::string_view kKeepWarm = "keep-warm";
+bool HasCacheSwitch(const v1::ToolList& list, std::string_view word);
+
 // Whether `paths` names `path`, exactly or as a suffix. `path` has no query.
 bool NamesPath(const v1::ToolList& list, std::string_view path);
 
