@@ -49,6 +49,12 @@ constexpr Column kColumns[] = {
     COLUMN(equivalent_overhead_micros),
     COLUMN(equivalent_waste_micros),
     COLUMN(equivalent_projected_overhead_micros),
+    COLUMN(long_cache_write_tokens),
+    COLUMN(web_searches),
+    COLUMN(unpriced_extras),
+    COLUMN(unknown_billing_requests),
+    COLUMN(unknown_billing_micros),
+    COLUMN(correction_micros),
 };
 #undef COLUMN
 
@@ -61,7 +67,8 @@ void AddTimes(const v1::Counts& more, v1::Counts& sum) {
     if (figure != 0) (sum.*column.set)(SaturatingAdd((sum.*column.get)(), kSign * figure));
   }
   const auto less = [](int64_t from, int64_t part) {
-    return SaturatingAdd(from, -std::max<int64_t>(part, 0));
+    // A correction may be negative, and the least number has no opposite.
+    return SaturatingAdd(from, -std::max(part, -std::numeric_limits<int64_t>::max()));
   };
   sum.set_net_micros(
       less(less(less(sum.avoided_micros(), sum.rewarm_micros()), sum.overhead_micros()),

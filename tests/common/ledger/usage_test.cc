@@ -22,8 +22,8 @@ absl::StatusOr<UsagePlan> Plan(const std::string& query, const Retention& retent
 }
 
 TEST(CountsTest, EveryNumberIsAColumnAndSumsSaturate) {
-  // All but start, group and the two nets.
-  EXPECT_EQ(Columns().size(), v1::Counts::descriptor()->field_count() - 4);
+  // All but start, group, its values and the two nets.
+  EXPECT_EQ(Columns().size(), v1::Counts::descriptor()->field_count() - 5);
   auto sum = testing::FromText<v1::Counts>("cost_micros: 9223372036854775000 avoided_micros: 5");
   Add(testing::FromText<v1::Counts>("cost_micros: 1000 rewarm_micros: 7"), sum);
   EXPECT_EQ(sum.cost_micros(), INT64_MAX);
