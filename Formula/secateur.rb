@@ -14,6 +14,7 @@ class Secateur < Formula
   depends_on "abseil"
   depends_on "boost"
   depends_on "brotli"
+  depends_on "cjose"
   depends_on "fmt"
   depends_on "grpc"
   depends_on "libpq"

@@ -28,8 +28,8 @@ need_node() {
 
 need_toolchain() {
   need ca-certificates ccache cmake g++ git mold ninja-build pkg-config protobuf-compiler \
-    libabsl-dev libboost1.81-dev libboost-container1.81-dev \
-    libboost-json1.81-dev libboost-url1.81-dev libbrotli-dev libc-ares-dev libcli11-dev \
+    libabsl-dev libboost1.81-dev libboost-container1.81-dev libboost-json1.81-dev \
+    libboost-url1.81-dev libbrotli-dev libc-ares-dev libcjose-dev libcli11-dev \
     libcurl4-openssl-dev libgmock-dev libgrpc++-dev libgtest-dev libpcre2-dev libpq-dev \
     libprotobuf-dev librapidcheck-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev \
     libssl-dev libtomlplusplus-dev libvalijson-dev libxxhash-dev libyaml-cpp-dev libzstd-dev \

@@ -16,7 +16,12 @@ std::string Environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::string DefaultContextFile() { return DefaultDataFolder() + "/admin.yaml"; }
+std::string DefaultContextFile() {
+  std::error_code unreadable;
+  return std::filesystem::exists(LoginContextFile(), unreadable)
+             ? LoginContextFile()
+             : DefaultDataFolder() + "/admin.yaml";
+}
 
 }  // namespace
 
@@ -30,6 +35,8 @@ std::string DefaultDataFolder() {
 
 std::string DefaultAgentFolder() { return DefaultDataFolder() + "/agent"; }
 
+std::string LoginContextFile() { return DefaultDataFolder() + "/login.yaml"; }
+
 Context& Context::Of(Command command) {
   Context& context = command.State<Context>();
   context.Declare(command);
@@ -40,7 +47,7 @@ Context& Context::Of(Command command) {
 void Context::Declare(Command command) {
   command
       .Flag("--context", file_,
-            "The server's admin.yaml (default: $SECATEUR_CONTEXT, or that of `up`)")
+            "The server's admin.yaml (default: $SECATEUR_CONTEXT, or that of `login` or `up`)")
       .ValueName("FILE");
 }
 
@@ -56,7 +63,8 @@ bool Context::Exists() const {
 absl::StatusOr<rpc::Client> Context::Connect() const {
   if (!Exists()) {
     return absl::FailedPreconditionError(
-        "no server is known: start one with `secateur up`, or name a server's admin.yaml with "
+        "no server is known: start one with `secateur up`, run `secateur login`, or name a "
+        "server's admin.yaml with "
         "--context or SECATEUR_CONTEXT");
   }
   ASSIGN_OR_RETURN(rpc::Endpoint endpoint,

@@ -12,6 +12,8 @@ namespace secateur::cli {
 // the server's data, and its agent's data in DefaultAgentFolder.
 std::string DefaultDataFolder();
 std::string DefaultAgentFolder();
+// What `secateur login` writes. While it is there, it is the default context.
+std::string LoginContextFile();
 
 // The flags of an operator command.
 class Context {
@@ -21,7 +23,7 @@ class Context {
   static Context& Of(Command command);
   void Declare(Command command);
 
-  // Whether the user named a context, or a default `up` has left one.
+  // Whether the user named a context, or `login` or a default `up` has left one.
   bool Exists() const;
 
   // Reads the context, whose token SECATEUR_OPERATOR_TOKEN replaces. It does not reach the server

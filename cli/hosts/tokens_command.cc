@@ -44,7 +44,8 @@ void PrintTokens(const v1::ListTokensResponse& response) {
                {"STATE"}});
   for (const v1::Token& token : response.tokens()) {
     const std::string limit = token.max_uses() > 0 ? "/" + Thousands(token.max_uses()) : "";
-    table.AddRow({token.id(), token.name(), KindOf(token),
+    const std::string scope = token.hosts().empty() ? "" : " of " + token.hosts();
+    table.AddRow({token.id(), token.name(), KindOf(token) + scope,
                   FormatLabels({token.labels().begin(), token.labels().end()}),
                   token.role() == v1::ROLE_UNSPECIFIED ? Thousands(token.uses()) + limit : "",
                   LocalTime(token.create_time()), token.creator(), StateOf(token)});
@@ -56,6 +57,7 @@ struct CreateFlags {
   std::string name;
   std::string role = "join";
   std::vector<std::string> labels;
+  std::optional<std::string> hosts;
   std::string ttl;
   std::optional<int64_t> uses;
   std::string context_file;
@@ -67,6 +69,8 @@ absl::StatusOr<v1::CreateTokenRequest> CreateRequest(const CreateFlags& flags) {
   for (const auto& [name, role] : kRoles) {
     if (name == flags.role) request.set_role(role);
   }
+  if (flags.hosts == "") return Invalid("--hosts is empty; leave it out for the whole fleet");
+  request.set_hosts(flags.hosts.value_or(""));
   ASSIGN_OR_RETURN(const Labels labels, ParseLabels(flags.labels));
   request.mutable_labels()->insert(labels.begin(), labels.end());
   if (!flags.ttl.empty()) {
@@ -107,6 +111,8 @@ void DefineCreate(Command command, Operator& server) {
       .ValueName("N");
   command.Flag("--role", flags.role, "join enrols hosts; the others operate the fleet")
       .OneOf({"join", "viewer", "operator", "admin"});
+  command.Flag("--hosts", flags.hosts, "Let a viewer see only these, such as team=payments")
+      .ValueName("SELECTOR");
   command.Flag("--name", flags.name, "Whose it is; an operator's changes are signed with this")
       .ValueName("NAME");
   command

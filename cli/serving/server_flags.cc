@@ -49,6 +49,8 @@ ServerFlags& ServerFlags::Of(Command command, bool beside_agent) {
       .FromEnvironment("SECATEUR_WEBHOOK");
   command.Flag("--webhook-file", flags.webhook_file_, "A file that holds that URL")
       .ValueName("FILE");
+  command.Flag("--sign-on", options.sign_on_file, "Settings for single sign-on by OpenID Connect")
+      .ValueName("FILE");
   const auto span = [&](const char* flag, std::string& value, const char* help) {
     command.Flag(flag, value, help).ValueName("SPAN");
   };

@@ -5,6 +5,7 @@
 #include "common/protos/schema.h"
 #include "server/admin/handlers.h"
 #include "server/store/access.h"
+#include "server/store/settings.h"
 
 namespace secateur::server {
 namespace {
@@ -16,7 +17,17 @@ absl::StatusOr<v1::GetCallerResponse> GetCaller(Call& call, const v1::GetCallerR
   v1::GetCallerResponse response;
   response.set_name(call.actor);
   response.set_role(call.role);
+  response.set_hosts(call.hosts);
+  response.set_join_address(call.fleet.join_address);
+  ASSIGN_OR_RETURN(const Settings settings, GetSettings(call.db));
+  response.set_halt(settings.halt);
   return response;
+}
+
+absl::StatusOr<v1::SignOutResponse> SignOut(Call& call, const v1::SignOutRequest&) {
+  ASSIGN_OR_RETURN(const std::optional<v1::Token> token, FindToken(call.db, call.token_id));
+  if (token && token->signed_on()) RETURN_IF_ERROR(DeleteToken(call.db, token->id()));
+  return v1::SignOutResponse();
 }
 
 absl::Status Check(const v1::CreateTokenRequest& request) {
@@ -35,6 +46,11 @@ absl::Status Check(const v1::CreateTokenRequest& request) {
       (!request.labels().empty() || request.max_uses() > 0)) {
     return Invalid("labels and uses are for join tokens, which have no role");
   }
+  if (!request.hosts().empty()) {
+    if (request.role() != v1::ROLE_VIEWER) return Invalid("only a viewer can be limited to hosts");
+    if (SplitList(request.hosts()).empty()) return Invalid("hosts names no selector");
+    RETURN_IF_ERROR(Selector::Parse(request.hosts()).status());
+  }
   return ValidateLabels({request.labels().begin(), request.labels().end()});
 }
 
@@ -46,6 +62,7 @@ absl::StatusOr<v1::CreateTokenResponse> CreateToken(Call& call,
   token.set_name(request.name());
   token.set_role(request.role());
   *token.mutable_labels() = request.labels();
+  token.set_hosts(request.hosts());
   token.set_creator(call.actor);
   token.set_max_uses(request.max_uses());
   if (request.has_ttl()) {
@@ -60,7 +77,7 @@ absl::StatusOr<v1::CreateTokenResponse> CreateToken(Call& call,
   } else {
     if (token.name().empty()) token.set_name(RoleName(token.role()) + "-" + token.id());
     RETURN_IF_ERROR(UpdateToken(call.db, token));
-    detail = RoleName(token.role()) + " " + token.name();
+    detail = RoleName(token.role()) + " " + token.name() + " " + token.hosts();
   }
   response.set_secret(secret);
   RETURN_IF_ERROR(call.Audit("token.create", token.id(), Trim(detail)));
@@ -116,6 +133,7 @@ absl::StatusOr<v1::ListAuditEntriesResponse> ListAuditEntries(
 
 void AddAccessHandlers(Api& api) {
   api.Reads(v1::ROLE_VIEWER, GetCaller);
+  api.Writes(v1::ROLE_VIEWER, SignOut);
   api.Reads(v1::ROLE_VIEWER, ListAuditEntries);
   api.Reads(v1::ROLE_ADMIN, ListTokens);
   api.Writes(v1::ROLE_ADMIN, CreateToken);

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/protos/schema.h"
 #include "common/system/log.h"
+#include "server/admin/limited_viewer.h"
 #include "server/store/access.h"
 
 namespace secateur::server {
@@ -63,7 +64,10 @@ absl::StatusOr<std::unique_ptr<Api::Message>> Api::Invoke(const Method& method,
   std::unique_ptr<Message> response = NewMessage(method.descriptor->output_type());
   const auto handle = [&](Call& call) {
     call.role = caller.role();
-    return method.handle(call, request, *response);
+    call.token_id = caller.id();
+    call.hosts = caller.hosts();
+    return call.hosts.empty() ? method.handle(call, request, *response)
+                              : ServeLimitedViewer(method, call, request, *response);
   };
   RETURN_IF_ERROR(method.writes ? Act(caller.name(), handle)
                                 : database_.Read([&](sql::Connection& db) {

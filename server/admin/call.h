@@ -31,6 +31,8 @@ struct ListEdit {
 // What holds for every call: settings, and the say that rollouts and evidence have in changes.
 struct FleetPolicy {
   std::string ca_certificate;
+  // HOST:PORT, as in GetCallerResponse.
+  std::string join_address;
   // Hosts that have been away for longer leave the host list.
   absl::Duration forget_hosts_after = absl::Hours(30 * 24);
 
@@ -53,6 +55,9 @@ struct Call {
   absl::Time now;
   std::string actor;
   v1::Role role = v1::ROLE_ADMIN;
+  // Of the caller's token: its id, and the selector that limits it, if any.
+  std::string token_id;
+  std::string hosts;
 
   // `action` is "noun.verb".
   absl::Status Audit(std::string_view action, std::string_view subject, std::string_view detail);

@@ -18,10 +18,12 @@
 #include "server/rpc/listener.h"
 #include "server/runtime/credentials.h"
 #include "server/runtime/janitor.h"
+#include "server/signon/sign_on.h"
 #include "server/store/database.h"
 #include "server/tools/service.h"
 #include "server/web/api_routes.h"
 #include "server/web/dashboard_routes.h"
+#include "server/web/sign_on_routes.h"
 
 namespace secateur::server {
 namespace {
@@ -63,6 +65,14 @@ absl::StatusOr<std::unique_ptr<sql::Database>> OpenDatabase(const ServerOptions&
 http::Address FromHere(http::Address address) {
   if (address.host == "0.0.0.0" || address.host == "::") address.host = "127.0.0.1";
   return address;
+}
+
+// Where other hosts reach a listener, as far as the server knows.
+std::string JoinAddress(http::Address address, const ServerOptions& options) {
+  if (!http::IsLoopback(address.host) && !options.public_names.empty()) {
+    address.host = options.public_names.front();
+  }
+  return address.ToString();
 }
 
 // The operator's own certificate, if any, comes first.
@@ -134,9 +144,14 @@ class RunningServer final : public Server {
                      Identities(options_, *authority, {listen->host, http_listen->host}));
 
     fleet_.ca_certificate = ca.certificate;
+    fleet_.join_address = JoinAddress(*listen, options_);
     fleet_.forget_hosts_after = options_.forget_hosts_after;
     api_.emplace(*database_, fleet_, options_.clock, [this] { hub_->Nudge(); });
     AddHandlers(*api_);
+    if (!options_.sign_on_file.empty()) {
+      ASSIGN_OR_RETURN(signon::Settings settings, signon::ReadSettings(options_.sign_on_file));
+      sign_on_.emplace(std::move(settings), *api_, options_.clock);
+    }
     rollout::Install(*api_, fleet_, now);
     tools::Install(*api_, fleet_);
     hub_.emplace(*database_, fleet_.staged, options_.clock);
@@ -149,6 +164,7 @@ class RunningServer final : public Server {
 
     ASSIGN_OR_RETURN(
         rpc_, RpcListener::Start({*listen, ca.certificate, identities}, *api_, *enrolment_, *hub_));
+    if (listen->port == 0) fleet_.join_address = JoinAddress(address(), options_);
     // Before /healthz answers, since whoever waits for that reads this file next.
     ASSIGN_OR_RETURN(
         admin_, RefreshAdminContext(context_file(), FromHere(address()).ToString(), ca.certificate,
@@ -191,7 +207,9 @@ class RunningServer final : public Server {
     if (!http::IsLoopback(address.host)) options.tls = {identity.certificate, identity.private_key};
     http::Routes routes;
     AddApiRoutes(routes, *api_, hub_->counters());
-    AddDashboardRoutes(routes, options_.sample_data);
+    AddSignOnRoutes(routes, sign_on_ ? &*sign_on_ : nullptr);
+    AddDashboardRoutes(routes,
+                       {.sample_data = options_.sample_data, .sign_on = sign_on_.has_value()});
     ASSIGN_OR_RETURN(http_, http::Listener::Start(std::move(options), std::move(routes)));
     return absl::OkStatus();
   }
@@ -201,6 +219,7 @@ class RunningServer final : public Server {
   std::unique_ptr<sql::Database> database_;
   FleetPolicy fleet_;
   std::optional<Api> api_;
+  std::optional<signon::SignOn> sign_on_;
   std::optional<HubThread> hub_;
   std::jthread watch_;
   std::optional<Enrolment> enrolment_;

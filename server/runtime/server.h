@@ -37,6 +37,9 @@ struct ServerOptions {
   // Where rollouts announce their transitions; may be empty. It is a secret.
   std::string webhook_url;
 
+  // The settings of single sign-on; may be empty.
+  std::string sign_on_file;
+
   // The figures are made up, and the dashboard says so.
   bool sample_data = false;
 

@@ -24,6 +24,10 @@ absl::Status UpdateToken(sql::Connection& db, const v1::Token& token) {
                     {sql::Blob{token.SerializeAsString()}, token.id()});
 }
 
+absl::Status DeleteToken(sql::Connection& db, std::string_view id) {
+  return db.Execute("DELETE FROM tokens WHERE id = ?", {id});
+}
+
 absl::StatusOr<std::optional<v1::Token>> FindToken(sql::Connection& db, std::string_view id) {
   return QueryMessage<v1::Token>(db, "SELECT body FROM tokens WHERE id = ?", {id});
 }
@@ -52,8 +56,10 @@ absl::StatusOr<v1::Token> ProveToken(sql::Connection& db, std::string_view secre
   const char* reason = !token                     ? "is not one of this server's"
                        : token->has_revoke_time() ? "was revoked"
                                                   : "has expired";
-  return absl::UnauthenticatedError(
-      fmt::format("the token {}; an admin can make another with `secateur tokens create`", reason));
+  const char* remedy = token && token->signed_on()
+                           ? "sign in again, or run `secateur login`"
+                           : "an admin can make another with `secateur tokens create`";
+  return absl::UnauthenticatedError(fmt::format("the token {}; {}", reason, remedy));
 }
 
 absl::Status AddAuditEntry(sql::Connection& db, absl::Time now, std::string_view actor,

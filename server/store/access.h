@@ -18,6 +18,7 @@ namespace secateur::server {
 absl::StatusOr<std::string> AddToken(sql::Connection& db, v1::Token& token, absl::Time now,
                                      std::string secret = pki::MakeSecret());
 absl::Status UpdateToken(sql::Connection& db, const v1::Token& token);
+absl::Status DeleteToken(sql::Connection& db, std::string_view id);
 absl::StatusOr<std::optional<v1::Token>> FindToken(sql::Connection& db, std::string_view id);
 // Oldest first.
 absl::StatusOr<std::vector<v1::Token>> AllTokens(sql::Connection& db);

@@ -1,4 +1,4 @@
-secateur_library(COLD DEPS common_http common_protos server_admin)
+secateur_library(COLD DEPS common_http common_protos server_admin server_signon)
 
 # The dashboard is bundled in the build folder, from the packages that its lock file pins.
 set(dashboard ${CMAKE_CURRENT_SOURCE_DIR}/dashboard)

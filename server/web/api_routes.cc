@@ -49,12 +49,7 @@ http::Handler Authenticated(const Api& api, Handler handler) {
   return [&api, handler = std::move(handler)](const http::Request& request) {
     const std::string_view token = BearerToken(request.Header("Authorization"));
     const absl::Status caller = api.Authenticate(token).status();
-    absl::StatusOr<http::Response> handled = caller.ok() ? handler(request, token) : caller;
-    http::Response response = handled.ok() ? *std::move(handled) : ErrorResponse(handled.status());
-    if (absl::IsUnauthenticated(caller))
-      response.headers.emplace_back("WWW-Authenticate", "Bearer");
-    response.headers.emplace_back("Cache-Control", "no-store");
-    return response;
+    return ApiResponse(caller.ok() ? handler(request, token) : caller);
   };
 }
 
@@ -77,6 +72,13 @@ absl::StatusOr<http::Response> ServeUsage(const Api& api, const http::Request& r
 }
 
 }  // namespace
+
+http::Response ApiResponse(absl::StatusOr<http::Response> handled) {
+  http::Response response = handled.ok() ? *std::move(handled) : ErrorResponse(handled.status());
+  if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
+}
 
 void AddApiRoutes(http::Routes& routes, const Api& api, const HubCounters& counters) {
   routes.Add("POST", "/v1/rpc/{name}",

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <absl/status/statusor.h>
+
 #include "common/http/routes.h"
 
 namespace secateur::server {
 
 class Api;
 struct HubCounters;
+
+// A response that no cache keeps. A failure becomes JSON with its `code` and `error`.
+http::Response ApiResponse(absl::StatusOr<http::Response> handled);
 
 // The operators' API over HTTP: /v1/rpc/NAME, /v1/usage and /metrics. Each takes a bearer token.
 // `api` and `counters` are borrowed.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 
 #include "common/base/embedded.h"
 
@@ -36,13 +37,13 @@ http::Response Asset(const EmbeddedFile& file) {
 
 }  // namespace
 
-void AddDashboardRoutes(http::Routes& routes, bool sample_data) {
+void AddDashboardRoutes(http::Routes& routes, DashboardOptions options) {
+  const std::string body = fmt::format("<body{}{}>", options.sample_data ? " data-sample" : "",
+                                       options.sign_on ? " data-sign-on" : "");
   for (const EmbeddedFile& file : DashboardFiles()) {
     http::Response response = Asset(file);
     const bool is_page = file.name == "index.html";
-    if (is_page && sample_data) {
-      absl::StrReplaceAll({{"<body>", "<body data-sample>"}}, &response.body);
-    }
+    if (is_page) absl::StrReplaceAll({{"<body>", body}}, &response.body);
     routes.Add("GET", is_page ? "/" : "/" + std::string(file.name),
                [response = std::move(response)](const http::Request&) { return response; });
   }

@@ -1,42 +1,96 @@
 // Real servers, each with a home folder and ports of its own.
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const BUILD = process.env.SECATEUR_BUILD ?? fileURLToPath(new URL("../../build", import.meta.url));
-const ANY_PORT = "127.0.0.1:0";
+export const PROGRAM = join(BUILD, "secateur");
+export const ANY_PORT = "127.0.0.1:0";
 
-async function start(program, argumentsFor, ready) {
-  const home = mkdtempSync(join(tmpdir(), "secateur-browser-"));
-  const env = { HOME: home, TMPDIR: home, PATH: process.env.PATH, TZ: "UTC" };
-  const child = spawn(join(BUILD, program), argumentsFor(join(home, "data")), { env });
-  const exited = once(child, "exit");
+/** A user's empty home. `file` writes into it, and returns the path. */
+export function makeHome() {
+  const path = mkdtempSync(join(tmpdir(), "secateur-browser-"));
+  const env = { HOME: path, TMPDIR: path, PATH: `${BUILD}:${process.env.PATH}`, TZ: "UTC" };
+  const cli = (...words) => execFileSync(PROGRAM, words, { env, encoding: "utf8", stdio: "pipe" });
+  return {
+    path,
+    env,
+    cli,
+    json: (...words) => JSON.parse(cli(...words, "--json")),
+    /** A command line as a page prints it. */
+    shell: (line) =>
+      new Promise((resolve, reject) =>
+        execFile("sh", ["-c", line], { env }, (error, out) =>
+          error ? reject(error) : resolve(out),
+        ),
+      ),
+    file(name, text) {
+      writeFileSync(join(path, name), text);
+      return join(path, name);
+    },
+    remove: () => rmSync(path, { recursive: true, force: true }),
+  };
+}
+
+/** Starts a program and waits until its output matches `ready`, whose groups are in `found`. */
+export async function run(program, words, env, ready) {
+  const child = spawn(program, words, { env });
+  const exited = once(child, "close");
   let output = "";
-  const link = await new Promise((resolve, reject) => {
+  const found = await new Promise((resolve, reject) => {
     for (const stream of [child.stdout, child.stderr]) {
       stream.on("data", (chunk) => {
         output += chunk;
-        if (ready.test(output)) resolve(ready.exec(output)[1]);
+        if (ready.test(output)) resolve(ready.exec(output).slice(1));
       });
     }
     exited.then(() => reject(new Error(`${program} ended: ${output}`)), reject);
   });
-  env.SECATEUR_CONTEXT = join(home, "data/admin.yaml");
-  const cli = (...words) =>
-    execFileSync(join(BUILD, "secateur"), words, { env, encoding: "utf8", stdio: "pipe" });
   return {
-    link,
-    url: new URL(link).origin,
-    cli,
-    json: (...words) => JSON.parse(cli(...words, "--json")),
-    token: (role, name = role) => cli("tokens", "create", "--role", role, "--name", name).trim(),
-    async stop() {
+    found,
+    signal: (name) => child.kill(name),
+    ended: () => exited.then(([code]) => ({ code, output })),
+    stop() {
+      child.kill("SIGCONT");
       child.kill();
-      await exited;
-      rmSync(home, { recursive: true, force: true });
+      return exited;
+    },
+  };
+}
+
+async function start(program, argumentsFor, ready) {
+  const home = makeHome();
+  const words = argumentsFor(join(home.path, "data"), home);
+  const running = await run(join(BUILD, program), words, home.env, ready).catch((error) => {
+    home.remove();
+    throw error;
+  });
+  home.env.SECATEUR_CONTEXT = join(home.path, "data/admin.yaml");
+  const [link] = running.found;
+  const url = new URL(link).origin;
+  return {
+    ...home,
+    link,
+    url,
+    signal: running.signal,
+    token: (role, name = role, ...flags) =>
+      home.cli("tokens", "create", "--role", role, "--name", name, ...flags).trim(),
+    /** The status and the JSON of a POST. */
+    async post(path, body, token = "") {
+      const headers = { Authorization: `Bearer ${token}` };
+      const response = await fetch(url + path, {
+        method: "POST",
+        headers,
+        body: JSON.stringify(body),
+      });
+      return { status: response.status, ...(await response.json()) };
+    },
+    async stop() {
+      await running.stop();
+      home.remove();
     },
   };
 }
@@ -46,6 +100,16 @@ const SIGN_IN_LINK = /(http:\S+#token=\S+)\s/;
 /** The sample fleet. See fleet/main.cc for `text`. */
 export function startSample(hosts, ...text) {
   return start("tests_browser_fleet", (data) => [data, String(hosts), ...text], /^(http:\S+)\n/m);
+}
+
+/** An empty server. `flagsFor` is given its home. */
+export function startServer(flagsFor = () => []) {
+  const words = (data, home) => {
+    const flags = flagsFor(home);
+    const ports = ["--listen", "--http-listen"].filter((flag) => !flags.includes(flag));
+    return ["server", "--data", data, ...ports.flatMap((flag) => [flag, ANY_PORT]), ...flags];
+  };
+  return start("secateur", words, /HTTP on (https?:[^\s"]+)[\s\S]*SECATEUR_CONTEXT/);
 }
 
 export function startUp() {

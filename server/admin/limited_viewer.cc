@@ -1,0 +1,106 @@
+#include "server/admin/limited_viewer.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/rules/selector.h"
+#include "secateur/v1/admin_hosts.pb.h"
+#include "secateur/v1/admin_usage.pb.h"
+#include "secateur/v1/tools.pb.h"
+
+namespace secateur::server {
+namespace {
+
+using Message = Api::Message;
+
+// Every term of a selector must hold, so the asker's own can only narrow the limit. Each is parsed
+// alone, so that neither can change how the other is read.
+absl::Status Narrow(const std::string& limit, std::string& asked) {
+  RETURN_IF_ERROR(Selector::Parse(asked).status());
+  asked = Trim(asked).empty() ? limit : limit + "," + asked;
+  return absl::OkStatus();
+}
+
+// The host that it was cloned from may be another team's.
+void TrimHost(v1::Host& host) { host.clear_cloned_from(); }
+
+// One call of a limited viewer.
+struct Limited {
+  const Api::Method& method;
+  Call& call;
+  Message& response;
+
+  absl::Status Serve(const Message& request) const {
+    return method.handle(call, request, response);
+  }
+
+  template <typename Request>
+  absl::Status ServeNarrowed(Request request) const {
+    RETURN_IF_ERROR(Narrow(call.hosts, *request.mutable_hosts()));
+    return Serve(request);
+  }
+
+  absl::Status GetUsage(v1::GetUsageRequest request) const {
+    RETURN_IF_ERROR(Narrow(call.hosts, *request.mutable_query()->mutable_hosts()));
+    for (v1::UsageQuery& query : *request.mutable_more_queries()) {
+      RETURN_IF_ERROR(Narrow(call.hosts, *query.mutable_hosts()));
+    }
+    return Serve(request);
+  }
+
+  absl::Status ListTools(v1::ListToolsRequest request) const {
+    // A list would bring its own selector.
+    request.clear_list();
+    return ServeNarrowed(request);
+  }
+
+  absl::Status ListHosts(const v1::ListHostsRequest& request) const {
+    RETURN_IF_ERROR(ServeNarrowed(request));
+    std::ranges::for_each(*dynamic_cast<v1::ListHostsResponse&>(response).mutable_hosts(),
+                          TrimHost);
+    return absl::OkStatus();
+  }
+
+  // The answer is the same for a host that is not hers as for one that does not exist.
+  absl::Status GetHost(const v1::GetHostRequest& request) const {
+    ASSIGN_OR_RETURN(const Selector limit, Selector::Parse(call.hosts));
+    ASSIGN_OR_RETURN(const std::optional<Host> host, FindHost(call.db, request.host()));
+    if (!host || !limit.Matches(host->labels)) {
+      return absl::NotFoundError(fmt::format("there is no such host among {}", call.hosts));
+    }
+    RETURN_IF_ERROR(Serve(request));
+    auto& answer = dynamic_cast<v1::GetHostResponse&>(response);
+    TrimHost(*answer.mutable_host());
+    // Why another list does not apply would name the hosts that it is for.
+    auto& lists = *answer.mutable_lists();
+    lists.erase(std::remove_if(lists.begin(), lists.end(),
+                               [](const v1::ListVerdict& list) { return !list.applies(); }),
+                lists.end());
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+absl::Status ServeLimitedViewer(const Api::Method& method, Call& call, const Message& request,
+                                Message& response) {
+  const Limited limited{method, call, response};
+  const std::string name(method.descriptor->name());
+  if (name == "GetCaller" || name == "SignOut") return limited.Serve(request);
+  if (const auto* asked = dynamic_cast<const v1::GetUsageRequest*>(&request)) {
+    return limited.GetUsage(*asked);
+  }
+  if (const auto* asked = dynamic_cast<const v1::ListToolsRequest*>(&request)) {
+    return limited.ListTools(*asked);
+  }
+  if (const auto* asked = dynamic_cast<const v1::ListHostsRequest*>(&request)) {
+    return limited.ListHosts(*asked);
+  }
+  if (const auto* asked = dynamic_cast<const v1::GetHostRequest*>(&request)) {
+    return limited.GetHost(*asked);
+  }
+  return absl::PermissionDeniedError(fmt::format(
+      "{} tells of the whole fleet, and {} may see only {}", name, call.actor, call.hosts));
+}
+
+}  // namespace secateur::server
