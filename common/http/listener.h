@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -18,6 +19,8 @@ struct ListenerOptions {
   std::optional<int> inherited_socket;
   std::optional<TlsIdentity> tls;
   size_t max_body_bytes = 16 << 20;
+  // Sees each request before its body is read. If it answers, the body is never held in memory.
+  std::function<std::optional<Response>(const Request&)> refuse;
   // Further callers wait their turn.
   size_t max_connections = 512;
   // For a whole request to arrive, and for each write to make progress.

@@ -17,13 +17,23 @@ class Session {
         options_(options),
         routes_(routes),
         on_loopback_(IsLoopback(options.address.host)),
-        peer_(connection.socket().PeerAddress().host) {}
+        peer_(connection.socket().PeerAddress()) {}
 
   // Returns whether the connection can carry another.
   bool ServeRequest() {
-    absl::StatusOr<Request> request = Receive();
+    const Deadline deadline = After(options_.timeout);
+    absl::StatusOr<Request> request = ReceiveHead(deadline);
     if (!request.ok()) {
       Refuse(request.status());
+      return false;
+    }
+    if (const std::optional<Response> refusal =
+            options_.refuse ? options_.refuse(*request) : std::nullopt) {
+      RespondAndEnd(*refusal);
+      return false;
+    }
+    if (const absl::Status read = ReceiveBody(*request, deadline); !read.ok()) {
+      Refuse(read);
       return false;
     }
     const Head& head = connection_.head();
@@ -34,8 +44,7 @@ class Session {
   }
 
  private:
-  absl::StatusOr<Request> Receive() {
-    const Deadline deadline = After(options_.timeout);
+  absl::StatusOr<Request> ReceiveHead(Deadline deadline) {
     connection_.Expect(Incoming::kRequest);
     RETURN_IF_ERROR(Complete(connection_, deadline, [&] { return connection_.ReadHead(); }));
     const Head& head = connection_.head();
@@ -43,19 +52,25 @@ class Session {
     if (on_loopback_ && IsForeign(head.Find("host"), head.Find("origin"))) {
       return absl::PermissionDeniedError("only a loopback Host and Origin are served here");
     }
-    if (head.ExpectsContinue() && head.content_length.value_or(0) <= options_.max_body_bytes) {
-      Write({kContinue});
-    }
     const size_t question = head.target.find('?');
     Request request{.method = std::string(head.method),
                     .target = std::string(head.target),
                     .path = PercentDecode(head.target.substr(0, question)),
-                    .peer = peer_};
+                    .peer = peer_.host,
+                    .peer_port = peer_.port};
     if (question != std::string_view::npos)
       request.query = ParseQuery(head.target.substr(question + 1));
     for (const Field& field : head.fields) request.headers.emplace_back(field.name, field.value);
-    ASSIGN_OR_RETURN(request.body, ReadWholeBody(connection_, options_.max_body_bytes, deadline));
     return request;
+  }
+
+  absl::Status ReceiveBody(Request& request, Deadline deadline) {
+    const Head& head = connection_.head();
+    if (head.ExpectsContinue() && head.content_length.value_or(0) <= options_.max_body_bytes) {
+      Write({kContinue});
+    }
+    ASSIGN_OR_RETURN(request.body, ReadWholeBody(connection_, options_.max_body_bytes, deadline));
+    return absl::OkStatus();
   }
 
   void Refuse(const absl::Status& cause) {
@@ -65,7 +80,11 @@ class Session {
                        : absl::IsOutOfRange(cause)        ? 431
                                                           : 0;
     if (status == 0) return;  // The caller has left, or is silent.
-    Respond(TextResponse(status, fmt::format("{}\n", Message(cause))), false, true);
+    RespondAndEnd(TextResponse(status, fmt::format("{}\n", Message(cause))));
+  }
+
+  void RespondAndEnd(const Response& response) {
+    Respond(response, false, true);
     // Closing with input unread would reset the connection, and could lose the answer.
     connection_.EndOutput();
     const Deadline deadline = After(std::chrono::seconds(2));
@@ -121,7 +140,7 @@ class Session {
   const ListenerOptions& options_;
   const Routes& routes_;
   const bool on_loopback_;
-  const std::string peer_;
+  const Address peer_;
 };
 
 }  // namespace

@@ -1,16 +1,25 @@
 #include "common/system/platform.h"
 
 #include <cstring>
+#include <fstream>
+#include <set>
+#include <sstream>
 
-#include <fcntl.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #ifdef __linux__
 #include <linux/sockios.h>
+#include <linux/tcp.h>
 #include <malloc.h>
+#include <sys/inotify.h>
+#else
+#include <netinet/tcp.h>
+
+#include "common/system/portable.h"
 #endif
 
 namespace secateur::platform {
@@ -44,6 +53,46 @@ size_t UnacknowledgedBytes(int descriptor) {
   return static_cast<size_t>(bytes);
 }
 
+uint64_t ReceivedBytes(int descriptor) {
+  tcp_info info{};
+  socklen_t size = sizeof(info);
+  getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info.tcpi_bytes_received;
+}
+
+std::optional<uid_t> OwnerOfSocket(uint16_t local_port, uint16_t remote_port) {
+  const std::string local_end = fmt::format(":{:04X}", local_port);
+  const std::string remote_end = fmt::format(":{:04X}", remote_port);
+  std::set<uid_t> owners;
+  for (const char* table : {"/proc/net/tcp", "/proc/net/tcp6"}) {
+    std::ifstream file(table);
+    for (std::string line, local, remote, skipped; std::getline(file, line);) {
+      std::istringstream fields(line);
+      fields >> skipped >> local >> remote;
+      if (!local.ends_with(local_end) || !remote.ends_with(remote_end)) continue;
+      uid_t user = 0;
+      uint64_t inode = 0;
+      fields >> skipped >> skipped >> skipped >> skipped >> user >> skipped >> inode;
+      // A socket that its process has closed is listed as root's.
+      if (inode == 0) return std::nullopt;
+      owners.insert(user);
+    }
+  }
+  return owners.size() == 1 ? std::optional(*owners.begin()) : std::nullopt;
+}
+
+int WatchFolders(const std::vector<std::string>& folders) {
+  const int descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+  for (const std::string& folder : folders) {
+    if (inotify_add_watch(descriptor, folder.c_str(),
+                          IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB) < 0) {
+      if (descriptor >= 0) close(descriptor);
+      return -1;
+    }
+  }
+  return descriptor;
+}
+
 void TuneAllocator() {
 #ifdef __GLIBC__
   // Left alone, glibc raises both after one huge request, and then keeps its memory for good.
@@ -61,20 +110,9 @@ size_t FindLast(std::string_view text, char byte) {
 
 constexpr int kKeepAliveIdle = TCP_KEEPALIVE;
 
-namespace {
+int OpenSocket(int family) { return portable::OpenSocket(family); }
 
-int WithFlags(int descriptor) {
-  if (descriptor < 0) return descriptor;
-  fcntl(descriptor, F_SETFL, O_NONBLOCK);
-  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-  return descriptor;
-}
-
-}  // namespace
-
-int OpenSocket(int family) { return WithFlags(socket(family, SOCK_STREAM, 0)); }
-
-int AcceptSocket(int listening) { return WithFlags(accept(listening, nullptr, nullptr)); }
+int AcceptSocket(int listening) { return portable::AcceptSocket(listening); }
 
 void LimitUnacknowledgedTime(int descriptor) {
   SetOption(descriptor, IPPROTO_TCP, TCP_RXT_CONNDROPTIME, kUnacknowledgedSeconds);
@@ -87,9 +125,22 @@ size_t UnacknowledgedBytes(int descriptor) {
   return static_cast<size_t>(bytes);
 }
 
+uint64_t ReceivedBytes(int descriptor) {
+  tcp_connection_info info{};
+  socklen_t size = sizeof(info);
+  getsockopt(descriptor, IPPROTO_TCP, TCP_CONNECTION_INFO, &info, &size);
+  return info.tcpi_rxbytes;
+}
+
+std::optional<uid_t> OwnerOfSocket(uint16_t local_port, uint16_t remote_port) {
+  return portable::OwnerOfSocket(local_port, remote_port);
+}
+
+int WatchFolders(const std::vector<std::string>&) { return -1; }
+
 void TuneAllocator() {}
 
-size_t FindLast(std::string_view text, char byte) { return text.rfind(byte); }
+size_t FindLast(std::string_view text, char byte) { return portable::FindLast(text, byte); }
 
 #endif
 

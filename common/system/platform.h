@@ -1,9 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
-// Every call that is Linux's own. Only the Linux half of each is tested; the other is for macOS.
+#include <sys/types.h>
+
+// Every call that is Linux's own. Elsewhere each is its twin in portable.h, which Linux runs in
+// tests too, or the same socket option under macOS's name.
 namespace secateur::platform {
 
 // Each returns a non-blocking, close-on-exec descriptor, or -1 with errno set.
@@ -19,6 +26,17 @@ void LimitUnacknowledgedTime(int descriptor);
 
 // How many of the bytes written the peer has not acknowledged.
 size_t UnacknowledgedBytes(int descriptor);
+
+// How many bytes have come in on a TCP connection.
+uint64_t ReceivedBytes(int descriptor);
+
+// The user who has this machine's TCP socket with those ports; with `remote_port` 0, the one that
+// listens. Nullopt if that cannot be told for sure. It takes milliseconds.
+std::optional<uid_t> OwnerOfSocket(uint16_t local_port, uint16_t remote_port);
+
+// A descriptor that has something to read whenever a file in one of the folders is saved, moved or
+// removed. Where that cannot be had it is -1, and the caller has to look for itself.
+int WatchFolders(const std::vector<std::string>& folders);
 
 // Has the allocator return large blocks to the system. Call it before any thread starts.
 void TuneAllocator();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -32,6 +33,7 @@ struct Request {
   std::string body;
   // The caller's numeric address, without a port.
   std::string peer;
+  uint16_t peer_port = 0;
 
   // Each is empty if there is none.
   std::string_view Header(std::string_view name) const { return FindHeader(headers, name); }
