@@ -4,19 +4,20 @@
 #include <mutex>
 #include <optional>
 #include <random>
-#include <thread>
 
 #include "agent/accounting/books.h"
 #include "agent/accounting/inbox.h"
 #include "agent/accounting/store.h"
 #include "common/base/status.h"
 #include "common/system/log.h"
+#include "common/system/worker.h"
 
 namespace secateur::agent {
 namespace {
 
-constexpr std::chrono::seconds kCommitInterval(1);
-constexpr int64_t kCommitsAnOffer = 5;
+constexpr absl::Duration kCommitInterval = absl::Seconds(1);
+// Counts of offered tools are bulky, so they are committed less often.
+constexpr absl::Duration kOfferInterval = absl::Seconds(5);
 constexpr absl::Duration kTidyInterval = absl::Hours(1);
 // Keeps a report well under the size of message that a server takes.
 constexpr int kRowsAReport = 1000;
@@ -64,11 +65,10 @@ class RunningAccount final : public Account {
                             database_, [&](sql::Connection& c) { return LoadMemory(c, id); })
                      .value_or(v1::ConversationMemory());
                }),
-        worker_([this] { Run(); }) {}
+        worker_([this] { return Step(); }, absl::InfiniteDuration()) {}
 
   ~RunningAccount() override {
-    inbox_.Close();
-    worker_.join();
+    worker_.Stop();
     if (const absl::Status status = Store(true); !status.ok()) {
       log::Error("figures that were waiting to be stored are lost: {}", Message(status));
     }
@@ -78,7 +78,9 @@ class RunningAccount final : public Account {
     return inbox_.GrantSample(requested_model, clock_());
   }
 
-  void Book(RequestRecord record) override { inbox_.Push(std::move(record)); }
+  void Book(RequestRecord record) override {
+    worker_.Wake(inbox_.Push(std::move(record)) ? absl::ZeroDuration() : kCommitInterval);
+  }
 
   void SetHostPricing(v1::PricingOverrides overrides) override {
     const auto lock = CatchUp();
@@ -133,16 +135,19 @@ class RunningAccount final : public Account {
   }
 
  private:
-  void Run() {
-    auto deadline = std::chrono::steady_clock::now() + kCommitInterval;
-    for (int64_t commits = 0; inbox_.Wait(deadline);) {
-      if (std::chrono::steady_clock::now() < deadline) {
-        CatchUp();
-        continue;
-      }
-      deadline = std::chrono::steady_clock::now() + kCommitInterval;
-      Store(commits++ % kCommitsAnOffer == 0).IgnoreError();
+  // Sleeps for good once all is stored.
+  absl::Duration Step() {
+    const absl::Time now = SteadyNow();
+    if (now < next_commit_) {
+      CatchUp();
+      return next_commit_ - now;
     }
+    next_commit_ = now + kCommitInterval;
+    const bool with_offers = now >= next_offers_;
+    if (!Store(with_offers).ok()) return kCommitInterval;
+    if (!with_offers) return next_offers_ - now;
+    next_offers_ = now + kOfferInterval;
+    return absl::InfiniteDuration();
   }
 
   // Books what is in the inbox, and returns the lock on the books.
@@ -221,7 +226,10 @@ class RunningAccount final : public Account {
   Books books_;
   std::vector<RequestRecord> taken_;
 
-  std::thread worker_;
+  // The worker's own.
+  absl::Time next_commit_ = absl::InfinitePast();
+  absl::Time next_offers_ = absl::InfinitePast();
+  Worker worker_;
 };
 
 }  // namespace

@@ -28,17 +28,12 @@ bool Inbox::GrantSample(const std::string& model, absl::Time now) {
   return true;
 }
 
-bool Inbox::WorthWaking() const {
-  return records_.size() >= kRecordsAWake || text_bytes_ >= kBytesAWake;
-}
-
-void Inbox::Push(RequestRecord record) {
-  std::unique_lock lock(mutex_);
+bool Inbox::Push(RequestRecord record) {
+  const std::lock_guard lock(mutex_);
   if (records_.size() == kMaxRecords) {
     ++dropped_;
-    return;
+    return true;
   }
-  const bool was_worth_waking = WorthWaking();
   const bool new_manifest = record.manifest && !manifests_.contains(record.manifest.get());
   if (text_bytes_ >= kMaxTextBytes) {
     record.prompt_sample.reset();
@@ -51,9 +46,7 @@ void Inbox::Push(RequestRecord record) {
     }
   }
   records_.push_back(std::move(record));
-  const bool wake = WorthWaking() && !was_worth_waking;
-  lock.unlock();
-  if (wake) filled_.notify_one();
+  return records_.size() >= kRecordsAWake || text_bytes_ >= kBytesAWake;
 }
 
 int64_t Inbox::Take(std::vector<RequestRecord>& records) {
@@ -62,18 +55,6 @@ int64_t Inbox::Take(std::vector<RequestRecord>& records) {
   manifests_.clear();
   text_bytes_ = 0;
   return std::exchange(dropped_, 0);
-}
-
-bool Inbox::Wait(std::chrono::steady_clock::time_point deadline) {
-  std::unique_lock lock(mutex_);
-  filled_.wait_until(lock, deadline, [this] { return closed_ || WorthWaking(); });
-  return !closed_;
-}
-
-void Inbox::Close() {
-  const std::lock_guard lock(mutex_);
-  closed_ = true;
-  filled_.notify_all();
 }
 
 }  // namespace secateur::agent

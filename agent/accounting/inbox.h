@@ -1,7 +1,5 @@
 #pragma once
 
-#include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -24,14 +22,11 @@ class Inbox {
   // True for a model's first 16 askers, and then once a minute.
   bool GrantSample(const std::string& model, absl::Time now);
 
-  void Push(RequestRecord record);
+  // True if so much waits that it should be taken now.
+  bool Push(RequestRecord record);
 
   // Swaps the waiting records into `records`, which must be empty. Returns how many were dropped.
   int64_t Take(std::vector<RequestRecord>& records);
-
-  // Waits until enough has come to be worth a wake-up, or for the deadline. False once closed.
-  bool Wait(std::chrono::steady_clock::time_point deadline);
-  void Close();
 
  private:
   struct Grants {
@@ -39,15 +34,11 @@ class Inbox {
     absl::Time last;
   };
 
-  bool WorthWaking() const;
-
   std::mutex mutex_;
-  std::condition_variable filled_;
   std::vector<RequestRecord> records_;
   std::unordered_set<const Manifest*> manifests_;
   size_t text_bytes_ = 0;
   int64_t dropped_ = 0;
-  bool closed_ = false;
   std::unordered_map<uint64_t, Grants> grants_;
 };
 

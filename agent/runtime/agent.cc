@@ -15,7 +15,7 @@
 #include "common/http/listener.h"
 #include "common/http/socket.h"
 #include "common/system/log.h"
-#include "common/system/periodic.h"
+#include "common/system/worker.h"
 
 namespace secateur::agent {
 namespace {
@@ -70,10 +70,11 @@ class RunningAgent : public Agent {
         ApiRoutes());
     RETURN_IF_ERROR(Within("--api-listen", api.status()));
     api_ = *std::move(api);
-    poller_.emplace(kPollInterval, [this] {
+    poller_.emplace([this] {
       storage_.Mend();
       configuration_.Poll();
       LogStaleNames();
+      return kPollInterval;
     });
     return absl::OkStatus();
   }
@@ -185,7 +186,7 @@ class RunningAgent : public Agent {
 
   std::pair<std::shared_ptr<const Rulebook>, size_t> stale_checked_;
   std::set<std::string> stale_logged_;
-  std::optional<Periodic> poller_;
+  std::optional<Worker> poller_;
 };
 
 }  // namespace

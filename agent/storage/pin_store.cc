@@ -1,7 +1,5 @@
 #include "agent/storage/pin_store.h"
 
-#include <chrono>
-
 #include "agent/storage/database.h"
 #include "common/base/status.h"
 #include "common/sql/migrate.h"
@@ -15,9 +13,9 @@ std::span<const EmbeddedFile> PinMigrations();
 
 namespace {
 
-constexpr auto kGathering = std::chrono::milliseconds(250);
-constexpr auto kAfterFailure = std::chrono::milliseconds(2000);
-constexpr auto kExpiryInterval = std::chrono::hours(1);
+constexpr absl::Duration kGathering = absl::Milliseconds(250);
+constexpr absl::Duration kAfterFailure = absl::Seconds(2);
+constexpr absl::Duration kExpiryInterval = absl::Hours(1);
 
 template <typename Message>
 bool Parse(std::string_view bytes, Message& message) {
@@ -86,21 +84,13 @@ absl::StatusOr<std::unique_ptr<PinStore>> PinStore::Open(const std::string& path
 
 PinStore::PinStore(std::unique_ptr<sql::Database> database, bool loaded, PinBook& book, Clock clock)
     : database_(std::move(database)), book_(book), clock_(std::move(clock)), loaded_(loaded) {
-  book_.OnChange([this] {
-    const std::lock_guard lock(mutex_);
-    changed_ = true;
-    wake_.notify_one();
-  });
-  thread_ = std::thread([this] { Run(); });
+  book_.OnChange([this] { worker_.Wake(kGathering); });
+  worker_.Start([this] { return Step(); });
 }
 
 PinStore::~PinStore() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-    wake_.notify_one();
-  }
-  thread_.join();
+  worker_.Stop();
+  Step();
   book_.OnChange(nullptr);
 }
 
@@ -123,27 +113,17 @@ absl::Status PinStore::Flush() {
   return status;
 }
 
-void PinStore::Run() {
-  auto next_expiry = std::chrono::steady_clock::now();
-  bool failing = false;
-  for (bool last = false; !last;) {
-    if (std::chrono::steady_clock::now() >= next_expiry) {
-      book_.Expire(clock_());
-      next_expiry = std::chrono::steady_clock::now() + kExpiryInterval;
-    }
-    {
-      std::unique_lock lock(mutex_);
-      wake_.wait_until(lock, next_expiry, [&] { return changed_ || stopping_ || failing; });
-      last = wake_.wait_for(lock, failing ? kAfterFailure : kGathering, [&] { return stopping_; });
-      changed_ = false;
-    }
-    const absl::Status status = Flush();
-    if (!status.ok() && !failing) {
-      log::Error("cannot store conversations' pins, which a restart would lose: {}",
-                 Message(status));
-    }
-    failing = !status.ok();
+absl::Duration PinStore::Step() {
+  if (SteadyNow() >= next_expiry_) {
+    book_.Expire(clock_());
+    next_expiry_ = SteadyNow() + kExpiryInterval;
   }
+  const absl::Status status = Flush();
+  if (!status.ok() && !failing_) {
+    log::Error("cannot store conversations' pins, which a restart would lose: {}", Message(status));
+  }
+  failing_ = !status.ok();
+  return failing_ ? kAfterFailure : next_expiry_ - SteadyNow();
 }
 
 }  // namespace secateur::agent

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <thread>
 
 #include <absl/status/statusor.h>
 
 #include "agent/conversation/pin_book.h"
 #include "common/base/clock.h"
 #include "common/sql/database.h"
+#include "common/system/worker.h"
 
 namespace secateur::agent {
 
@@ -30,7 +29,7 @@ class PinStore {
 
  private:
   PinStore(std::unique_ptr<sql::Database> database, bool loaded, PinBook& book, Clock clock);
-  void Run();
+  absl::Duration Step();
 
   const std::unique_ptr<sql::Database> database_;
   PinBook& book_;
@@ -40,11 +39,10 @@ class PinStore {
   bool loaded_;
   absl::flat_hash_set<uint64_t> stored_editions_;
 
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool changed_ = false;
-  bool stopping_ = false;
-  std::thread thread_;
+  // The worker's own.
+  absl::Time next_expiry_ = absl::InfinitePast();
+  bool failing_ = false;
+  Worker worker_;
 };
 
 }  // namespace secateur::agent

@@ -5,13 +5,12 @@
 #include <limits>
 #include <mutex>
 #include <random>
-#include <thread>
 
 #include <unistd.h>
 
 #include "agent/uplink/backoff.h"
-#include "agent/uplink/dialogue.h"
 #include "agent/uplink/identity.h"
+#include "agent/uplink/link_protocol.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/http/message/address.h"
@@ -21,6 +20,7 @@
 #include "common/protos/schema.h"
 #include "common/rpc/client.h"
 #include "common/system/log.h"
+#include "common/system/worker.h"
 
 namespace secateur::agent {
 namespace {
@@ -68,7 +68,7 @@ class RunningUplink final : public Uplink {
     state_.error = kNotYet;
     state_.config_version = keeper_.verdict().running_config();
     std::unique_lock lock(mutex_);
-    thread_ = std::thread([this] { Run(); });
+    worker_.Start([this] { return Step(); });
     changed_.wait_until(lock, After(options_.first_config_wait), [this] {
       return !state_.config_version.empty() || (!state_.connected && state_.error != kNotYet);
     });
@@ -76,7 +76,7 @@ class RunningUplink final : public Uplink {
 
   ~RunningUplink() override {
     Update([this] { stopping_ = true; });
-    thread_.join();
+    worker_.Stop();
     Warn(outbox_.Close());
   }
 
@@ -97,6 +97,7 @@ class RunningUplink final : public Uplink {
     std::unique_lock lock(mutex_);
     const int64_t wanted = ++flushes_asked_;
     changed_.notify_all();
+    if (!state_.connected) worker_.Wake();
     changed_.wait_until(lock, After(timeout),
                         [&] { return flushes_done_ >= wanted || flushes_failed_ >= wanted; });
     if (flushes_done_ >= wanted) return absl::OkStatus();
@@ -123,30 +124,27 @@ class RunningUplink final : public Uplink {
     changed_.notify_all();
   }
 
-  void Run() {
-    std::mt19937_64 random(outbox_.epoch());
+  // One attempt to connect, and the stream that follows. Returns the time until the next.
+  absl::Duration Step() {
     std::unique_lock lock(mutex_);
-    while (!stopping_) {
-      const int64_t flush = flushes_asked_;
-      lock.unlock();
-      PruneIfDue();
-      const absl::Status ended = Attempt();
-      lock.lock();
-      if (ended.ok() || stopping_) continue;
-      const std::string error = Printable(Message(ended));
-      if (error != state_.error)
-        log::Warning("{}; requests go on, and figures wait on disk", error);
-      state_.connected = false;
-      state_.error = error;
-      refused_ = absl::IsPermissionDenied(ended);
-      // A clone is about to get an identity of its own, so its flush still has a chance.
-      if (!absl::IsAlreadyExists(ended)) flushes_failed_ = flush;
-      changed_.notify_all();
-      const absl::Duration wait = Backoff(failures_++, std::uniform_real_distribution()(random));
-      changed_.wait_until(lock, After(refused_ ? kWaitAfterRefusal : wait), [&] {
-        return stopping_ || flushes_asked_ > std::max(flush, flushes_done_);
-      });
-    }
+    const int64_t flush = flushes_asked_;
+    lock.unlock();
+    PruneIfDue();
+    const absl::Status ended = Attempt();
+    lock.lock();
+    if (stopping_) return absl::InfiniteDuration();
+    if (ended.ok()) return absl::ZeroDuration();
+    const std::string error = Printable(Message(ended));
+    if (error != state_.error) log::Warning("{}; requests go on, and figures wait on disk", error);
+    state_.connected = false;
+    state_.error = error;
+    refused_ = absl::IsPermissionDenied(ended);
+    // A clone is about to get an identity of its own, so its flush still has a chance.
+    if (!absl::IsAlreadyExists(ended)) flushes_failed_ = flush;
+    changed_.notify_all();
+    const absl::Duration wait = Backoff(failures_++, std::uniform_real_distribution()(random_));
+    if (flushes_asked_ > std::max(flush, flushes_done_)) return absl::ZeroDuration();
+    return refused_ ? kWaitAfterRefusal : wait;
   }
 
   void PruneIfDue() {
@@ -199,7 +197,7 @@ class RunningUplink final : public Uplink {
 
   absl::Status Converse() {
     const std::unique_ptr<rpc::Stream> stream = Open(*v1::ConnectRequest::descriptor(), true);
-    // The dialogue's time starts at the clock's, and then cannot jump.
+    // The protocol's time starts at the clock's, and then cannot jump.
     const Steady::time_point start = Steady::now();
     const absl::Time start_time = clock_();
     const auto now = [&] { return start_time + absl::FromChrono(Steady::now() - start); };
@@ -207,14 +205,14 @@ class RunningUplink final : public Uplink {
     introduction.set_hostname(options_.name);
     introduction.set_agent_version(SECATEUR_VERSION);
     introduction.set_labels(FormatLabels(options_.labels));
-    Dialogue dialogue(
+    LinkProtocol protocol(
         {outbox_, keeper_, facts_, [&](const auto& request) { stream->Send(request); },
          options_.report_interval},
         std::move(introduction), start_time);
     int64_t flush = 0;
     while (true) {
-      const absl::Time next = std::min(dialogue.Advance(now()), now() + kTimeout);
-      if (Publish(dialogue, flush)) continue;
+      const absl::Time next = std::min(protocol.Advance(now()), now() + kTimeout);
+      if (Publish(protocol, flush)) continue;
       const absl::StatusOr<std::optional<std::string>> message = Await(After(next - now()), flush);
       is_clone_ = absl::IsAlreadyExists(message.status());
       renewal_due_ = absl::IsUnauthenticated(message.status());
@@ -225,40 +223,40 @@ class RunningUplink final : public Uplink {
       if (*message) {
         v1::ConnectResponse response;
         RETURN_IF_ERROR(rpc::Parse(**message, response));
-        dialogue.Receive(std::move(response), now());
+        protocol.Receive(std::move(response), now());
         Update([this] { state_.last_contact = clock_(); });
       }
-      if (!dialogue.welcome()) {
+      if (!protocol.welcome()) {
         if (now() - start_time >= kTimeout) return Unanswered();
         continue;
       }
       // A server that fails each stream at its first upload is not one to hurry back to.
       if (now() - start_time > kSettled) failures_ = 0;
-      const absl::Duration renew_in = absl::Seconds(dialogue.welcome()->renew_in_seconds());
+      const absl::Duration renew_in = absl::Seconds(protocol.welcome()->renew_in_seconds());
       renewal_due_ = now() - start_time > std::max(renew_in, kSettled);
       if (renewal_due_) return absl::OkStatus();
       PruneIfDue();
     }
   }
 
-  // Tells other threads how the dialogue stands, and hands it a flush that they have asked for.
+  // Tells other threads how the protocol stands, and hands it a flush that they have asked for.
   // True if it did that. `flush` is the last one handed over.
-  bool Publish(Dialogue& dialogue, int64_t& flush) {
+  bool Publish(LinkProtocol& protocol, int64_t& flush) {
     const std::lock_guard lock(mutex_);
-    if (dialogue.welcome() && !state_.connected) {
+    if (protocol.welcome() && !state_.connected) {
       state_.connected = true;
       state_.error.clear();
-      state_.host_name = dialogue.welcome()->host_name();
+      state_.host_name = protocol.welcome()->host_name();
       refused_ = false;
       log::Info("connected to {} as {}", options_.server, Printable(state_.host_name));
     }
     state_.config_version = keeper_.verdict().running_config();
-    configured_ |= dialogue.configured() && keeper_.verdict().refused_config().empty();
-    if (!dialogue.flushing()) flushes_done_ = std::max(flushes_done_, flush);
+    configured_ |= protocol.configured() && keeper_.verdict().refused_config().empty();
+    if (!protocol.flushing()) flushes_done_ = std::max(flushes_done_, flush);
     changed_.notify_all();
     if (std::exchange(flush, flushes_asked_) == flushes_asked_ || flush == flushes_done_)
       return false;
-    dialogue.Flush();
+    protocol.Flush();
     return true;
   }
 
@@ -311,7 +309,8 @@ class RunningUplink final : public Uplink {
   const Clock clock_;
   mutable Outbox outbox_;
 
-  // The thread's own.
+  // The worker's own.
+  std::mt19937_64 random_{std::random_device()()};
   v1::Identity identity_;
   ConfigKeeper keeper_;
   int failures_ = 0;
@@ -332,7 +331,7 @@ class RunningUplink final : public Uplink {
   int64_t flushes_done_ = 0;
   int64_t flushes_failed_ = 0;
 
-  std::thread thread_;
+  Worker worker_;
 };
 
 }  // namespace

@@ -7,19 +7,19 @@
 namespace secateur::sql {
 namespace {
 
-// Between attempts to connect, and between looks at the stop token.
-constexpr std::chrono::milliseconds kPause(100);
-constexpr int kPausesBeforeRedialling = 5;
+// Between looks at whether the worker is stopping.
+constexpr int kPollMilliseconds = 100;
+constexpr absl::Duration kBeforeRedialling = absl::Milliseconds(500);
 
 // Returns when the connection fails. Whoever uses the database logs that already.
 void Listen(const std::string& url, const std::string& channel, const std::function<void()>& wake,
-            const std::stop_token& stop) {
+            const Worker& worker) {
   const absl::StatusOr<Link> link = Dial(url);
   if (!link.ok() || !RunPlainly(link->get(), "LISTEN " + channel).ok()) return;
   wake();
-  while (!stop.stop_requested()) {
+  while (!worker.stopping()) {
     pollfd socket{.fd = PQsocket(link->get()), .events = POLLIN};
-    poll(&socket, 1, kPause.count());
+    poll(&socket, 1, kPollMilliseconds);
     if (PQconsumeInput(link->get()) == 0) return;
     while (PGnotify* const notice = PQnotifies(link->get())) {
       PQfreemem(notice);
@@ -30,16 +30,15 @@ void Listen(const std::string& url, const std::string& channel, const std::funct
 
 }  // namespace
 
-std::jthread WatchPostgres(std::string url, std::string channel, std::function<void()> wake) {
-  return std::jthread([url = std::move(url), channel = std::move(channel),
-                       wake = std::move(wake)](const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-      Listen(url, channel, wake, stop);
-      for (int i = 0; i < kPausesBeforeRedialling && !stop.stop_requested(); ++i) {
-        std::this_thread::sleep_for(kPause);
-      }
-    }
+std::unique_ptr<Worker> WatchPostgres(std::string url, std::string channel,
+                                      std::function<void()> wake) {
+  auto worker = std::make_unique<Worker>();
+  worker->Start([url = std::move(url), channel = std::move(channel), wake = std::move(wake),
+                 self = worker.get()] {
+    Listen(url, channel, wake, *self);
+    return kBeforeRedialling;
   });
+  return worker;
 }
 
 }  // namespace secateur::sql

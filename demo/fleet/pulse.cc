@@ -49,7 +49,8 @@ void Beat(sql::Database& database) {
 
 }  // namespace
 
-Pulse::Pulse(sql::Database& database) : beating_(kInterval, [&database] { Beat(database); }) {
+Pulse::Pulse(sql::Database& database)
+    : beating_(Every(kInterval, [&database] { Beat(database); }), kInterval) {
   Beat(database);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/sql/database.h"
-#include "common/system/periodic.h"
+#include "common/system/worker.h"
 
 namespace secateur::sample {
 
@@ -12,7 +12,7 @@ class Pulse {
   explicit Pulse(sql::Database& database);
 
  private:
-  Periodic beating_;
+  Worker beating_;
 };
 
 }  // namespace secateur::sample

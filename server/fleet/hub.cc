@@ -25,15 +25,15 @@ Frame ToFrame(const v1::ConnectResponse& response) {
 
 void Hub::Open(int64_t stream, std::shared_ptr<Peer> peer, pki::HostCertificate certificate,
                absl::Time now) {
-  Tenant& tenant = tenants_[certificate.host_id];
-  if (tenant.streams.size() == kMaxStreamsOfAHost) {
-    const bool first_is_welcome = streams_.at(tenant.streams[0]).session.host() != nullptr;
-    Drop(tenant.streams[first_is_welcome ? 1 : 0],
+  HostStreams& owner = hosts_[certificate.host_id];
+  if (owner.streams.size() == kMaxStreamsOfAHost) {
+    const bool first_is_welcome = streams_.at(owner.streams[0]).session.host() != nullptr;
+    Drop(owner.streams[first_is_welcome ? 1 : 0],
          absl::ResourceExhaustedError("the host has opened too many streams"));
   }
-  tenant.streams.push_back(stream);
+  owner.streams.push_back(stream);
   streams_.emplace(stream, Stream{.peer = std::move(peer),
-                                  .tenant = &tenant,
+                                  .owner = &owner,
                                   .session = Session(std::move(certificate)),
                                   .heard = now});
   ++counters_.streams;
@@ -52,7 +52,7 @@ bool Hub::Step(absl::Time now) {
   if (absl::AbsDuration(now - last_sweep_) >= absl::Seconds(1)) Sweep(now);
   const absl::Status refreshed =
       database_.Read([&](sql::Connection& db) { return Refresh(db, now); });
-  if (!refreshed.ok()) Complain(refreshed, now);
+  if (!refreshed.ok()) LogFailure(refreshed, now);
   PushConfigs();
   HandleMessages(/*routine=*/true, now);
   HandleMessages(/*routine=*/false, now);
@@ -119,7 +119,7 @@ void Hub::HandleMessages(bool routine, absl::Time now) {
   }
   // Each agent learns what was stored after all when it comes back. Those that had no part in the
   // transaction keep their streams, which spares a database's restart a storm of handshakes.
-  Complain(stored, now);
+  LogFailure(stored, now);
   const absl::Status failure = absl::UnavailableError("its database is failing; see its log");
   for (const auto& [id, outcome] : handled) Drop(id, failure, /*record=*/false);
   held_.insert(held_.end(), queue.begin(), queue.end());
@@ -135,14 +135,14 @@ absl::Status Hub::HandleSome(bool routine, Transaction& transaction, Handled& ha
     const size_t count = Admit(queue, at_once, transaction.now);
     for (size_t i = 0; i < count; ++i) {
       const Stream& stream = streams_.at(queue[i]);
-      stream.session.Expect(*stream.waiting, stream.tenant->share, transaction);
+      stream.session.Expect(*stream.waiting, stream.owner->quota, transaction);
     }
     for (size_t i = 0; i < count && work < kMaxWorkAStep; ++i) {
       auto& [id, outcome] = handled.emplace_back(queue.front(), Outcome());
       queue.pop_front();
       Stream& stream = streams_.at(id);
       ASSIGN_OR_RETURN(outcome,
-                       stream.session.Handle(*stream.waiting, stream.tenant->share, transaction));
+                       stream.session.Handle(*stream.waiting, stream.owner->quota, transaction));
       stream.waiting.reset();
       work += outcome.taken.cost.work;
     }
@@ -156,7 +156,7 @@ size_t Hub::Admit(std::deque<int64_t>& queue, size_t most, absl::Time now) {
     const auto found = streams_.find(*next);
     if (found != streams_.end()) {
       found->second.heard = now;
-      if (found->second.tenant->share.work.Wait(now) == absl::ZeroDuration()) {
+      if (found->second.owner->quota.work.Wait(now) == absl::ZeroDuration()) {
         ++next;
         continue;
       }
@@ -229,10 +229,9 @@ void Hub::Sweep(absl::Time now) {
     if (now - stream.heard > kLongestSilence && !stream.waiting) silent.push_back(id);
   }
   for (const int64_t id : silent) Drop(id, absl::AbortedError("the host's heartbeats stopped"));
-  std::erase_if(tenants_, [&](const auto& entry) {
-    const Tenant& tenant = entry.second;
-    return tenant.streams.empty() && tenant.share.work.IsFull(now) &&
-           tenant.share.storage.IsFull(now);
+  std::erase_if(hosts_, [&](const auto& entry) {
+    const HostStreams& owner = entry.second;
+    return owner.streams.empty() && owner.quota.work.IsFull(now) && owner.quota.storage.IsFull(now);
   });
 }
 
@@ -241,7 +240,7 @@ void Hub::Drop(int64_t id, const absl::Status& status, bool record) {
   if (node.empty()) return;
   --counters_.streams;
   Stream& stream = node.mapped();
-  std::erase(stream.tenant->streams, id);
+  std::erase(stream.owner->streams, id);
   stream.peer->Close(status);
   const Host* host = stream.session.host();
   const auto own = host != nullptr ? stream_of_host_.find(host->number) : stream_of_host_.end();
@@ -250,11 +249,11 @@ void Hub::Drop(int64_t id, const absl::Status& status, bool record) {
   if (record) ended_.push_back(std::move(stream.session));
 }
 
-void Hub::Complain(const absl::Status& failure, absl::Time now) {
+void Hub::LogFailure(const absl::Status& failure, absl::Time now) {
   ++counters_.database_failures;
   trusts_change_ = false;
-  if (absl::AbsDuration(now - last_complaint_) < absl::Seconds(10)) return;
-  last_complaint_ = now;
+  if (absl::AbsDuration(now - last_logged_) < absl::Seconds(10)) return;
+  last_logged_ = now;
   log::Error("{}; agents keep their figures until the database works again", Message(failure));
 }
 

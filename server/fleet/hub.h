@@ -16,7 +16,7 @@
 
 namespace secateur::server {
 
-// A serialised ConnectResponse, which many streams may share.
+// A serialised ConnectResponse, which many streams may quota.
 using Frame = std::shared_ptr<const std::string>;
 
 // The transport's end of one stream. No call blocks, and all do nothing once the stream has ended.
@@ -40,8 +40,16 @@ struct HubCounters {
   std::atomic<int64_t> database_failures = 0;
 };
 
-// All the agents' streams on one server. It holds nothing that the database does not: it follows
-// changes by reading them, and answers an agent only after a commit. For one thread; Step blocks.
+// All the agents' streams on one server.
+//
+// Thousands of agents each send a little every few seconds and must hear of a change at once, while
+// a commit costs a sync and any server may be killed or be one of several. So the hub works in
+// steps. Each step reads the database's change counter, sends a config to every host whose config
+// that changed, and handles the messages that have arrived in one shared transaction.
+//
+// What always holds: the hub knows nothing that the database does not, so it can die at any moment;
+// an agent is answered only after the commit; and a stream has one message here at a time, so a
+// busy host waits on its own side. For one thread; Step blocks.
 class Hub {
  public:
   // With one certificate. Each may hold a message in memory, so past this the oldest goes.
@@ -68,14 +76,14 @@ class Hub {
 
  private:
   // All streams with one host's certificate, oldest first, and what they may cost together.
-  struct Tenant {
-    Share share;
+  struct HostStreams {
+    HostQuota quota;
     std::vector<int64_t> streams;
   };
 
   struct Stream {
     std::shared_ptr<Peer> peer;
-    Tenant* tenant;
+    HostStreams* owner;
     Session session;
     absl::Time heard;
     std::optional<v1::ConnectRequest> waiting;
@@ -97,7 +105,7 @@ class Hub {
   void Sweep(absl::Time now);
   // `record` is whether the database is to hear that the session ended.
   void Drop(int64_t id, const absl::Status& status, bool record = true);
-  void Complain(const absl::Status& failure, absl::Time now);
+  void LogFailure(const absl::Status& failure, absl::Time now);
 
   sql::Database& database_;
   const LoadStaged staged_;
@@ -105,7 +113,7 @@ class Hub {
 
   std::map<int64_t, Stream> streams_;
   std::unordered_map<int64_t, int64_t> stream_of_host_;
-  std::unordered_map<std::string, Tenant> tenants_;
+  std::unordered_map<std::string, HostStreams> hosts_;
   // Streams with a message waiting, by Session::IsRoutine; those that are put off for a second;
   // streams that may need a config; and sessions whose end is yet to be recorded.
   std::deque<int64_t> routine_;
@@ -122,7 +130,7 @@ class Hub {
   v1::Pricing pricing_;
   std::map<std::pair<const v1::Config*, bool>, Frame> frames_;
   absl::Time last_sweep_ = absl::InfinitePast();
-  absl::Time last_complaint_ = absl::InfinitePast();
+  absl::Time last_logged_ = absl::InfinitePast();
 };
 
 }  // namespace secateur::server

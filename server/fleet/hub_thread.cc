@@ -4,12 +4,15 @@ namespace secateur::server {
 namespace {
 
 // The least time between steps. Messages that arrive meanwhile share one commit and its fsync.
-constexpr std::chrono::milliseconds kGather(10);
+constexpr absl::Duration kGather = absl::Milliseconds(10);
+constexpr absl::Duration kLongestSleep = absl::Seconds(1);
 
 }  // namespace
 
 HubThread::HubThread(sql::Database& database, LoadStaged staged, Clock clock)
-    : hub_(database, std::move(staged)), clock_(std::move(clock)), thread_([this] { Run(); }) {}
+    : hub_(database, std::move(staged)),
+      clock_(std::move(clock)),
+      worker_([this] { return Step(); }) {}
 
 int64_t HubThread::Open(const std::shared_ptr<Peer>& peer, pki::HostCertificate certificate) {
   const int64_t stream = ++last_stream_;
@@ -31,48 +34,37 @@ void HubThread::Closed(int64_t stream) {
   Post([=, this] { hub_.Closed(stream); });
 }
 
-void HubThread::Nudge() {
-  const std::lock_guard lock(mutex_);
-  nudged_ = true;
-  wake_.notify_one();
-}
+void HubThread::Nudge() { worker_.Wake(); }
 
 void HubThread::Stop() {
   {
     const std::lock_guard lock(mutex_);
-    stopping_ = true;
-    wake_.notify_one();
+    if (std::exchange(stopped_, true)) return;
   }
-  if (thread_.joinable()) thread_.join();
+  worker_.Stop();
+  Step();
+  hub_.Shutdown(clock_());
 }
 
 bool HubThread::Post(std::function<void()> event) {
   const std::lock_guard lock(mutex_);
-  if (stopping_) return false;
+  if (stopped_) return false;
   events_.push_back(std::move(event));
-  if (events_.size() == 1) wake_.notify_one();
+  if (events_.size() == 1) worker_.Wake(last_step_ + kGather - SteadyNow());
   return true;
 }
 
-void HubThread::Run() {
+void HubThread::TakeEvents() {
   std::unique_lock lock(mutex_);
-  for (bool last = false; !last;) {
-    last = stopping_;
-    nudged_ = false;
-    std::vector<std::function<void()>> events = std::exchange(events_, {});
-    lock.unlock();
-    const auto start = std::chrono::steady_clock::now();
-    for (const auto& event : events) event();
-    events.clear();
-    const bool more = hub_.Step(clock_());
-    lock.lock();
-    if (more || last) continue;
-    wake_.wait_until(lock, start + kGather, [this] { return nudged_ || stopping_; });
-    wake_.wait_for(lock, std::chrono::seconds(1),
-                   [this] { return nudged_ || stopping_ || !events_.empty(); });
-  }
+  last_step_ = SteadyNow();
+  const std::vector<std::function<void()>> events = std::exchange(events_, {});
   lock.unlock();
-  hub_.Shutdown(clock_());
+  for (const auto& event : events) event();
+}
+
+absl::Duration HubThread::Step() {
+  TakeEvents();
+  return hub_.Step(clock_()) ? absl::ZeroDuration() : kLongestSleep;
 }
 
 }  // namespace secateur::server

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "common/base/clock.h"
+#include "common/system/worker.h"
 #include "server/fleet/hub.h"
 
 namespace secateur::server {
@@ -34,17 +33,17 @@ class HubThread {
  private:
   // False once stopped.
   bool Post(std::function<void()> event);
-  void Run();
+  void TakeEvents();
+  absl::Duration Step();
 
   Hub hub_;
   const Clock clock_;
   std::atomic<int64_t> last_stream_ = 0;
   std::mutex mutex_;
-  std::condition_variable wake_;
   std::vector<std::function<void()>> events_;
-  bool nudged_ = false;
-  bool stopping_ = false;
-  std::thread thread_;
+  absl::Time last_step_ = absl::InfinitePast();
+  bool stopped_ = false;
+  Worker worker_;
 };
 
 }  // namespace secateur::server

@@ -36,14 +36,14 @@ bool IsClone(const Host& host, const v1::Hello& hello, absl::Time now) {
 
 Outcome Ending(absl::Status status) { return {.end = std::move(status)}; }
 
-absl::Status Restamp(sql::Connection& db, Host& host, absl::Time now) {
+absl::Status SaveWithNewStamp(sql::Connection& db, Host& host, absl::Time now) {
   host.stamp = static_cast<int64_t>(Mix(host.stamp, absl::ToUnixNanos(now)));
   return SaveStatus(db, host);
 }
 
 absl::Status EndStream(sql::Connection& db, Host& host, bool flushed, absl::Time now) {
   host.streaming = false;
-  RETURN_IF_ERROR(Restamp(db, host, now));
+  RETURN_IF_ERROR(SaveWithNewStamp(db, host, now));
   if (!host.ephemeral || flushed) return absl::OkStatus();
   return AddGap(db, host.epoch,
                 {host.number, GapCause::kLeftUnflushed, absl::ToUnixSeconds(host.reported_through),
@@ -58,17 +58,17 @@ bool Session::IsRoutine(const v1::ConnectRequest& request) const {
          });
 }
 
-void Session::Expect(const v1::ConnectRequest& request, const Share& share,
+void Session::Expect(const v1::ConnectRequest& request, const HostQuota& quota,
                      Transaction& transaction) const {
   if (!host_) return;
   ExpectStamp(transaction.db, *host_);
-  // Pages that are read and not stored would be in nobody's share.
-  if (share.storage.Wait(transaction.now) == absl::ZeroDuration() && !repeats_itself_) {
+  // Pages that are read and not stored would be in nobody's quota.
+  if (quota.storage.Wait(transaction.now) == absl::ZeroDuration() && !repeats_itself_) {
     transaction.ingest.Expect(source_, request.upload());
   }
 }
 
-absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, Share& share,
+absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, HostQuota& quota,
                                         Transaction& transaction) {
   if (host_) {
     ASSIGN_OR_RETURN(const bool current, HasStamp(transaction.db, *host_));
@@ -84,24 +84,24 @@ absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, Share
   Outcome outcome;
   Cost cost{.work = kMessageWork + static_cast<int64_t>(request.ByteSizeLong())};
   if (request.has_hello()) {
-    ASSIGN_OR_RETURN(outcome, Greet(request.hello(), share, cost, transaction));
+    ASSIGN_OR_RETURN(outcome, HandleHello(request.hello(), quota, cost, transaction));
   } else if (request.has_upload()) {
-    ASSIGN_OR_RETURN(outcome, Store(request.upload(), share, transaction));
+    ASSIGN_OR_RETURN(outcome, Store(request.upload(), quota, transaction));
   } else if (request.heartbeat().ByteSizeLong() > kMaxStatusBytes) {
     outcome = Ending(Invalid("a heartbeat has at most {} bytes", kMaxStatusBytes));
   } else if (request.has_heartbeat()) {
     *hello_.mutable_heartbeat() = request.heartbeat();
   }
-  share.work.Spend(cost.work + outcome.taken.cost.work, transaction.now);
-  share.storage.Spend(cost.growth + outcome.taken.cost.growth, transaction.now);
+  quota.work.Spend(cost.work + outcome.taken.cost.work, transaction.now);
+  quota.storage.Spend(cost.growth + outcome.taken.cost.growth, transaction.now);
   if (!outcome.end.ok() || request.has_hello()) return outcome;
 
   RETURN_IF_ERROR(Save(transaction));
   return outcome;
 }
 
-absl::StatusOr<Outcome> Session::Greet(const v1::Hello& hello, const Share& share, Cost& cost,
-                                       Transaction& transaction) {
+absl::StatusOr<Outcome> Session::HandleHello(const v1::Hello& hello, const HostQuota& quota,
+                                             Cost& cost, Transaction& transaction) {
   hello_ = hello;
   hello_.clear_holdings();
   const absl::StatusOr<Labels> claimed = ParseLabels({&hello.labels(), 1});
@@ -126,7 +126,7 @@ absl::StatusOr<Outcome> Session::Greet(const v1::Hello& hello, const Share& shar
   source_.clock_correction = ClockCorrection(hello.time(), transaction.now);
   source_.complete_until = absl::ToUnixSeconds(host_->reported_through);
   // A host that is over its share still gets its config, but adds no row to the database.
-  storage_wait_ = share.storage.Wait(transaction.now);
+  storage_wait_ = quota.storage.Wait(transaction.now);
   for (const v1::Holding& holding : hello.holdings()) transaction.ingest.Expect(holding);
   if (storage_wait_ == absl::ZeroDuration()) RETURN_IF_ERROR(Claim(*claimed, cost, transaction));
   ASSIGN_OR_RETURN(source_.labels, LabelHistory(transaction.db, *host_));
@@ -176,11 +176,11 @@ absl::Status Session::Claim(const Labels& claimed, Cost& cost, Transaction& tran
   return absl::OkStatus();
 }
 
-absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const Share& share,
+absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const HostQuota& quota,
                                        Transaction& transaction) {
   Outcome outcome{.reply = v1::ConnectResponse()};
   v1::Receipt& receipt = *outcome.reply->mutable_receipt();
-  storage_wait_ = share.storage.Wait(transaction.now);
+  storage_wait_ = quota.storage.Wait(transaction.now);
   if (storage_wait_ > absl::ZeroDuration()) {
     receipt.set_retry_in_seconds(absl::ToInt64Seconds(storage_wait_) + 1);
   } else {
@@ -211,7 +211,7 @@ absl::Status Session::Save(Transaction& transaction) {
                     absl::FormatDuration(absl::Seconds(std::abs(source_.clock_correction))),
                     source_.clock_correction > 0 ? "behind" : "ahead");
   }
-  return Restamp(transaction.db, *host_, transaction.now);
+  return SaveWithNewStamp(transaction.db, *host_, transaction.now);
 }
 
 absl::Status Session::End(Transaction& transaction) {

@@ -5,18 +5,18 @@
 
 #include "common/pki/certificates.h"
 #include "secateur/v1/link.pb.h"
-#include "server/fleet/allowance.h"
+#include "server/fleet/token_bucket.h"
 #include "server/ledger/ingest.h"
 #include "server/store/hosts.h"
 
 namespace secateur::server {
 
 // What one host may cost the server, across its streams.
-struct Share {
+struct HostQuota {
   // Work as Cost counts it. While this is overdrawn the host's messages wait.
-  Allowance work{64 << 20, 4 << 20, absl::Seconds(1)};
+  TokenBucket work{64 << 20, 4 << 20, absl::Seconds(1)};
   // Bytes of database. While this is overdrawn its figures wait in its outbox.
-  Allowance storage{64 << 20, 32 << 20, absl::Hours(24)};
+  TokenBucket storage{64 << 20, 32 << 20, absl::Hours(24)};
 };
 
 // The transaction in which messages are being handled.
@@ -44,11 +44,11 @@ class Session {
   bool IsRoutine(const v1::ConnectRequest& request) const;
 
   // As Connection::Expect, for Handle; or for End, with an empty request.
-  void Expect(const v1::ConnectRequest& request, const Share& share,
+  void Expect(const v1::ConnectRequest& request, const HostQuota& quota,
               Transaction& transaction) const;
 
   // A failure is the database's. The agent's own faults come back in Outcome::end.
-  absl::StatusOr<Outcome> Handle(const v1::ConnectRequest& request, Share& share,
+  absl::StatusOr<Outcome> Handle(const v1::ConnectRequest& request, HostQuota& quota,
                                  Transaction& transaction);
 
   // The message that is next has had to wait, so the agent may have counted more since.
@@ -66,12 +66,12 @@ class Session {
   const std::string& pricing_version() const { return hello_.pricing_version(); }
 
  private:
-  absl::StatusOr<Outcome> Greet(const v1::Hello& hello, const Share& share, Cost& cost,
-                                Transaction& transaction);
+  absl::StatusOr<Outcome> HandleHello(const v1::Hello& hello, const HostQuota& quota, Cost& cost,
+                                      Transaction& transaction);
   // Returns how many of the batches that it holds the ledger lacks.
   absl::StatusOr<int64_t> Reconcile(const v1::Hello& hello, v1::Welcome& welcome, Cost& cost,
                                     Transaction& transaction);
-  absl::StatusOr<Outcome> Store(const v1::Upload& upload, const Share& share,
+  absl::StatusOr<Outcome> Store(const v1::Upload& upload, const HostQuota& quota,
                                 Transaction& transaction);
   absl::Status Claim(const Labels& claimed, Cost& cost, Transaction& transaction);
   absl::Status Save(Transaction& transaction);

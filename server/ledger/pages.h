@@ -12,6 +12,14 @@
 #include "server/ledger/scratch.h"
 
 // The `ledger` table.
+//
+// A row for each minute, host, model and client would make a month's query read millions of rows.
+// So a row is a page: all that one owner had in one minute, hour or day, as a cell for each kind of
+// traffic (a LedgerKey). An owner is a host, or a set of labels that hosts share. A query reads the
+// coarsest pages that fit its window, and those of label sets unless it asks about hosts.
+//
+// What always holds: each figure is added to six pages (three lengths of time, two kinds of owner)
+// in one transaction, so every way of reading a span gives the same total, to the micro.
 namespace secateur::server {
 
 enum class Scope { kHost = 0, kLabelSet = 1 };

@@ -20,13 +20,14 @@ constexpr absl::Duration kTickInterval = absl::Milliseconds(250);
 // Figures are read again after a second, or after this many times as long as reading them took.
 constexpr int kRestRatio = 20;
 
-// Runs `work`, and logs a failure unless it is the same as the last time.
-std::function<void()> Logged(const char* what, std::function<absl::Status()> work) {
+// Runs `work` at each tick, and logs a failure unless it is the same as the last time.
+Worker::Step Logged(const char* what, std::function<absl::Status()> work) {
   return [what, work = std::move(work), last = absl::Status()]() mutable {
     const absl::Status status = work();
     if (std::exchange(last, status) != status && !status.ok()) {
       log::Error("{}: {}", what, Message(status));
     }
+    return kTickInterval;
   };
 }
 
@@ -93,12 +94,11 @@ Background::Background(const server::Api& api, sql::Database& database,
                        const server::FleetPolicy& fleet, const Clock& clock,
                        const std::string& webhook_url)
     : driver_(api, database, fleet, clock),
-      driving_(kTickInterval, Logged("rollouts", [this] { return driver_.Tick(); })) {
+      driving_(Logged("rollouts", [this] { return driver_.Tick(); })) {
   if (webhook_url.empty()) return;
-  sending_.emplace(kTickInterval, Logged("webhook", [this, &database, clock, webhook_url] {
-                     return SendNotices(database, webhook_url, clock,
-                                        [this] { return stopping_.load(); });
-                   }));
+  sending_.Start(Logged("webhook", [this, &database, clock, webhook_url] {
+    return SendNotices(database, webhook_url, clock, [this] { return sending_.stopping(); });
+  }));
 }
 
 }  // namespace secateur::rollout

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <map>
-#include <optional>
 #include <string>
 
-#include "common/system/periodic.h"
+#include "common/system/worker.h"
 #include "secateur/v1/rollout.pb.h"
 #include "server/admin/api.h"
 
@@ -44,13 +42,11 @@ class Background {
  public:
   Background(const server::Api& api, sql::Database& database, const server::FleetPolicy& fleet,
              const Clock& clock, const std::string& webhook_url);
-  ~Background() { stopping_ = true; }
 
  private:
   Driver driver_;
-  std::atomic<bool> stopping_ = false;
-  Periodic driving_;
-  std::optional<Periodic> sending_;
+  Worker driving_;
+  Worker sending_;
 };
 
 }  // namespace secateur::rollout

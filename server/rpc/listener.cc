@@ -181,8 +181,8 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
   std::map<std::string, const Api::Method*> methods_;
   std::vector<std::string> services_;
   // Apart, so that a crowd that is joining cannot hold up a halt.
-  Workers operators_{kOperatorThreads, kMaxQueuedCalls};
-  Workers enrollers_{2, kMaxQueuedCalls};
+  JobQueue operators_{kOperatorThreads, kMaxQueuedCalls};
+  JobQueue enrollers_{2, kMaxQueuedCalls};
   http::Address address_;
   std::unique_ptr<grpc::Server> server_;
 };

@@ -22,8 +22,7 @@ class Refusal final : public Reactor {
 // Exactly one operation or job is pending at any time, so it needs no lock.
 class Responding final : public Reactor {
  public:
-  Responding(Workers& workers, Responder responder)
-      : workers_(workers), responder_(std::move(responder)) {
+  Responding(JobQueue& jobs, Responder responder) : jobs_(jobs), responder_(std::move(responder)) {
     if (!responder_.admit) {
       StartRead(&buffer_);
       return;
@@ -36,7 +35,7 @@ class Responding final : public Reactor {
 
  private:
   void OnWorker(std::function<void()> job) {
-    if (!workers_.Post(std::move(job))) Finish({grpc::UNAVAILABLE, "it is too busy; try again"});
+    if (!jobs_.Post(std::move(job))) Finish({grpc::UNAVAILABLE, "it is too busy; try again"});
   }
 
   void OnReadDone(bool ok) override {
@@ -60,7 +59,7 @@ class Responding final : public Reactor {
 
   void OnDone() override { delete this; }
 
-  Workers& workers_;
+  JobQueue& jobs_;
   const Responder responder_;
   grpc::ByteBuffer buffer_;
 };
@@ -150,8 +149,8 @@ class AgentStream final : public Reactor, public Peer {
 
 Reactor* Refuse(const absl::Status& status) { return new Refusal(status); }
 
-Reactor* Respond(Workers& workers, Responder responder) {
-  return new Responding(workers, std::move(responder));
+Reactor* Respond(JobQueue& jobs, Responder responder) {
+  return new Responding(jobs, std::move(responder));
 }
 
 Reactor* Attach(HubThread& hub, grpc::CallbackServerContext& context,

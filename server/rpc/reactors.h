@@ -7,7 +7,7 @@
 #include <grpcpp/generic/async_generic_service.h>
 
 #include "server/fleet/hub_thread.h"
-#include "server/rpc/workers.h"
+#include "server/rpc/job_queue.h"
 
 // The three shapes of call that the server takes. Each reactor frees itself when gRPC is done.
 namespace secateur::server {
@@ -26,8 +26,8 @@ struct Responder {
   bool repeats = false;
 };
 
-// Runs the responder's functions on `workers`.
-Reactor* Respond(Workers& workers, Responder responder);
+// Runs the responder's functions on `jobs`.
+Reactor* Respond(JobQueue& jobs, Responder responder);
 
 // Joins an agent's stream to the hub.
 Reactor* Attach(HubThread& hub, grpc::CallbackServerContext& context,

@@ -17,7 +17,7 @@
 #include "server/rollout/service.h"
 #include "server/rpc/listener.h"
 #include "server/runtime/credentials.h"
-#include "server/runtime/janitor.h"
+#include "server/runtime/housekeeping.h"
 #include "server/signon/sign_on.h"
 #include "server/store/database.h"
 #include "server/tools/service.h"
@@ -171,9 +171,9 @@ class RunningServer final : public Server {
                                     is_replica ? ca.private_key : "", *api_));
     RETURN_IF_ERROR(Within("--http-listen", ListenForHttp(*http_listen, identities.front())));
     rollouts_.emplace(*api_, *database_, fleet_, options_.clock, options_.webhook_url);
-    janitor_ =
-        StartJanitor(*database_, {options_.keep_minutes, options_.keep_hours, options_.keep_days},
-                     options_.clock);
+    housekeeping_.Start(
+        Housekeeping(*database_, {options_.keep_minutes, options_.keep_hours, options_.keep_days},
+                     options_.clock));
     return absl::OkStatus();
   }
 
@@ -221,13 +221,13 @@ class RunningServer final : public Server {
   std::optional<Api> api_;
   std::optional<signon::SignOn> sign_on_;
   std::optional<HubThread> hub_;
-  std::jthread watch_;
+  std::unique_ptr<Worker> watch_;
   std::optional<Enrolment> enrolment_;
   rpc::Endpoint admin_;
   std::unique_ptr<RpcListener> rpc_;
   std::unique_ptr<http::Listener> http_;
   std::optional<rollout::Background> rollouts_;
-  std::jthread janitor_;
+  Worker housekeeping_;
 };
 
 }  // namespace

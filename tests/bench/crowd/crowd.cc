@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "agent/uplink/backoff.h"
-#include "agent/uplink/dialogue.h"
+#include "agent/uplink/link_protocol.h"
 #include "common/base/hash.h"
 #include "common/pki/certificates.h"
 #include "common/pki/secrets.h"
@@ -98,7 +98,7 @@ struct Crowd::Agent {
 };
 
 Crowd::Crowd(const std::string& server, const std::string& join_token, int size)
-    : heartbeat_milliseconds_(absl::ToInt64Milliseconds(agent::Dialogue::kHeartbeatInterval)) {
+    : heartbeat_milliseconds_(absl::ToInt64Milliseconds(agent::LinkProtocol::kHeartbeatInterval)) {
   const pki::JoinToken token = Must(pki::ParseJoinToken(join_token));
   const rpc::Endpoint anonymous{.address = server, .ca_certificate = token.ca_certificate};
   const rpc::Client client(anonymous);
@@ -133,7 +133,7 @@ Crowd::~Crowd() {
 }
 
 void Crowd::Connect() {
-  tending_ = std::make_unique<Periodic>(absl::Milliseconds(50), [this] { Tend(); });
+  tending_ = std::make_unique<Worker>(Every(absl::Milliseconds(50), [this] { Tend(); }));
   WaitUntilConnected();
 }
 

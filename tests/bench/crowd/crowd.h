@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/rpc/client.h"
-#include "common/system/periodic.h"
+#include "common/system/worker.h"
 #include "secateur/v1/ledger.pb.h"
 #include "secateur/v1/link.pb.h"
 #include "tests/harness/harness.h"
@@ -84,7 +84,7 @@ class Crowd {
   std::atomic<bool> fasting_ = false;
   std::atomic<int> hungry_ = 0;
   std::mt19937_64 random_{1};
-  std::unique_ptr<Periodic> tending_;
+  std::unique_ptr<Worker> tending_;
 };
 
 }  // namespace secateur::bench

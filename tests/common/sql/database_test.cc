@@ -189,7 +189,7 @@ TEST_F(PostgresTest, WritersAlongsideDoNotWaitForEachOther) {
 
 TEST_F(PostgresTest, ARestartCostsNoTransactionAfterItAndWakesTheWatcher) {
   std::atomic<int> wakes = 0;
-  const std::jthread watch = WatchPostgres(url_, "news", [&] { ++wakes; });
+  const auto watch = WatchPostgres(url_, "news", [&] { ++wakes; });
   const auto notify = [&] {
     return database_->Write([](Connection& db) { return db.Execute("NOTIFY news"); });
   };

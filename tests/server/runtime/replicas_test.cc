@@ -55,7 +55,7 @@ TEST_F(ReplicasTest, AnyReplicaServesAnyAgentOrOperator) {
   ASSERT_OK_AND_ASSIGN(const auto other, server::Server::Start(Replica("other")));
   const auto agent = JoinAt(*other, "a");
   std::atomic<int> notices = 0;
-  const std::jthread watch =
+  const auto watch =
       sql::WatchPostgres(url_, std::string(server::kChangeChannel), [&] { ++notices; });
   ASSERT_TRUE(WaitUntil([&] { return notices == 1; }));
   SetList();

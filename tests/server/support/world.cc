@@ -96,16 +96,16 @@ void Machine::Connect() {
   v1::Hello hello;
   hello.set_hostname(name);
   hello.set_labels(labels);
-  dialogue_.emplace(
-      agent::Dialogue::Parts{*outbox_, *keeper_, nullptr,
-                             [this](const auto& request) { wire_->up.push_back(request); },
-                             absl::Seconds(5)},
+  protocol_.emplace(
+      agent::LinkProtocol::Parts{*outbox_, *keeper_, nullptr,
+                                 [this](const auto& request) { wire_->up.push_back(request); },
+                                 absl::Seconds(5)},
       hello, now());
 }
 
 void Machine::Cut(bool noticed) {
   if (connected() && noticed && world_.server_up()) world_.hub(wire_->replica).Closed(wire_->id);
-  dialogue_.reset();
+  protocol_.reset();
   wire_.reset();
 }
 
@@ -126,13 +126,13 @@ bool Machine::DeliverDown() {
   v1::ConnectResponse response;
   Must(rpc::Parse(*wire_->down.front(), response));
   wire_->down.pop_front();
-  dialogue_->Receive(std::move(response), now());
+  protocol_->Receive(std::move(response), now());
   Speak();
   return true;
 }
 
 void Machine::Speak() {
-  if (connected()) dialogue_->Advance(now());
+  if (connected()) protocol_->Advance(now());
 }
 
 World::World() {

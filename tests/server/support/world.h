@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "agent/uplink/dialogue.h"
+#include "agent/uplink/link_protocol.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/ledger.pb.h"
 #include "server/admin/api.h"
@@ -70,7 +70,7 @@ class Machine {
   void Connect();
   // What is in transit is lost. The server hears of it only if `noticed`.
   void Cut(bool noticed);
-  bool connected() const { return dialogue_.has_value(); }
+  bool connected() const { return protocol_.has_value(); }
 
   // Each moves one message, and returns whether there was one to move.
   bool DeliverUp();
@@ -106,7 +106,7 @@ class Machine {
   std::optional<agent::Outbox> outbox_;
   std::optional<agent::ConfigKeeper> keeper_;
   std::shared_ptr<Wire> wire_;
-  std::optional<agent::Dialogue> dialogue_;
+  std::optional<agent::LinkProtocol> protocol_;
 };
 
 class World {

@@ -1,32 +1,32 @@
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <functional>
+#include <list>
 #include <mutex>
-#include <thread>
-#include <vector>
+
+#include "common/system/worker.h"
 
 namespace secateur::server {
 
-// Threads for work that blocks, which gRPC's own must not do. Destroying it finishes the queue.
-class Workers {
+// Runs jobs that block, which gRPC's own threads must not do, in order of arrival and a few at a
+// time. Destroying it finishes the queue.
+class JobQueue {
  public:
-  Workers(int threads, size_t max_queued);
-  ~Workers();
+  JobQueue(int threads, size_t max_queued);
+  ~JobQueue();
 
   // False, with `job` dropped, if the queue is full.
   bool Post(std::function<void()> job);
 
  private:
-  void Run();
+  // False if there was none.
+  bool RunOne();
 
   const size_t max_queued_;
   std::mutex mutex_;
-  std::condition_variable wake_;
   std::deque<std::function<void()>> queue_;
-  bool stopping_ = false;
-  std::vector<std::thread> threads_;
+  std::list<Worker> workers_;
 };
 
 }  // namespace secateur::server

@@ -12,7 +12,7 @@ namespace secateur::agent {
 // The agent's side of one stream, without the transport: what to say, and when. Trouble with the
 // disk goes into the heartbeat and never ends the stream, so that a halt still arrives.
 // Not thread-safe. Calls block on disk.
-class Dialogue {
+class LinkProtocol {
  public:
   static constexpr absl::Duration kHeartbeatInterval = absl::Seconds(30);
 
@@ -25,7 +25,7 @@ class Dialogue {
   };
 
   // Sends the hello. `introduction` has the hostname, the version and the labels.
-  Dialogue(Parts parts, v1::Hello introduction, absl::Time now);
+  LinkProtocol(Parts parts, v1::Hello introduction, absl::Time now);
 
   void Receive(v1::ConnectResponse response, absl::Time now);
 

@@ -1,4 +1,4 @@
-#include "agent/uplink/dialogue.h"
+#include "agent/uplink/link_protocol.h"
 
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -18,7 +18,7 @@ std::string News(v1::Heartbeat heartbeat) {
 
 }  // namespace
 
-Dialogue::Dialogue(Parts parts, v1::Hello introduction, absl::Time now)
+LinkProtocol::LinkProtocol(Parts parts, v1::Hello introduction, absl::Time now)
     : parts_(std::move(parts)),
       next_check_(now + parts_.report_interval),
       next_heartbeat_(now + kHeartbeatInterval) {
@@ -35,7 +35,7 @@ Dialogue::Dialogue(Parts parts, v1::Hello introduction, absl::Time now)
   parts_.send(request);
 }
 
-void Dialogue::Receive(v1::ConnectResponse response, absl::Time now) {
+void LinkProtocol::Receive(v1::ConnectResponse response, absl::Time now) {
   if (response.has_welcome()) {
     welcome_ = std::move(*response.mutable_welcome());
     unsaved_cursors_.Swap(welcome_->mutable_cursors());
@@ -59,7 +59,7 @@ void Dialogue::Receive(v1::ConnectResponse response, absl::Time now) {
   }
 }
 
-absl::Time Dialogue::Advance(absl::Time now) {
+absl::Time LinkProtocol::Advance(absl::Time now) {
   if (!welcome_) return absl::InfiniteFuture();
   if (!unsaved_cursors_.empty()) {
     disk_ = parts_.outbox.Acknowledge(unsaved_cursors_);
@@ -84,12 +84,12 @@ absl::Time Dialogue::Advance(absl::Time now) {
   return next_upload_ > now ? std::min(next, next_upload_) : next;
 }
 
-void Dialogue::Flush() {
+void LinkProtocol::Flush() {
   flushing_ = true;
   if (in_flight_) in_flight_->set_last(false);
 }
 
-void Dialogue::SendUpload(absl::Time now) {
+void LinkProtocol::SendUpload(absl::Time now) {
   next_upload_ = now + parts_.report_interval;
   absl::StatusOr<v1::Upload> upload = parts_.outbox.NextUpload();
   disk_ = upload.status();
@@ -102,7 +102,7 @@ void Dialogue::SendUpload(absl::Time now) {
   for (v1::Batch& batch : *in_flight_->mutable_batches()) batch.clear_report();
 }
 
-v1::Heartbeat Dialogue::MakeHeartbeat() {
+v1::Heartbeat LinkProtocol::MakeHeartbeat() {
   v1::Heartbeat heartbeat = parts_.keeper.verdict();
   const HostFacts facts = parts_.facts ? parts_.facts() : HostFacts();
   const absl::StatusOr<int64_t> backlog = parts_.outbox.Backlog();

@@ -1,7 +1,4 @@
-#include "server/runtime/janitor.h"
-
-#include <condition_variable>
-#include <mutex>
+#include "server/runtime/housekeeping.h"
 
 #include "common/base/status.h"
 #include "common/system/log.h"
@@ -11,9 +8,9 @@
 namespace secateur::server {
 namespace {
 
-constexpr std::chrono::milliseconds kBetweenRounds = std::chrono::minutes(10);
+constexpr absl::Duration kBetweenRounds = absl::Minutes(10);
 // Long enough for a writer that waits to get its turn.
-constexpr std::chrono::milliseconds kBetweenSteps(20);
+constexpr absl::Duration kBetweenSteps = absl::Milliseconds(20);
 // So that the next partition is there even if a long backup keeps some rounds from making it.
 constexpr absl::Duration kPartitionsAhead = absl::Hours(3 * 24);
 // Far longer than a live server would wait.
@@ -49,20 +46,12 @@ bool Expire(sql::Database& database, const Keep& keep, absl::Time now) {
 
 }  // namespace
 
-std::jthread StartJanitor(sql::Database& database, Keep keep, Clock clock) {
-  return std::jthread([&database, keep, clock = std::move(clock)](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    const auto rest = [&](std::chrono::milliseconds time) {
-      never.wait_for(lock, stop, time, [] { return false; });
-    };
-    while (!stop.stop_requested()) {
-      Tidy(database, clock());
-      while (!stop.stop_requested() && Expire(database, keep, clock())) rest(kBetweenSteps);
-      rest(kBetweenRounds);
-    }
-  });
+Worker::Step Housekeeping(sql::Database& database, Keep keep, Clock clock) {
+  return [&database, keep, clock = std::move(clock), more = false]() mutable {
+    if (!more) Tidy(database, clock());
+    more = Expire(database, keep, clock());
+    return more ? kBetweenSteps : kBetweenRounds;
+  };
 }
 
 }  // namespace secateur::server

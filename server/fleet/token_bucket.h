@@ -8,9 +8,9 @@
 namespace secateur::server {
 
 // A budget that refills at a steady rate. It may be overdrawn, since a cost is known only after.
-class Allowance {
+class TokenBucket {
  public:
-  constexpr Allowance(int64_t burst, int64_t refill, absl::Duration period)
+  constexpr TokenBucket(int64_t burst, int64_t refill, absl::Duration period)
       : burst_(burst), refill_(refill), period_(period) {}
 
   void Spend(int64_t amount, absl::Time now) {

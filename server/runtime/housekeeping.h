@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/base/clock.h"
+#include "common/sql/database.h"
+#include "common/system/worker.h"
+#include "server/ledger/retention.h"
+
+namespace secateur::server {
+
+// A worker's step that deletes expired rows, makes the coming days' partitions and ends the streams
+// of dead replicas: at its start and every ten minutes. `database` is borrowed.
+Worker::Step Housekeeping(sql::Database& database, Keep keep, Clock clock);
+
+}  // namespace secateur::server
