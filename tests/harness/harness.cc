@@ -68,7 +68,7 @@ Home::Home() : environment{{"HOME", path()}, {"TZ", "UTC"}} {
 }
 
 std::unique_ptr<Process> Home::Spawn(const Arguments& arguments, const std::string& input) const {
-  Arguments argv{BuildPath("secateur")};
+  Arguments argv{program};
   Append(argv, arguments);
   return std::make_unique<Process>(argv, environment, path(), input);
 }

@@ -46,7 +46,7 @@ class Home : public TempFolder {
  public:
   Home();
 
-  // Each runs build/secateur.
+  // Each runs `program`.
   std::unique_ptr<Process> Spawn(const Arguments& arguments, const std::string& input = "") const;
   CliResult Cli(const Arguments& arguments, const std::string& input = "") const;
   // The standard output of a command that must succeed; the same, with --json.
@@ -55,6 +55,7 @@ class Home : public TempFolder {
 
   // Starts as HOME, PATH, TZ=UTC and the sanitizers' options.
   Environment environment;
+  std::string program = BuildPath("secateur");
 };
 
 // The stand-in provider, listening in the test's own process.

@@ -1,0 +1,2 @@
+secateur_test(DEPS agent_runtime tests_harness tests_server_support)
+add_dependencies(tests_upgrade cli)
