@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <set>
 
 #include "common/base/text.h"
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
+#include "common/rules/running_lists.h"
 #include "secateur/v1/admin_hosts.pb.h"
+#include "secateur/v1/config.pb.h"
 #include "secateur/v1/link.pb.h"
 #include "server/admin/handlers.h"
 #include "server/store/access.h"
@@ -87,6 +90,17 @@ absl::StatusOr<HostFilter> FilterNamed(const std::string& name) {
   return Invalid("only: `{}` is none of connected, away, drifted and errors", Printable(name));
 }
 
+void Count(const v1::Host& host, v1::SummarizeHostsResponse& sum) {
+  if (!IsConnected(host) && !IsAway(host)) return;
+  sum.set_with_errors(sum.with_errors() + (HasError(host) ? 1 : 0));
+  sum.set_backlog(ledger::SaturatingAdd(sum.backlog(), host.backlog()));
+  if (IsAway(host)) return sum.set_away(sum.away() + 1);
+  sum.set_connected(sum.connected() + 1);
+  sum.set_drifted(sum.drifted() + (IsDrifted(host) ? 1 : 0));
+  sum.set_bound_conversations(
+      ledger::SaturatingAdd(sum.bound_conversations(), host.bound_conversations()));
+}
+
 absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsRequest& request) {
   ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(request.hosts()));
   ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
@@ -95,43 +109,44 @@ absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsR
                                                 : call.PresentHosts());
   ASSIGN_OR_RETURN(const HostFilter passes, FilterNamed(request.only()));
   const std::string part = Lowercase(request.name_contains());
+  const int page_size = PageSize(request.page_size());
   v1::ListHostsResponse response;
+  v1::SummarizeHostsResponse& summary = *response.mutable_summary();
+  std::set<std::string_view> label_keys;
+  std::vector<const Host*> earlier;
   for (const Host& host : hosts) {
     if (!selector.Matches(host.labels) || Lowercase(host.name).find(part) == std::string::npos) {
       continue;
     }
     ASSIGN_OR_RETURN(v1::Host described, Describe(host, view, call));
+    Count(described, summary);
+    for (const auto& [key, value] : host.labels) label_keys.insert(key);
     if (!passes(described)) continue;
     response.set_total_size(response.total_size() + 1);
-    if (host.name < request.page_token()) continue;
-    if (response.hosts_size() < PageSize(request.page_size())) {
+    if (host.name < request.page_token()) {
+      earlier.push_back(&host);
+    } else if (response.hosts_size() < page_size) {
       *response.add_hosts() = WithLabels(std::move(described), host);
     } else if (response.next_page_token().empty()) {
       response.set_next_page_token(host.name);
     }
   }
+  if (!earlier.empty()) {
+    const bool is_first = std::ssize(earlier) <= page_size;
+    response.set_previous_page_token(is_first ? "" : (*(earlier.end() - page_size))->name);
+  }
+  label_keys.erase(kNameLabel);
+  for (const std::string_view key : label_keys) response.add_label_keys(std::string(key));
   return response;
 }
 
-absl::StatusOr<v1::SummarizeHostsResponse> SummarizeHosts(Call& call,
-                                                          const v1::SummarizeHostsRequest&) {
-  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
-  ASSIGN_OR_RETURN(const std::vector<Host> hosts, call.PresentHosts());
-  v1::SummarizeHostsResponse sum;
-  for (const Host& present : hosts) {
-    ASSIGN_OR_RETURN(const v1::Host host, Describe(present, view, call));
-    sum.set_with_errors(sum.with_errors() + (HasError(host) ? 1 : 0));
-    sum.set_backlog(ledger::SaturatingAdd(sum.backlog(), host.backlog()));
-    if (!IsConnected(host)) {
-      sum.set_away(sum.away() + 1);
-      continue;
-    }
-    sum.set_connected(sum.connected() + 1);
-    sum.set_drifted(sum.drifted() + (IsDrifted(host) ? 1 : 0));
-    sum.set_bound_conversations(
-        ledger::SaturatingAdd(sum.bound_conversations(), host.bound_conversations()));
-  }
-  return sum;
+absl::StatusOr<v1::SummarizeHostsResponse> SummarizeHosts(
+    Call& call, const v1::SummarizeHostsRequest& request) {
+  v1::ListHostsRequest listing;
+  listing.set_hosts(request.hosts());
+  listing.set_page_size(1);
+  ASSIGN_OR_RETURN(const v1::ListHostsResponse listed, ListHosts(call, listing));
+  return listed.summary();
 }
 
 absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest& request) {
@@ -147,6 +162,9 @@ absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest
                                                                               : "host";
   }
   for (v1::ListVerdict& verdict : view.Explain(host)) *response.add_lists() = std::move(verdict);
+  if (response.host().running_config() == response.host().wanted_config()) {
+    *response.mutable_running() = rules::RunningListsOf(view.ConfigFor(host)->policy());
+  }
   return response;
 }
 
