@@ -56,6 +56,7 @@ void ToolEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) {
     // Any other name is the model's invention, and so a part of its answer.
     const auto tool = manifest.by_name.find(name);
     if (tool == manifest.by_name.end()) continue;
+    tool_names_.AdmitCalled(manifest.tools[tool->second].id.full());
     v1::ToolRow& row = Row(day, entry.client, manifest.tools[tool->second]);
     row.set_calls(row.calls() + 1);
     row.set_removed_calls(row.removed_calls() + entry.sizes->applied.Removes(tool->second));

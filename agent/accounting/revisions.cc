@@ -72,7 +72,7 @@ void RevisionEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) 
       continue;
     }
     for (const ListRevision& list : *entry.record.lists) {
-      AddCall(tool_names_.Admit(name), Row(entry, list));
+      AddCall(tool_names_.AdmitCalled(name), Row(entry, list));
     }
   }
 }

@@ -25,6 +25,7 @@ LinkProtocol::LinkProtocol(Parts parts, v1::Hello introduction, absl::Time now)
   v1::ConnectRequest request;
   v1::Hello& hello = *request.mutable_hello() = std::move(introduction);
   hello.set_time(absl::ToUnixSeconds(now));
+  hello.set_reads_history(true);
   hello.set_epoch(parts_.outbox.epoch());
   hello.set_pricing_version(parts_.keeper.pricing_version());
   const absl::StatusOr<std::vector<v1::Holding>> holdings = parts_.outbox.Holdings();
