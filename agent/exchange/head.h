@@ -28,6 +28,8 @@ struct RequestHead {
   std::string_view query;
   // The client kept its vendor's URL and came by HTTPS_PROXY, not by a base URL.
   bool by_web_proxy = false;
+  // The user name in its proxy URL, by which `run` and `connect` name a client.
+  std::string_view proxy_user;
   // The agent signs it again with the host's AWS credentials, so an edit does no harm.
   bool signed_again = false;
   // It is a message on a WebSocket, shown as a POST.

@@ -74,12 +74,13 @@ absl::StatusOr<std::optional<yaml::Node>> FindPrunePlugin(const yaml::Node& root
 
 absl::StatusOr<HostFile> ParseHostFile(std::string_view text, std::string_view file) {
   ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
-  RETURN_IF_ERROR(root.ExpectKeys({"pipeline", "pricing", "upstreams"}));
+  RETURN_IF_ERROR(root.ExpectKeys({"pipeline", "pricing", "proxy", "upstreams"}));
   HostFile host;
   host.list.set_name("local");
   ASSIGN_OR_RETURN(const std::optional<yaml::Node> plugin, FindPrunePlugin(root));
   if (plugin) RETURN_IF_ERROR(ReadPrunePlugin(*plugin, host));
   ASSIGN_OR_RETURN(host.pricing, pricing::ParseOverrides(root["pricing"]));
+  ASSIGN_OR_RETURN(host.proxy, ReadCompanyProxy(root["proxy"]));
   ASSIGN_OR_RETURN(const std::vector<yaml::Entry> upstreams, root["upstreams"].Entries());
   for (const yaml::Entry& entry : upstreams) {
     ASSIGN_OR_RETURN(HostUpstream upstream, ReadUpstream(entry));

@@ -7,6 +7,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "agent/hostfile/company_proxy.h"
 #include "common/yaml/yaml.h"
 #include "secateur/v1/lists.pb.h"
 #include "secateur/v1/pricing.pb.h"
@@ -31,6 +32,7 @@ struct HostFile {
   bool observe = false;
   v1::PricingOverrides pricing;
   std::vector<HostUpstream> upstreams;
+  CompanyProxy proxy;
 };
 
 // A failure names `file`, the line and the cause.

@@ -16,19 +16,28 @@ constexpr milliseconds kDelayBeforeNextAddress = std::chrono::seconds(2);
 
 class Dialer {
  public:
-  Dialer(Client& client, const http::Url& upstream)
-      : client_(client), upstream_(upstream), deadline_(After(client.limits().connect)) {}
+  Dialer(Waiter& waiter, const Routing& routing, const http::Url& upstream)
+      : waiter_(waiter),
+        routing_(routing),
+        upstream_(upstream),
+        deadline_(After(waiter.limits().connect)) {}
 
-  Task<absl::Status> Run(const http::Url* via) {
+  Task<absl::Status> Run(const http::Url* via, Reach reach) {
     const http::Url& next_hop = via != nullptr ? *via : upstream_;
     const Endpoints endpoints = co_await Resolve(next_hop.address);
     CO_RETURN_IF_ERROR(endpoints.status());
     CO_RETURN_IF_ERROR(co_await ConnectToAny(*endpoints));
+    if (LeadsBackHere(next_hop.address.port)) {
+      co_return absl::PermissionDeniedError("that is this agent itself");
+    }
     if (!upstream_.tls) co_return absl::OkStatus();
     if (via != nullptr) CO_RETURN_IF_ERROR(co_await OpenTunnel(*via));
-    peer->ConnectTls(client_.shared.upstream_tls, upstream_.address.host);
+    if (reach == Reach::kBytes) co_return absl::OkStatus();
+    // Bytes from before the handshake must not pass for the upstream's.
+    peer->DropUnread();
+    peer->ConnectTls(routing_.upstream_tls, upstream_.address.host);
     const auto handshake = [&] { return peer->Handshake(); };
-    co_return co_await client_.Drive(*peer, Timeout::Total(TimeLeft()), handshake);
+    co_return co_await waiter_.Drive(*peer, Timeout::Total(TimeLeft()), handshake);
   }
 
   std::unique_ptr<Peer> peer;
@@ -36,6 +45,14 @@ class Dialer {
  private:
   milliseconds TimeLeft() const {
     return std::chrono::ceil<milliseconds>(deadline_ - std::chrono::steady_clock::now());
+  }
+
+  // By where the connection really went, since any name may stand for loopback.
+  bool LeadsBackHere(uint16_t port) const {
+    const ProxyState& shared = waiter_.shared;
+    if (port == shared.shielded_port) return http::IsLoopback(peer->socket().PeerAddress().host);
+    return port == shared.options.listen.port &&
+           http::Reaches(peer->socket().PeerAddress(), shared.options.listen);
   }
 
   Task<Endpoints> Resolve(const http::Address& address) {
@@ -46,8 +63,8 @@ class Dialer {
       std::optional<Endpoints> result;
       std::atomic<bool> abandoned;
     };
-    const auto lookup = std::make_shared<Lookup>(&client_.waker);
-    client_.shared.resolvers.Post([lookup, address, &loop = client_.loop] {
+    const auto lookup = std::make_shared<Lookup>(&waiter_.waker);
+    waiter_.shared.resolvers.Post([lookup, address, &loop = waiter_.loop] {
       if (lookup->abandoned) return;
       loop.Post([lookup, result = http::Resolve(address)] {
         lookup->result = result;
@@ -55,7 +72,7 @@ class Dialer {
       });
     });
     absl::Status status;
-    while (status.ok() && !lookup->result) status = co_await client_.Sleep(deadline_);
+    while (status.ok() && !lookup->result) status = co_await waiter_.Sleep(deadline_);
     lookup->abandoned = true;
     CO_RETURN_IF_ERROR(Within("cannot look the name up", status));
     co_return *std::move(lookup->result);
@@ -70,13 +87,13 @@ class Dialer {
         status.Update(socket.status());
         continue;
       }
-      peer = std::make_unique<Peer>(client_.loop, client_.waker, *std::move(socket),
+      peer = std::make_unique<Peer>(waiter_.loop, waiter_.waker, *std::move(socket),
                                     http::Incoming::kResponseToHead);
       const milliseconds span = &endpoint == &endpoints.back()
                                     ? TimeLeft()
                                     : std::min(TimeLeft(), kDelayBeforeNextAddress);
       const auto connect = [&] { return peer->Connect(); };
-      status = co_await client_.Drive(*peer, Timeout::Total(span), connect);
+      status = co_await waiter_.Drive(*peer, Timeout::Total(span), connect);
       if (status.ok() || absl::IsCancelled(status)) break;
     }
     co_return status;
@@ -90,27 +107,27 @@ class Dialer {
       const http::Flow flow = peer->Write(pieces);
       return flow == http::Flow::kDone ? peer->ReadHead() : flow;
     };
-    CO_RETURN_IF_ERROR(co_await client_.Drive(*peer, Timeout::Total(TimeLeft()), ask));
+    CO_RETURN_IF_ERROR(co_await waiter_.Drive(*peer, Timeout::Total(TimeLeft()), ask));
     if (peer->head().status / 100 != 2) {
       co_return absl::UnavailableError(
           fmt::format("the proxy refused the tunnel with status {}", peer->head().status));
     }
-    // Bytes from before the handshake must not pass for the upstream's.
-    peer->DropUnread();
     co_return absl::OkStatus();
   }
 
-  Client& client_;
+  Waiter& waiter_;
+  const Routing& routing_;
   const http::Url& upstream_;
   const Instant deadline_;
 };
 
 }  // namespace
 
-Task<absl::StatusOr<std::unique_ptr<Peer>>> Dial(Client& client, const http::Url& upstream) {
-  const http::Url* via = client.shared.options.egress.ProxyFor(upstream);
-  Dialer dialer(client, upstream);
-  absl::Status status = co_await dialer.Run(via);
+Task<absl::StatusOr<std::unique_ptr<Peer>>> Dial(Waiter& waiter, const Routing& routing,
+                                                 const http::Url& upstream, const http::Url* via,
+                                                 Reach reach) {
+  Dialer dialer(waiter, routing, upstream);
+  absl::Status status = co_await dialer.Run(via, reach);
   if (absl::IsCancelled(status)) co_return status;
   if (!status.ok()) {
     co_return absl::UnavailableError(fmt::format(
@@ -118,7 +135,7 @@ Task<absl::StatusOr<std::unique_ptr<Peer>>> Dial(Client& client, const http::Url
         via != nullptr ? " through the proxy " + via->address.ToString() : "", Message(status),
         absl::IsUnauthenticated(status) ? " (SECATEUR_CA_FILE adds a company's CA)" : ""));
   }
-  ++client.shared.upstream_connections;
+  ++waiter.shared.upstream_connections;
   co_return std::move(dialer.peer);
 }
 

@@ -1,10 +1,10 @@
 #include "agent/proxy/egress.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 
-#include <arpa/inet.h>
+#include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/network_v4.hpp>
+#include <boost/asio/ip/network_v6.hpp>
 
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -17,21 +17,18 @@ namespace {
 using Getenv = std::function<const char*(const char*)>;
 
 bool InRange(const std::string& host, std::string_view range) {
-  const size_t slash = range.find('/');
-  const std::string base(range.substr(0, slash));
-  const int family = base.find(':') == std::string::npos ? AF_INET : AF_INET6;
-  std::array<unsigned char, sizeof(in6_addr)> wanted{};
-  std::array<unsigned char, sizeof(in6_addr)> actual{};
-  size_t bits = 0;
-  if (inet_pton(family, base.c_str(), wanted.data()) != 1 ||
-      inet_pton(family, host.c_str(), actual.data()) != 1 ||
-      std::from_chars(range.begin() + slash + 1, range.end(), bits).ec != std::errc()) {
-    return false;
+  namespace ip = boost::asio::ip;
+  boost::system::error_code error;
+  const ip::address address = ip::make_address(host, error);
+  if (error) return false;
+  if (address.is_v4()) {
+    const ip::network_v4 network = ip::make_network_v4(range, error);
+    return !error &&
+           ip::network_v4(address.to_v4(), network.prefix_length()).network() == network.network();
   }
-  for (size_t bit = 0; bit < std::min(bits, 8 * wanted.size()); ++bit) {
-    if (((wanted[bit / 8] ^ actual[bit / 8]) & (0x80 >> bit % 8)) != 0) return false;
-  }
-  return true;
+  const ip::network_v6 network = ip::make_network_v6(range, error);
+  return !error &&
+         ip::network_v6(address.to_v6(), network.prefix_length()).network() == network.network();
 }
 
 bool Covers(std::string_view entry, const http::Address& upstream) {
@@ -58,15 +55,10 @@ std::string EitherCase(const Getenv& getenv, const std::string& name) {
 }
 
 absl::StatusOr<std::optional<http::Url>> ReadProxy(const Getenv& getenv, const std::string& name) {
-  std::string text = EitherCase(getenv, name);
+  const std::string text = EitherCase(getenv, name);
   if (text.empty()) return std::optional<http::Url>();
-  if (text.find("://") == std::string::npos) text.insert(0, "http://");
-  absl::StatusOr<http::Url> url = http::ParseUrl(text);
-  if (!url.ok() || url->tls) {
-    return Invalid(
-        "{} must be http://[USER:PASSWORD@]HOST:PORT; https:// and SOCKS proxies are not supported",
-        name);
-  }
+  absl::StatusOr<http::Url> url = http::ParseProxyUrl(text);
+  RETURN_IF_ERROR(Within(name, url.status()));
   return std::optional(*std::move(url));
 }
 
@@ -80,6 +72,19 @@ const http::Url* Egress::ProxyFor(const http::Url& upstream) const {
     return nullptr;
   }
   return &*proxy;
+}
+
+Egress Egress::Overriding(const Egress& defaults, const http::Address& own) const {
+  const auto choose = [&](std::optional<http::Url> Egress::* proxy) -> std::optional<http::Url> {
+    for (const std::optional<http::Url>& url : {this->*proxy, defaults.*proxy}) {
+      if (url && !http::Reaches(url->address, own)) return url;
+    }
+    return std::nullopt;
+  };
+  return {.https_proxy = choose(&Egress::https_proxy),
+          .http_proxy = choose(&Egress::http_proxy),
+          .no_proxy = no_proxy.empty() ? defaults.no_proxy : no_proxy,
+          .extra_roots = defaults.extra_roots + extra_roots};
 }
 
 absl::StatusOr<Egress> EgressFromEnvironment(const Getenv& getenv) {

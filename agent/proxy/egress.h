@@ -22,6 +22,10 @@ struct Egress {
 
   // Null for a direct connection, which loopback always gets.
   const http::Url* ProxyFor(const http::Url& upstream) const;
+
+  // These rules, with `defaults` where they say nothing, and the roots of both. A proxy at `own`
+  // is left out: an agent that is started from a connected shell finds itself in HTTPS_PROXY.
+  Egress Overriding(const Egress& defaults, const http::Address& own) const;
 };
 
 // Reads HTTPS_PROXY, HTTP_PROXY and NO_PROXY (lower case first), and the roots in the

@@ -1,10 +1,15 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
+#include <string>
+
+#include <absl/time/clock.h>
 
 #include "agent/proxy/egress.h"
 #include "agent/proxy/upstreams.h"
+#include "common/base/clock.h"
 #include "common/http/message/address.h"
 #include "common/http/tls.h"
 
@@ -13,7 +18,7 @@ namespace secateur::agent {
 // docs/proxy.md explains each limit.
 struct ProxyLimits {
   size_t edit_bytes = 128 << 20;
-  // ProxyState by all request bodies that are held in memory.
+  // Shared by all request bodies that are held in memory.
   size_t body_budget_bytes = 512 << 20;
   size_t decoded_response_bytes = 256 << 20;
 
@@ -24,6 +29,17 @@ struct ProxyLimits {
   std::chrono::milliseconds client_idle = std::chrono::minutes(15);
   std::chrono::milliseconds upstream_silence = std::chrono::hours(1);
   std::chrono::milliseconds upstream_idle = std::chrono::seconds(50);
+  // A tunnel does not show when its answer is over, so a stopping agent waits for this much quiet.
+  std::chrono::milliseconds draining_tunnel_silence = std::chrono::seconds(15);
+};
+
+// What may change while a proxy runs.
+struct ProxySettings {
+  Upstreams upstreams = BuiltInUpstreams();
+  // From the host's file. It outranks ProxyOptions::egress.
+  Egress egress;
+  // By upstream, the command that prints AWS credentials to sign its requests again with.
+  std::map<std::string, std::string, std::less<>> credential_processes;
 };
 
 struct ProxyOptions {
@@ -34,8 +50,12 @@ struct ProxyOptions {
   std::optional<http::TlsIdentity> tls;
   bool plaintext = false;
 
-  Upstreams upstreams = BuiltInUpstreams();
+  ProxySettings settings;
+  // From the environment.
   Egress egress;
+  // Where its authorities are kept. With none, every https host is tunnelled.
+  std::string data_folder;
+  Clock clock = absl::Now;
   // Event loops; 0 means one for each core.
   int threads = 0;
   ProxyLimits limits;

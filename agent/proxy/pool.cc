@@ -7,14 +7,21 @@ namespace {
 
 constexpr size_t kMaxIdle = 128;
 
+http::Address AddressOf(const http::Url* via) {
+  return via != nullptr ? via->address : http::Address();
+}
+
 }  // namespace
 
 Pool::Pool(Loop& loop, std::chrono::milliseconds lifetime) : lifetime_(lifetime), waker_(loop) {}
 
-std::unique_ptr<Peer> Pool::Take(const http::Url& upstream) {
+std::unique_ptr<Peer> Pool::Take(const http::Url& upstream, const http::Url* via) {
   for (auto idle = idle_.end(); idle != idle_.begin();) {
     --idle;
-    if (idle->tls != upstream.tls || idle->address != upstream.address) continue;
+    if (idle->tls != upstream.tls || idle->address != upstream.address ||
+        idle->via != AddressOf(via)) {
+      continue;
+    }
     std::unique_ptr<Peer> peer = Usable(*idle) ? std::move(idle->peer) : nullptr;
     idle = idle_.erase(idle);
     if (peer) return peer;
@@ -22,9 +29,10 @@ std::unique_ptr<Peer> Pool::Take(const http::Url& upstream) {
   return nullptr;
 }
 
-void Pool::Put(const http::Url& upstream, std::unique_ptr<Peer> peer) {
+void Pool::Put(const http::Url& upstream, const http::Url* via, std::unique_ptr<Peer> peer) {
   peer->ReportTo(waker_);
-  Idle idle{upstream.tls, upstream.address, std::chrono::system_clock::now(), std::move(peer)};
+  Idle idle{upstream.tls, upstream.address, AddressOf(via), std::chrono::system_clock::now(),
+            std::move(peer)};
   if (!Usable(idle)) return;
   if (idle_.size() == kMaxIdle) idle_.erase(idle_.begin());
   idle_.push_back(std::move(idle));

@@ -16,9 +16,9 @@ class Pool {
   Pool(Loop& loop, std::chrono::milliseconds lifetime);
 
   // The one that was used last, or null.
-  std::unique_ptr<Peer> Take(const http::Url& upstream);
+  std::unique_ptr<Peer> Take(const http::Url& upstream, const http::Url* via);
   // `peer` has read a whole answer.
-  void Put(const http::Url& upstream, std::unique_ptr<Peer> peer);
+  void Put(const http::Url& upstream, const http::Url* via, std::unique_ptr<Peer> peer);
 
   // Drops connections as they expire or are closed, until Close.
   Detached Tend();
@@ -28,6 +28,8 @@ class Pool {
   struct Idle {
     bool tls;
     http::Address address;
+    // The company's proxy, which may change. Empty for a direct connection.
+    http::Address via;
     // By the wall clock, which goes on while a laptop sleeps.
     std::chrono::system_clock::time_point since;
     std::unique_ptr<Peer> peer;

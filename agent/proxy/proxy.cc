@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "agent/proxy/own_request.h"
 #include "agent/proxy/shard.h"
 #include "common/base/status.h"
 #include "common/system/log.h"
@@ -28,6 +29,7 @@ class ShardedProxy final : public Proxy {
       : loops_(LoopCount(options.threads)),
         shared_(std::move(options), interceptor, std::move(client_tls), std::move(upstream_tls)),
         socket_(std::move(socket)) {
+    shared_.Configure(shared_.options.settings);
     for (Loop& loop : loops_) shards_.emplace_back(shared_, loop, [this] { Notify(); });
     loops_.front().Post([this] { AcceptClients(); });
   }
@@ -38,11 +40,40 @@ class ShardedProxy final : public Proxy {
     }
     for (Shard& shard : shards_) shard.Close();
     for (Loop& loop : loops_) loop.Finish();
+    courier_loop_.Finish();
   }
 
   const http::Address& address() const override { return shared_.options.listen; }
 
-  void SetUpstreams(Upstreams upstreams) override { shared_.SetUpstreams(std::move(upstreams)); }
+  void Configure(ProxySettings settings) override { shared_.Configure(std::move(settings)); }
+  void Renew() override { shared_.Renew(); }
+  void ShieldPort(uint16_t port) override { shared_.shielded_port = port; }
+
+  std::optional<WebProxyState> web_proxy() const override {
+    if (!shared_.is_web_proxy) return std::nullopt;
+    const std::shared_ptr<const Routing> routing = shared_.routing();
+    const Authorities& authorities = routing->authorities;
+    const absl::Time now = shared_.options.clock();
+    WebProxyState state{.roots = authorities.Roots(now),
+                        .roots_file = RootsFile(shared_.options.data_folder),
+                        .refusals = shared_.refusals.List()};
+    for (const auto& [name, url] : routing->upstreams) {
+      const Authority* authority = authorities.For(url.address.host, now);
+      if (!url.tls || authority == nullptr) continue;
+      state.hosts.push_back({url.address, name});
+      if (authority->known_time > now) state.hosts.back().tunnelled_until = authority->known_time;
+    }
+    const std::string_view id = authorities.NewestId();
+    const std::string credentials = id.empty() ? "" : fmt::format("{}:{}@", kProxyUser, id);
+    state.url = fmt::format("http://{}{}", credentials, address().ToString());
+    if (const auto& via = routing->egress.https_proxy) state.company_proxy = via->address;
+    return state;
+  }
+
+  absl::StatusOr<OwnAnswer> Send(const RequestHead& head, std::string_view body,
+                                 std::chrono::milliseconds timeout) override {
+    return SendOwnRequest(shared_, courier_loop_, head, body, timeout);
+  }
 
   bool Drain(std::chrono::milliseconds timeout) override {
     shared_.draining = true;
@@ -120,6 +151,7 @@ class ShardedProxy final : public Proxy {
 
   // First, so that they outlive the workers that post to them.
   std::vector<Loop> loops_;
+  Loop courier_loop_;
   ProxyState shared_;
   std::list<Shard> shards_;
   std::mutex mutex_;

@@ -5,47 +5,51 @@
 #include <mutex>
 
 #include "agent/exchange/exchange.h"
+#include "agent/proxy/authorities.h"
 #include "agent/proxy/body_buffer.h"
 #include "agent/proxy/loop.h"
 #include "agent/proxy/options.h"
+#include "agent/proxy/refusals.h"
 
 namespace secateur::agent::proxy {
+
+// Where requests go, and how. A request keeps the one that it began with.
+struct Routing {
+  Upstreams upstreams;
+  Egress egress;
+  http::TlsContext upstream_tls;
+  Authorities authorities;
+};
 
 // What all of a proxy's loops have in common. Thread-safe.
 class ProxyState {
  public:
-  // `proxy_options.listen` is the address as bound.
+  // `proxy_options.listen` is the address as bound. `upstream_side` trusts its `egress`'s roots.
   ProxyState(ProxyOptions proxy_options, Interceptor& pipeline, http::TlsContext client_side,
-             http::TlsContext upstream_side)
-      : options(std::move(proxy_options)),
-        on_loopback(http::IsLoopback(options.listen.host)),
-        interceptor(pipeline),
-        client_tls(std::move(client_side)),
-        upstream_tls(std::move(upstream_side)),
-        bodies(options.limits.body_budget_bytes, options.limits.edit_bytes) {
-    SetUpstreams(options.upstreams);
-  }
+             http::TlsContext upstream_side);
 
-  std::shared_ptr<const Upstreams> upstreams() const {
-    const std::lock_guard lock(mutex_);
-    return upstreams_;
-  }
-  void SetUpstreams(Upstreams upstreams) {
-    const std::lock_guard lock(mutex_);
-    upstreams_ = std::make_shared<const Upstreams>(std::move(upstreams));
-  }
+  std::shared_ptr<const Routing> routing() const;
+  // As Proxy's.
+  void Configure(ProxySettings settings);
+  void Renew();
+
+  // PERMISSION_DENIED unless `is_web_proxy`.
+  absl::Status CheckWebProxy() const;
 
   const ProxyOptions options;
   const bool on_loopback;
+  // Whether it takes CONNECT and whole URLs.
+  const bool is_web_proxy;
   Interceptor& interceptor;
   // Null for plain text.
   const http::TlsContext client_tls;
-  const http::TlsContext upstream_tls;
   BodyStore bodies;
+  Refusals refusals;
   // Apart, so that neither a slow name server nor a huge body holds up the other kind of work.
   Workers editors{2};
   Workers resolvers{4};
 
+  std::atomic<uint16_t> shielded_port = 0;
   std::atomic<bool> draining = false;
   std::atomic<bool> stopping = false;
 
@@ -56,8 +60,13 @@ class ProxyState {
   std::atomic<int64_t> upstream_failures = 0;
 
  private:
+  void RenewAndPublish(Routing next);
+
+  // Held while the next routing is made, which may take a write to disk.
+  std::mutex changing_;
+  absl::Time renewed_ = absl::InfinitePast();
   mutable std::mutex mutex_;
-  std::shared_ptr<const Upstreams> upstreams_;
+  std::shared_ptr<const Routing> routing_;
 };
 
 }  // namespace secateur::agent::proxy

@@ -1,9 +1,8 @@
 #include "agent/proxy/relay.h"
 
-#include <array>
-
 #include "agent/proxy/dial.h"
 #include "agent/proxy/download.h"
+#include "agent/proxy/own_answer.h"
 #include "agent/proxy/tunnel.h"
 #include "agent/proxy/upload.h"
 #include "common/base/status.h"
@@ -11,40 +10,10 @@
 namespace secateur::agent::proxy {
 namespace {
 
-using absl::StatusCode;
 using http::Flow;
 
 // More than any exchange asks for.
 constexpr int kMaxResends = 8;
-
-int HttpStatus(const absl::Status& failure) {
-  switch (failure.code()) {
-    case StatusCode::kInvalidArgument:
-      return 400;
-    case StatusCode::kPermissionDenied:
-      return 403;
-    case StatusCode::kNotFound:
-      return 404;
-    case StatusCode::kUnimplemented:
-      return 426;
-    case StatusCode::kOutOfRange:
-      return 431;
-    case StatusCode::kResourceExhausted:
-      return 503;
-    case StatusCode::kDeadlineExceeded:
-      return 504;
-    case StatusCode::kFailedPrecondition:
-      return 508;
-    default:
-      return 502;
-  }
-}
-
-bool Reaches(const http::Address& dialled, const http::Address& bound) {
-  if (dialled.port != bound.port) return false;
-  if (bound.host == "0.0.0.0" || bound.host == "::") return http::IsLoopback(dialled.host);
-  return dialled.host == bound.host || (dialled.host == "localhost" && bound.host == "127.0.0.1");
-}
 
 class Relay {
  public:
@@ -52,7 +21,11 @@ class Relay {
       : client_(client), shared_(client.shared), head_(client.peer.head()) {}
 
   Task<Afterwards> Run() {
-    const absl::Status status = co_await Forward();
+    const auto read_head = [&] { return client_.peer.ReadHead(); };
+    absl::Status status =
+        co_await client_.Drive(Timeout::Total(client_.limits().client_silence), read_head);
+    if (status.ok() && head_.method == "CONNECT") co_return Afterwards::kConnect;
+    if (status.ok()) status = co_await Forward();
     const bool client_at_fault = absl::IsCancelled(status) || HttpStatus(status) < 500;
     if (!status.ok() && !client_at_fault && !absl::IsResourceExhausted(status)) {
       ++shared_.upstream_failures;
@@ -64,15 +37,13 @@ class Relay {
                                          : Ending::kUpstreamFailed);
     }
     if (status.ok()) co_return keep_alive_ ? Afterwards::kKeep : Afterwards::kClose;
-    if (answering_ || absl::IsCancelled(status)) co_return Afterwards::kAbort;
-    co_return co_await Refuse(status);
+    if (answering_) co_return Afterwards::kAbort;
+    upload_.reset();
+    co_return co_await Refuse(client_, request_, status);
   }
 
  private:
   Task<absl::Status> Forward() {
-    const auto read_head = [&] { return client_.peer.ReadHead(); };
-    CO_RETURN_IF_ERROR(
-        co_await client_.Drive(Timeout::Total(client_.limits().client_silence), read_head));
     CO_RETURN_IF_ERROR(Admit());
     upload_.emplace(client_);
     CO_RETURN_IF_ERROR(co_await upload_->Receive(exchange_.get()));
@@ -101,14 +72,25 @@ class Relay {
     request_ = {.method = head_.method,
                 .path = head_.target.substr(0, head_.target.find('?')),
                 .headers = headers_};
-    if (shared_.on_loopback && http::IsForeign(head_.Find("host"), head_.Find("origin"))) {
-      return absl::PermissionDeniedError("only a loopback Host and Origin are served here");
-    }
-    upstreams_ = shared_.upstreams();
-    ASSIGN_OR_RETURN(route_, FindRoute(head_.target, *upstreams_));
+    routing_ = shared_.routing();
+    ASSIGN_OR_RETURN(route_, ChooseRoute());
     const http::Address& address = route_.upstream->address;
-    request_ = {head_.method, route_.name, address.host, route_.path, headers_};
-    if (Reaches(address, shared_.options.listen)) {
+    via_ = routing_->egress.ProxyFor(*route_.upstream);
+    // Some clients send plain HTTP to their HTTPS_PROXY, which was the company's before.
+    if (via_ == nullptr && route_.by_web_proxy) {
+      via_ = routing_->egress.ProxyFor({.tls = true, .address = address});
+    }
+    request_ = {.method = head_.method,
+                .upstream = route_.name,
+                .host = address.host,
+                .path = route_.path,
+                .headers = headers_,
+                .port = address.port,
+                .query = route_.query,
+                .by_web_proxy = route_.by_web_proxy,
+                .proxy_user = client_.proxy_user};
+    if (route_.name.empty()) return absl::OkStatus();
+    if (http::Reaches(address, shared_.options.listen)) {
       return absl::FailedPreconditionError(
           fmt::format("the upstream {} is this agent itself", route_.name));
     }
@@ -120,13 +102,34 @@ class Relay {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<Route> ChooseRoute() {
+    std::string_view target = head_.target;
+    if (client_.origin) return RouteTo(*client_.origin, target, routing_->upstreams);
+    if (!target.starts_with('/')) {
+      RETURN_IF_ERROR(shared_.CheckWebProxy());
+      ASSIGN_OR_RETURN(AbsoluteTarget absolute, ParseAbsoluteTarget(target));
+      target = absolute.rest;
+      origin_ = std::move(absolute.origin);
+      // A client may send even its base URL through its web proxy.
+      if (!http::Reaches(origin_.address, shared_.options.listen)) {
+        return RouteTo(origin_, target, routing_->upstreams);
+      }
+    }
+    if (shared_.on_loopback && http::IsForeign(head_.Find("host"), head_.Find("origin"))) {
+      return absl::PermissionDeniedError("only a loopback Host and Origin are served here");
+    }
+    return FindRoute(target, routing_->upstreams);
+  }
+
   // Sends the request and reads the head of its answer.
   Task<absl::Status> Ask() {
     const http::Url& url = *route_.upstream;
-    const std::string head = UpstreamHead(head_, route_, upload_->framing(),
-                                          url.tls ? nullptr : shared_.options.egress.ProxyFor(url));
+    const std::string head =
+        client_.origin && url.tls
+            ? UpstreamHeadAsSent(head_, route_, upload_->framing())
+            : UpstreamHead(head_, route_, upload_->framing(), url.tls ? nullptr : via_);
     // A body that streams through cannot be sent twice, so it takes no chance on an old connection.
-    upstream_ = upload_->whole() ? client_.pool.Take(url) : nullptr;
+    upstream_ = upload_->whole() ? client_.pool.Take(url, via_) : nullptr;
     if (upstream_) {
       upstream_->ReportTo(client_.waker);
       const uint64_t sent = upstream_->sent();
@@ -134,7 +137,7 @@ class Relay {
       if (!absl::IsUnavailable(status) || !upstream_->ClosedBefore(sent)) co_return Blame(status);
       upstream_.reset();
     }
-    auto dialled = co_await Dial(client_, url);
+    auto dialled = co_await Dial(client_, *routing_, url, via_);
     CO_RETURN_IF_ERROR(dialled.status());
     upstream_ = *std::move(dialled);
     co_return Blame(co_await AskOnce(head));
@@ -170,7 +173,7 @@ class Relay {
     if (exchange_) download.ShowTo(*exchange_);
     upload_->Release();
     const bool upgraded = upstream_->head().status == 101;
-    keep_alive_ = MayKeepAlive() && download.delimited() && !upgraded;
+    keep_alive_ = client_.MayKeepAlive() && download.delimited() && !upgraded;
     answering_ = true;
     const absl::Status relayed = co_await download.Relay(keep_alive_);
     if (!relayed.ok() && !download.delimited()) client_.peer.socket().ResetOnClose();
@@ -181,13 +184,11 @@ class Relay {
   }
 
   void PoolUpstream() {
-    if (upload_->fully_sent() && upstream_->head().keep_alive) {
-      client_.pool.Put(*route_.upstream, std::move(upstream_));
+    // Inside a CONNECT, the client's wish to close has reached the upstream.
+    const bool asked_to_close = client_.origin && !head_.keep_alive;
+    if (upload_->fully_sent() && upstream_->head().keep_alive && !asked_to_close) {
+      client_.pool.Put(*route_.upstream, via_, std::move(upstream_));
     }
-  }
-
-  bool MayKeepAlive() const {
-    return client_.peer.done() && head_.http11 && head_.keep_alive && !shared_.draining;
   }
 
   // Words a failure that came about while talking to the upstream, unless it is the client's.
@@ -201,26 +202,14 @@ class Relay {
     return absl::UnavailableError(fmt::format("no answer from {}: {}", upstream, Message(status)));
   }
 
-  Task<Afterwards> Refuse(const absl::Status& cause) {
-    const int status = HttpStatus(cause);
-    if (status < 500) ++shared_.refused_requests;
-    const std::string body = shared_.interceptor.ErrorBody(
-        request_, status, fmt::format("secateur: {}", Message(cause)));
-    upload_.reset();
-    const bool keep_alive = client_.peer.error().ok() && MayKeepAlive();
-    const std::string head = ErrorHead(status, body.size(), keep_alive);
-    std::array<std::string_view, 2> pieces{head, body};
-    if (request_.method == "HEAD") pieces[1] = {};
-    const absl::Status sent = co_await client_.Send(pieces);
-    if (!sent.ok()) co_return Afterwards::kAbort;
-    co_return keep_alive ? Afterwards::kKeep : Afterwards::kClose;
-  }
-
   Client& client_;
   ProxyState& shared_;
   const http::Head& head_;
-  std::shared_ptr<const Upstreams> upstreams_;
+  std::shared_ptr<const Routing> routing_;
+  // Of a target that is a whole URL.
+  http::Url origin_;
   Route route_;
+  const http::Url* via_ = nullptr;
   std::vector<Header> headers_;
   RequestHead request_;
   std::optional<Upload> upload_;

@@ -4,10 +4,7 @@
 
 namespace secateur::agent::proxy {
 
-// What becomes of a client's connection after a request.
-enum class Afterwards { kKeep, kClose, kAbort };
-
-// Reads one request, whose first byte has come, and answers it.
+// Reads one request, whose first byte has come, and answers it unless it is a CONNECT.
 Task<Afterwards> RelayRequest(Client& client);
 
 }  // namespace secateur::agent::proxy

@@ -43,6 +43,15 @@ class HopByHop {
   std::string listed_;
 };
 
+bool IsDigest(std::string_view name) {
+  return IsOneOf(name, {"content-md5", "digest", "content-digest", "repr-digest"});
+}
+
+void AppendFraming(std::string& head, const BodyFraming& framing) {
+  if (framing.length) AppendField(head, "Content-Length", std::to_string(*framing.length));
+  if (framing.chunked) AppendField(head, "Transfer-Encoding", "chunked");
+}
+
 void AppendProxyCredentials(std::string& head, const http::Url& via) {
   if (via.credentials.empty()) return;
   AppendField(head, "Proxy-Authorization", "Basic " + absl::Base64Escape(via.credentials));
@@ -78,16 +87,37 @@ std::string UpstreamHead(const http::Head& request, const Route& route, const Bo
   const HopByHop hop_by_hop(request);
   for (const auto& [name, value] : request.fields) {
     if (hop_by_hop(name) || IsOneOf(name, {"host", "content-length", "expect", "trailer"}) ||
-        (framing.edited &&
-         IsOneOf(name, {"content-md5", "digest", "content-digest", "repr-digest"}))) {
+        (framing.edited && IsDigest(name))) {
       continue;
     }
     AppendField(head, name, value);
   }
-  if (framing.length) AppendField(head, "Content-Length", std::to_string(*framing.length));
-  if (framing.chunked) AppendField(head, "Transfer-Encoding", "chunked");
+  AppendFraming(head, framing);
   if (AsksForWebSocket(request)) AppendUpgrade(head);
   if (via != nullptr) AppendProxyCredentials(head, *via);
+  head += http::kCrlf;
+  return head;
+}
+
+std::string UpstreamHeadAsSent(const http::Head& request, const Route& route,
+                               const BodyFraming& framing) {
+  std::string head;
+  head.reserve(kUsualHeadBytes);
+  head.append(request.method).append(" ");
+  head.append(route.path).append(route.query).append(" HTTP/1.1\r\n");
+  if (request.Find("host").empty()) AppendField(head, "Host", route.upstream->Authority());
+  bool framed = false;
+  for (const auto& [name, value] : request.fields) {
+    if (framing.length && IsOneOf(name, {"content-length"})) {
+      AppendField(head, name, std::to_string(*framing.length));
+      framed = true;
+    } else if (!IsOneOf(name, {"transfer-encoding", "expect", "trailer", "proxy-authorization"}) &&
+               !(framing.edited && IsDigest(name)) &&
+               (!IsOneOf(name, {"upgrade"}) || AsksForWebSocket(request))) {
+      AppendField(head, name, value);
+    }
+  }
+  if (!framed) AppendFraming(head, framing);
   head += http::kCrlf;
   return head;
 }
@@ -122,7 +152,7 @@ std::string ClientHead(const http::Head& response, bool chunked, bool keep_alive
   return head;
 }
 
-std::string ErrorHead(int status, size_t length, bool keep_alive) {
+std::string OwnHead(int status, size_t length, bool keep_alive) {
   std::string head = http::StatusLine(status);
   AppendField(head, "Content-Type", "application/json");
   AppendField(head, "Content-Length", std::to_string(length));

@@ -28,12 +28,17 @@ bool AsksForWebSocket(const http::Head& request);
 std::string UpstreamHead(const http::Head& request, const Route& route, const BodyFraming& framing,
                          const http::Url* via);
 
+// For a request from inside a CONNECT, whose sender believes that it talks to the upstream. Every
+// header stays where it was, also those about the connection, which a signature may cover.
+std::string UpstreamHeadAsSent(const http::Head& request, const Route& route,
+                               const BodyFraming& framing);
+
 // Asks the company proxy `via` for a tunnel.
 std::string ConnectHead(const http::Url& upstream, const http::Url& via);
 
 std::string ClientHead(const http::Head& response, bool chunked, bool keep_alive);
 
 // For a JSON answer of the proxy's own.
-std::string ErrorHead(int status, size_t length, bool keep_alive);
+std::string OwnHead(int status, size_t length, bool keep_alive);
 
 }  // namespace secateur::agent::proxy

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "agent/proxy/connect.h"
 #include "agent/proxy/relay.h"
 
 namespace secateur::agent::proxy {
@@ -52,7 +53,11 @@ Task<absl::Status> Converse(Client& client) {
     const bool asked = co_await AwaitRequest(client, std::exchange(connected, Instant()));
     if (!asked) break;
     client.peer.Expect(http::Incoming::kRequest);
-    const Afterwards afterwards = co_await RelayRequest(client);
+    Afterwards afterwards = co_await RelayRequest(client);
+    if (afterwards == Afterwards::kConnect) {
+      afterwards = co_await AnswerConnect(client);
+      connected = std::chrono::steady_clock::now();
+    }
     if (afterwards == Afterwards::kAbort) co_return absl::CancelledError();
     if (afterwards == Afterwards::kClose) {
       client.peer.EndOutput();

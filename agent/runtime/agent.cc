@@ -11,6 +11,7 @@
 #include "agent/proxy/proxy.h"
 #include "agent/runtime/state.h"
 #include "agent/runtime/storage.h"
+#include "agent/runtime/web_proxy.h"
 #include "common/base/status.h"
 #include "common/http/listener.h"
 #include "common/http/socket.h"
@@ -55,7 +56,8 @@ class RunningAgent : public Agent {
       ASSIGN_OR_RETURN(uplink_, Uplink::Start(*options_.join, options_.data_folder,
                                               *storage_.database, Hooks(), options_.clock));
     }
-    options_.proxy.upstreams = configuration_.snapshot().upstreams;
+    options_.proxy.settings = ProxySettingsOf(configuration_.snapshot());
+    options_.proxy.data_folder = options_.data_folder;
     ASSIGN_OR_RETURN(std::unique_ptr<Proxy> proxy, Proxy::Start(options_.proxy, pipeline_));
     {
       const std::lock_guard lock(proxy_mutex_);
@@ -65,15 +67,18 @@ class RunningAgent : public Agent {
     if (const std::optional<int> inherited = options_.inherited_api_socket) {
       options_.api_listen = http::Socket(dup(*inherited)).LocalAddress();
     }
+    proxy_->ShieldPort(options_.api_listen.port);
     auto api = http::Listener::Start(
         {.address = options_.api_listen, .inherited_socket = options_.inherited_api_socket},
         ApiRoutes());
     RETURN_IF_ERROR(Within("--api-listen", api.status()));
     api_ = *std::move(api);
+    proxy_->ShieldPort(api_->address().port);
     poller_.emplace([this] {
       storage_.Mend();
       configuration_.Poll();
       LogStaleNames();
+      proxy_->Renew();
       return kPollInterval;
     });
     return absl::OkStatus();
@@ -126,7 +131,7 @@ class RunningAgent : public Agent {
     pipeline_.Configure(std::move(settings));
     account_->SetHostPricing(now.sources.file.pricing);
     const std::lock_guard lock(proxy_mutex_);
-    if (proxy_ != nullptr) proxy_->SetUpstreams(now.upstreams);
+    if (proxy_ != nullptr) proxy_->Configure(ProxySettingsOf(now));
   }
 
   std::unique_ptr<Proxy> TakeProxy() {
@@ -140,6 +145,7 @@ class RunningAgent : public Agent {
     // The rest tells of other people's work and has no authentication.
     if (http::IsLoopback(proxy_->address().host) && http::IsLoopback(options_.api_listen.host)) {
       AddAccountRoutes(routes, *account_);
+      AddRootsRoute(routes, *proxy_);
       AddStateRoutes(routes, configuration_, pipeline_.census(), [this] { return State(); });
       routes.Add("POST", "/v1/flush", [this](const http::Request&) {
         const absl::Status sent = Flush(kAskedFlush);
@@ -157,6 +163,7 @@ class RunningAgent : public Agent {
     state.set_data_folder(std::filesystem::absolute(options_.data_folder));
     state.set_bound_conversations(CountBound());
     Describe(configuration_, pipeline_.census(), state);
+    Describe(*proxy_, state);
     if (uplink_ != nullptr)
       Describe(options_.join->server, uplink_->state(), *state.mutable_link());
     return state;

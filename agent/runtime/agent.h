@@ -18,7 +18,8 @@ struct AgentOptions {
   std::string data_folder;
   // The host's file, which must exist. If empty, config.yaml in the data folder, which need not.
   std::string config_file;
-  // Its `upstreams` are ignored: they are the built-in ones, then the file's, then the next field.
+  // Its `settings` are ignored. Upstreams are the built-in ones, then the file's, then the next
+  // field.
   ProxyOptions proxy;
   // Each NAME=URL.
   std::vector<std::string> upstreams;

@@ -172,6 +172,11 @@ Flow Channel::FailWith(int error) {
 }
 
 Flow Channel::Receive(std::span<char> into, size_t& size) {
+  if (!put_back_.empty()) {
+    size = put_back_.copy(into.data(), into.size());
+    put_back_.erase(0, size);
+    return Flow::kDone;
+  }
   if (!readable_) return Flow::kBlocked;
   const ssize_t result = recv(socket_.descriptor(), into.data(), into.size(), 0);
   if (result == 0) {

@@ -67,6 +67,8 @@ class Channel {
  protected:
   Flow Fail(absl::Status error);
   void PresumeDrained() { readable_ = false; }
+  // Bytes that were read as plain text, and turn out to open a TLS handshake.
+  void PutBack(std::string_view bytes) { put_back_ = bytes; }
 
  private:
   friend struct ChannelBio;
@@ -83,6 +85,7 @@ class Channel {
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
   // Made by OpenSSL, and not yet sent.
   std::string records_;
+  std::string put_back_;
   absl::Status error_;
   uint64_t sent_ = 0;
   uint64_t received_ = 0;

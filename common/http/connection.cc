@@ -14,6 +14,12 @@ void Connection::Expect(Incoming next) {
   seen_ = 0;
 }
 
+void Connection::SwitchToTls(const TlsContext& context) {
+  PutBack(unread());
+  DropUnread();
+  AcceptTls(context);
+}
+
 Flow Connection::ReadHead() {
   if (has_head()) return Flow::kDone;
   const Flow flow = Parse();

@@ -19,6 +19,9 @@ class Connection : public Channel {
   // Once the last message is done.
   void Expect(Incoming next);
 
+  // As AcceptTls, after a CONNECT whose sender may not have waited for the answer.
+  void SwitchToTls(const TlsContext& context);
+
   Flow ReadHead();
   bool has_head() const { return parser_->has_head(); }
   // Lasts until Expect.

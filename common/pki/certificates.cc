@@ -1,9 +1,12 @@
 #include "common/pki/certificates.h"
 
 #include <algorithm>
+#include <array>
 #include <ctime>
+#include <set>
 
 #include <absl/strings/ascii.h>
+#include <arpa/inet.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
@@ -28,6 +31,7 @@ struct Free {
   void operator()(X509_REQ* request) const { X509_REQ_free(request); }
   void operator()(X509_EXTENSION* extension) const { X509_EXTENSION_free(extension); }
   void operator()(ASN1_OCTET_STRING* text) const { ASN1_OCTET_STRING_free(text); }
+  void operator()(NAME_CONSTRAINTS* constraints) const { NAME_CONSTRAINTS_free(constraints); }
 };
 template <typename T>
 using Owned = std::unique_ptr<T, Free>;
@@ -142,6 +146,72 @@ absl::StatusOr<std::string> AlternativeName(const std::string& name) {
                  Printable(name));
 }
 
+// A kind of name that constraints do not mention is unconstrained. So this one, which no server can
+// have, is permitted where no other DNS name is.
+constexpr std::string_view kNoDomain = "invalid";
+
+// In OpenSSL's notation, for names that AlternativeName has made.
+std::string Constraints(const std::vector<std::string>& alternatives) {
+  std::string text = "critical";
+  for (const std::string& name : alternatives) {
+    text += ",permitted;" + name;
+    if (!name.starts_with("IP:")) continue;
+    const bool v4 = name.find(':', 3) == std::string::npos;
+    text += v4 ? "/255.255.255.255" : "/ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff";
+  }
+  if (text.find(";DNS:") == std::string::npos) text += fmt::format(",permitted;DNS:{}", kNoDomain);
+  if (text.find(";IP:") == std::string::npos) {
+    text += ",excluded;IP:0.0.0.0/0.0.0.0,excluded;IP:0:0:0:0:0:0:0:0/0:0:0:0:0:0:0:0";
+  }
+  return text;
+}
+
+// The subtrees of one kind. An address is followed by its mask.
+std::vector<std::string> Subtrees(const STACK_OF(GENERAL_SUBTREE) * subtrees, int kind) {
+  std::vector<std::string> found;
+  for (int i = 0; i < sk_GENERAL_SUBTREE_num(subtrees); ++i) {
+    const GENERAL_NAME* name = sk_GENERAL_SUBTREE_value(subtrees, i)->base;
+    if (name->type != kind) continue;
+    const ASN1_STRING* text = kind == GEN_DNS ? name->d.dNSName : name->d.iPAddress;
+    found.emplace_back(reinterpret_cast<const char*>(ASN1_STRING_get0_data(text)),
+                       ASN1_STRING_length(text));
+  }
+  return found;
+}
+
+absl::Status AddConstrainedNames(const X509* authority, std::set<std::string>& names) {
+  const absl::Status loose = Invalid("the authority is not constrained to a list of names");
+  int critical = 0;
+  const Owned<NAME_CONSTRAINTS> constraints(static_cast<NAME_CONSTRAINTS*>(
+      X509_get_ext_d2i(authority, NID_name_constraints, &critical, nullptr)));
+  if (!constraints || critical != 1) return loose;
+
+  const std::vector<std::string> domains = Subtrees(constraints->permittedSubtrees, GEN_DNS);
+  if (domains.empty() || std::ranges::count(domains, "") > 0) return loose;
+  names.insert(domains.begin(), domains.end());
+  names.erase(std::string(kNoDomain));
+
+  const std::vector<std::string> ranges = Subtrees(constraints->permittedSubtrees, GEN_IPADD);
+  const std::vector<std::string> excluded = Subtrees(constraints->excludedSubtrees, GEN_IPADD);
+  const auto excludes_all = [&](size_t address_bytes) {
+    return std::ranges::count(excluded, std::string(2 * address_bytes, '\0')) > 0;
+  };
+  if (ranges.empty() && !(excludes_all(sizeof(in_addr)) && excludes_all(sizeof(in6_addr)))) {
+    return loose;
+  }
+  for (const std::string& range : ranges) {
+    const size_t size = range.size() / 2;
+    if ((size != sizeof(in_addr) && size != sizeof(in6_addr)) ||
+        range.find_first_not_of('\xff', size) != std::string::npos) {
+      return loose;
+    }
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    inet_ntop(size == sizeof(in_addr) ? AF_INET : AF_INET6, range.data(), text.data(), text.size());
+    names.insert(text.data());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> GenerateKey() {
@@ -197,6 +267,59 @@ absl::StatusOr<std::string> CertificateFromDer(std::string_view der) {
     return Failure("not a self-signed certificate");
   }
   return ToPem(parsed.get());
+}
+
+absl::StatusOr<SpentAuthority> MakeSpentAuthority(const std::vector<std::string>& names,
+                                                  absl::Time from, absl::Time to) {
+  std::vector<std::string> alternatives;
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(alternatives.emplace_back(), AlternativeName(name));
+  }
+  // It is never encoded, and OpenSSL wipes it when it is freed.
+  const Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+  if (!key) return Failure("cannot generate a key");
+  SpentAuthority made;
+  const Draft authority{.key = key.get(),
+                        .subject = {{NID_commonName, "secateur agent " + RandomHex(4)}},
+                        .from = from,
+                        .to = to,
+                        .extensions = {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
+                                       {NID_key_usage, "critical,keyCertSign"},
+                                       {NID_name_constraints, Constraints(alternatives)}}};
+  ASSIGN_OR_RETURN(made.certificate, Sign(authority, nullptr, key.get()));
+  ASSIGN_OR_RETURN(const Owned<X509> issuer, ReadCertificate(made.certificate));
+
+  ASSIGN_OR_RETURN(made.server.private_key, GenerateKey());
+  ASSIGN_OR_RETURN(const Owned<EVP_PKEY> server_key, ReadKey(made.server.private_key));
+  Draft server{.key = server_key.get(),
+               .subject = {{NID_organizationName, "secateur agent"}},
+               .from = from,
+               .to = to,
+               .extensions = LeafExtensions("serverAuth")};
+  server.extensions.emplace_back(NID_subject_alt_name, Join(alternatives, ","));
+  ASSIGN_OR_RETURN(made.server.certificate, Sign(server, issuer.get(), key.get()));
+  return made;
+}
+
+absl::StatusOr<std::vector<std::string>> ConstrainedNames(const std::string& certificates) {
+  constexpr std::string_view kOpening = "-----BEGIN ";
+  size_t at = certificates.find(kOpening);
+  if (at == std::string::npos) return Invalid("not a PEM certificate");
+  std::set<std::string> names;
+  while (at != std::string::npos) {
+    // Block by block, since OpenSSL would pass over one that a client might take for a root.
+    const size_t next = certificates.find(kOpening, at + 1);
+    ASSIGN_OR_RETURN(const Owned<X509> parsed, ReadCertificate(certificates.substr(at, next - at)));
+    RETURN_IF_ERROR(AddConstrainedNames(parsed.get(), names));
+    at = next;
+  }
+  return std::vector<std::string>(names.begin(), names.end());
+}
+
+absl::StatusOr<Validity> ValidityOf(const std::string& certificate) {
+  ASSIGN_OR_RETURN(const Owned<X509> parsed, ReadCertificate(certificate));
+  return Validity{TimeOf(X509_get0_notBefore(parsed.get())),
+                  TimeOf(X509_get0_notAfter(parsed.get()))};
 }
 
 struct Authority::Keys {

@@ -8,7 +8,7 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
-// The fleet's own certificates. Keys are P-256, and all is passed as PEM text.
+// The fleet's certificates, and an agent's own. Keys are P-256, and all is passed as PEM text.
 namespace secateur::pki {
 
 // The name that the server has in every fleet. The authority certifies no other server, so agents
@@ -44,6 +44,30 @@ absl::StatusOr<HostCertificate> ReadHostCertificate(const std::string& certifica
 
 absl::StatusOr<std::string> CertificateToDer(const std::string& certificate);
 absl::StatusOr<std::string> CertificateFromDer(std::string_view der);
+
+// An authority that may vouch for a few names alone, with the one certificate that it ever signed.
+// Its own key no longer exists.
+struct SpentAuthority {
+  std::string certificate;
+  // For a server with all of those names.
+  KeyPair server;
+};
+
+// `names` are DNS names or addresses. Both certificates last from `from` to `to`.
+absl::StatusOr<SpentAuthority> MakeSpentAuthority(const std::vector<std::string>& names,
+                                                  absl::Time from, absl::Time to);
+
+// The names that the authorities in `certificates` may vouch for, sorted. Fails if there is none,
+// or if one is not bound by critical constraints on both DNS names and addresses.
+absl::StatusOr<std::vector<std::string>> ConstrainedNames(const std::string& certificates);
+
+struct Validity {
+  absl::Time from;
+  absl::Time to;
+};
+
+// Of the first certificate in the text.
+absl::StatusOr<Validity> ValidityOf(const std::string& certificate);
 
 // Thread-safe, and cheap to copy.
 class Authority {

@@ -44,8 +44,18 @@ bool IsLoopback(std::string_view host) {
   if (in_addr v4{}; inet_pton(AF_INET, name.c_str(), &v4) == 1) {
     return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
   }
-  if (in6_addr v6{}; inet_pton(AF_INET6, name.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
+  if (in6_addr v6{}; inet_pton(AF_INET6, name.c_str(), &v6) == 1) {
+    return IN6_IS_ADDR_LOOPBACK(&v6) ||
+           (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[12] == IN_LOOPBACKNET);
+  }
   return name == "localhost" || name.ends_with(".localhost");
+}
+
+bool Reaches(const Address& dialled, const Address& bound) {
+  if (dialled.port != bound.port) return false;
+  if (bound.host == "0.0.0.0" || bound.host == "::") return IsLoopback(dialled.host);
+  return dialled.host == bound.host || dialled.host == "::ffff:" + bound.host ||
+         (dialled.host == "localhost" && (bound.host == "127.0.0.1" || bound.host == "::1"));
 }
 
 bool IsForeign(std::string_view host_header, std::string_view origin_header) {

@@ -44,6 +44,14 @@ absl::StatusOr<Url> ParseUrl(std::string_view text) {
              .query = std::string(view->encoded_query())};
 }
 
+absl::StatusOr<Url> ParseProxyUrl(std::string_view text) {
+  const bool has_scheme = text.find("://") != std::string_view::npos;
+  absl::StatusOr<Url> url = ParseUrl(fmt::format("{}{}", has_scheme ? "" : "http://", Trim(text)));
+  if (url.ok() && !url->tls) return url;
+  return Invalid(
+      "must be http://[USER:PASSWORD@]HOST:PORT; https:// and SOCKS proxies are not supported");
+}
+
 std::string PercentEncode(std::string_view text) {
   return boost::urls::encode(text, boost::urls::unreserved_chars);
 }

@@ -29,6 +29,9 @@ struct Url {
 // Reads an http or https URL. An error never repeats `text`, which may hold a secret.
 absl::StatusOr<Url> ParseUrl(std::string_view text);
 
+// A web proxy's URL, in which the scheme may be left out.
+absl::StatusOr<Url> ParseProxyUrl(std::string_view text);
+
 // For one path segment, or one name or value of a query.
 std::string PercentEncode(std::string_view text);
 // Text with a broken escape stays as it is.

@@ -18,7 +18,7 @@ using testing::WireMessage;
 
 TEST_F(ProxyTest, NamesWhyAnUpstreamIsUnreachable) {
   const http::Address closed = testing::WireServer().address();
-  options_.upstreams["up"].address = closed;
+  options_.settings.upstreams["up"].address = closed;
   const WireMessage answer = AnswerTo(Post("{}", "", "/up/messages?key=SECRET"));
   EXPECT_EQ(answer.status, 502);
   EXPECT_EQ(answer.body,

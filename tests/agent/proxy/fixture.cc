@@ -86,7 +86,7 @@ std::string Chunk(std::string_view data) {
 
 ProxyTest::ProxyTest()
     : options_{.listen = {.host = "127.0.0.1"},
-               .upstreams = {{"up", {.address = upstream_.address()}}},
+               .settings = {.upstreams = {{"up", {.address = upstream_.address()}}}},
                .threads = 1} {}
 
 testing::Wire ProxyTest::Connect() {

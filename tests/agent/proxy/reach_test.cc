@@ -75,7 +75,8 @@ TEST_F(ProxyTest, SpeaksTlsOnBothSides) {
   const http::TlsIdentity provider = SelfSigned("DNS:localhost");
   options_.tls = SelfSigned("IP:127.0.0.1");
   options_.egress.extra_roots = provider.certificate_chain;
-  options_.upstreams["up"] = {.tls = true, .address = {"localhost", upstream_.address().port}};
+  options_.settings.upstreams["up"] = {.tls = true,
+                                       .address = {"localhost", upstream_.address().port}};
   Wire client = Connect();
   ASSERT_OK(client.ConnectTls("127.0.0.1", options_.tls->certificate_chain));
   std::optional<Wire> server;
@@ -99,7 +100,8 @@ TEST_F(ProxyTest, SpeaksTlsOnBothSides) {
 }
 
 TEST_F(ProxyTest, NamesTheUpstreamInItsHello) {
-  options_.upstreams["up"] = {.tls = true, .address = {"localhost", upstream_.address().port}};
+  options_.settings.upstreams["up"] = {.tls = true,
+                                       .address = {"localhost", upstream_.address().port}};
   Wire client = Connect();
   client.Send(Post("{}"));
   EXPECT_THAT(upstream_.Accept().ReadRaw(200), HasSubstr("localhost"));
@@ -108,8 +110,9 @@ TEST_F(ProxyTest, NamesTheUpstreamInItsHello) {
 TEST_F(ProxyTest, SendsNothingToAnUpstreamThatCannotProveItsName) {
   const http::TlsIdentity misnamed = SelfSigned("DNS:other.test");
   options_.egress.extra_roots = misnamed.certificate_chain;
-  options_.upstreams["up"].tls = true;
-  options_.upstreams["named"] = {.tls = true, .address = {"localhost", upstream_.address().port}};
+  options_.settings.upstreams["up"].tls = true;
+  options_.settings.upstreams["named"] = {.tls = true,
+                                          .address = {"localhost", upstream_.address().port}};
   const struct {
     const char* path;
     http::TlsIdentity identity;
@@ -129,8 +132,8 @@ TEST_F(ProxyTest, GoesThroughACompanysProxy) {
   const http::TlsIdentity provider = SelfSigned("DNS:api.test");
   const http::Url via{.address = upstream_.address(), .credentials = "me:pw"};
   options_.egress = {via, via, {}, provider.certificate_chain};
-  options_.upstreams = {{"up", {.tls = true, .address = {"api.test", 443}}},
-                        {"plain", {.address = {"api.test", 80}}}};
+  options_.settings.upstreams = {{"up", {.tls = true, .address = {"api.test", 443}}},
+                                 {"plain", {.address = {"api.test", 80}}}};
   Wire client = Connect();
   Deliver(client, Post("{}")).Send(Answer("", "", "407 Who"));
   EXPECT_THAT(client.Read().body, HasSubstr("refused the tunnel with status 407"));

@@ -20,7 +20,7 @@ constexpr std::pair<const char*, Coding> kCodings[] = {{"gzip", Coding::kGzip},
                                                        {"zstd", Coding::kZstd}};
 
 TEST_F(ProxyTest, RelaysAnEditedRequestAndItsAnswer) {
-  options_.upstreams["up"].path = "/base";
+  options_.settings.upstreams["up"].path = "/base";
   Wire client = Connect();
   Wire server = Deliver(client, Post("aCUTbCUT",
                                      "X-Api-Key: k\r\nConnection: keep-alive, X-Hop\r\nx-hop: 1\r\n"
@@ -270,7 +270,7 @@ TEST_F(ProxyTest, RefusesWhatCouldBeReadInTwoWaysOrLeadsElsewhere) {
       {post + "Endless: " + std::string(200'000, 'e'), 431},
       {post + "A: b\nC: d\r\n\r\n", 400},
       {Post("", "", "/up/../other"), 400},
-      {Post("", "", "http://localhost/up/messages"), 400},
+      {Post("", "", "ftp://localhost/up/messages"), 400},
       {Post("", "", "/nowhere/messages"), 404},
       {post + "Host: example.com\r\n\r\n", 403},
       {Post("", "Origin: https://example.com\r\n"), 403}};
@@ -285,8 +285,8 @@ TEST_F(ProxyTest, TakesNewUpstreamsWithoutDisturbingARunningRequest) {
   Wire client = Connect();
   Wire server = Deliver(client, Post("{}"));
   testing::WireServer other;
-  proxy_->SetUpstreams(
-      {{"up", {.address = other.address()}}, {"me", {.address = proxy_->address()}}});
+  proxy_->Configure({.upstreams = {{"up", {.address = other.address()}},
+                                   {"me", {.address = proxy_->address()}}}});
   server.Send(Answer("old"));
   EXPECT_EQ(client.Read().body, "old");
   client.Send(Post("new"));

@@ -44,6 +44,7 @@ class Wire {
   // Waits for the peer to close or reset, and returns what came first.
   std::string ReadToClose();
 
+  void EndOutput() { connection_->EndOutput(); }
   void Close() { connection_.reset(); }
   void Reset();
 

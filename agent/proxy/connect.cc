@@ -1,0 +1,126 @@
+#include "agent/proxy/connect.h"
+
+#include <string>
+
+#include <absl/strings/escaping.h>
+
+#include "agent/proxy/dial.h"
+#include "agent/proxy/own_answer.h"
+#include "agent/proxy/route.h"
+#include "agent/proxy/tunnel.h"
+#include "common/base/status.h"
+#include "common/base/text.h"
+
+namespace secateur::agent::proxy {
+namespace {
+
+// Some clients check a certificate only after the handshake, and then close at once.
+constexpr std::chrono::milliseconds kTimeToRefuse = std::chrono::seconds(1);
+
+// What a CONNECT says of its sender.
+struct Sender {
+  std::string user;
+  std::string name;
+  std::string newest_authority;
+};
+
+Sender SenderOf(const http::Head& head) {
+  constexpr std::string_view kBasic = "basic ";
+  Sender sender{.name = std::string(head.Find("user-agent"))};
+  const std::string_view header = head.Find("proxy-authorization");
+  std::string credentials;
+  if (!EqualsIgnoringCase(header.substr(0, kBasic.size()), kBasic) ||
+      !absl::Base64Unescape(std::string(header.substr(kBasic.size())), &credentials)) {
+    return sender;
+  }
+  sender.user = credentials.substr(0, credentials.find(':'));
+  // `run` adds a process id after a dot.
+  if (sender.user != kProxyUser) sender.name = sender.user.substr(0, sender.user.find('.'));
+  sender.newest_authority = credentials.substr(credentials.find(':') + 1);
+  return sender;
+}
+
+absl::StatusOr<http::Address> Admit(const Client& client) {
+  RETURN_IF_ERROR(client.shared.CheckWebProxy());
+  if (client.origin) return Invalid("a CONNECT cannot follow another");
+  if (!client.peer.done()) return Invalid("a CONNECT has no body");
+  return ParseConnectTarget(client.peer.head().target);
+}
+
+Task<Afterwards> Accept(Client& client) {
+  std::string_view established = "HTTP/1.1 200 Connection established\r\n\r\n";
+  const absl::Status sent = co_await client.Send(std::span(&established, 1));
+  co_return sent.ok() ? Afterwards::kKeep : Afterwards::kAbort;
+}
+
+Task<Afterwards> EndTls(Client& client, const Authority& authority, const Sender& sender) {
+  Peer& peer = client.peer;
+  const uint64_t before_hello = peer.received() - peer.unread().size();
+  const Afterwards accepted = co_await Accept(client);
+  if (accepted != Afterwards::kKeep) co_return accepted;
+  peer.SwitchToTls(authority.server_tls);
+  const auto handshake = [&] { return peer.Handshake(); };
+  const absl::Status shaken =
+      co_await client.Drive(Timeout::Total(client.limits().connect), handshake);
+  if (shaken.ok()) {
+    const auto read = [&] { return peer.Fill(); };
+    const absl::Status asked = co_await client.Drive(Timeout::Total(kTimeToRefuse), read);
+    if (asked.ok() || peer.error().ok()) co_return Afterwards::kKeep;
+  }
+  if (!peer.error().ok() && peer.received() > before_hello) {
+    ProxyState& shared = client.shared;
+    shared.refusals.Count(client.origin->address, sender.name, shared.options.clock());
+  }
+  co_return Afterwards::kAbort;
+}
+
+Task<Afterwards> OpenTunnel(Client& client, const Routing& routing, const http::Address& address) {
+  // Whatever it carries, it takes the company's proxy for https, as the client would have.
+  const http::Url url{.tls = true, .address = address};
+  const auto far_end =
+      co_await Dial(client, routing, url, routing.egress.ProxyFor(url), Reach::kBytes);
+  if (!far_end.ok()) {
+    const RequestHead none;
+    co_return co_await Refuse(client, none, far_end.status());
+  }
+  const Afterwards accepted = co_await Accept(client);
+  if (accepted == Afterwards::kKeep) {
+    const absl::Status ending = co_await Tunnel(client, **far_end);
+    ending.IgnoreError();  // Both ends see it as their connection closing.
+  }
+  co_return Afterwards::kAbort;
+}
+
+}  // namespace
+
+Task<Afterwards> AnswerConnect(Client& client) {
+  const absl::StatusOr<http::Address> address = Admit(client);
+  if (!address.ok()) {
+    const RequestHead none;
+    co_return co_await Refuse(client, none, address.status());
+  }
+  // Some clients send plain HTTP through CONNECT too, also what is meant for the agent itself.
+  if (http::Reaches(*address, client.shared.options.listen)) co_return co_await Accept(client);
+
+  const std::shared_ptr<const Routing> routing = client.shared.routing();
+  const auto* upstream = UpstreamAt(*address, "", routing->upstreams);
+  if (upstream == nullptr) co_return co_await OpenTunnel(client, *routing, *address);
+  const http::Url origin{.tls = upstream->second.tls, .address = *address};
+  const Sender sender = SenderOf(client.peer.head());
+  client.proxy_user = sender.user;
+  if (!origin.tls) {
+    client.origin = origin;
+    co_return co_await Accept(client);
+  }
+
+  const absl::Time now = client.shared.options.clock();
+  const Authority* authority = routing->authorities.For(address->host, now);
+  if (authority == nullptr ||
+      !routing->authorities.ClientKnows(*authority, sender.newest_authority, now)) {
+    co_return co_await OpenTunnel(client, *routing, *address);
+  }
+  client.origin = origin;
+  co_return co_await EndTls(client, *authority, sender);
+}
+
+}  // namespace secateur::agent::proxy

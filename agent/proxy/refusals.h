@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/time/time.h>
+
+#include "common/http/message/address.h"
+
+namespace secateur::agent {
+
+// How often one client did not accept the agent's certificate for one host.
+struct Refusal {
+  http::Address address;
+  // As it named itself; may be empty.
+  std::string client;
+  int64_t count = 0;
+  absl::Time last_time;
+};
+
+// The most recent 64. Thread-safe.
+class Refusals {
+ public:
+  void Count(const http::Address& address, std::string_view client, absl::Time now);
+  std::vector<Refusal> List() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Refusal> refusals_;
+};
+
+}  // namespace secateur::agent
