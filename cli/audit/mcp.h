@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,21 +10,27 @@
 
 namespace secateur::audit {
 
-// A server on standard input and output, or, if it has a URL, on Streamable HTTP.
+// A server on standard input and output, or, if it has a URL, on HTTP.
 struct McpServer {
   std::string name;
   cli::Launch launch;
   std::string folder;
   std::string url;
+  // It is known to speak the older HTTP+SSE, which is otherwise tried second.
+  bool sse = false;
   http::Headers headers;
+  // A shell command that prints further headers, as a JSON object.
+  std::string headers_command;
+  // The client's own filter of its tools. An empty `only_tools` lets all through.
+  std::vector<std::string> only_tools;
+  std::vector<std::string> excluded_tools;
+  // Variables and files that its settings name and that are not there: the likely cause of a
+  // failure.
+  std::set<std::string> missing;
 };
 
 // Every page of its `tools/list`. No tool is called.
 absl::StatusOr<Source> ListMcpTools(const McpServer& server, absl::Duration timeout);
-
-// The enabled servers in the settings of Claude Code, Claude Desktop, Codex, Cursor, Gemini CLI,
-// opencode or VS Code, with variables expanded. An error names `path` and the line.
-absl::StatusOr<std::vector<McpServer>> ParseMcpConfig(std::string text, const std::string& path);
 
 // The tools that a plugin's built module registers when Node runs it.
 absl::StatusOr<Source> ListPluginTools(const std::string& module, absl::Duration timeout);

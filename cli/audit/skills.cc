@@ -24,7 +24,9 @@ absl::StatusOr<Skill> ReadSkill(const fs::path& file) {
   }
   const std::string text = absl::StrReplaceAll(std::string(Trim(WithoutByteOrderMark(saved))),
                                                {{"\r\n", "\n"}, {"\r", "\n"}});
-  Skill skill{.name = fs::absolute(file).parent_path().filename(), .body = text};
+  const bool named_by_folder = EqualsIgnoringCase(file.filename().native(), "SKILL.md");
+  Skill skill{.name = named_by_folder ? fs::absolute(file).parent_path().filename() : file.stem(),
+              .body = text};
   skill.advertisement = skill.name;
   if (!text.starts_with("---")) return skill;
   const size_t close = text.find("\n---");
@@ -41,13 +43,19 @@ absl::StatusOr<Skill> ReadSkill(const fs::path& file) {
   }
   skill.name = (*fields)["name"].String().value_or(skill.name);
   skill.advertisement = fmt::format("{}: {}", skill.name, Trim(*(*fields)["description"].String()));
+  // Only the user can start such a one, so the model is not told of it.
+  if ((*fields)["disable-model-invocation"].String().value_or("") == "true")
+    skill.advertisement = "";
   return skill;
 }
 
 }  // namespace
 
-absl::StatusOr<Source> ReadSkills(const std::string& path) try {
+absl::StatusOr<Source> ReadSkills(const std::string& path,
+                                  const std::vector<fs::path>& prompts) try {
   std::vector<fs::path> files;
+  files.reserve(prompts.size());
+  for (const fs::path& prompt : prompts) files.push_back(fs::canonical(prompt));
   if (fs::is_directory(path)) {
     for (fs::recursive_directory_iterator entry(path,
                                                 fs::directory_options::follow_directory_symlink);
@@ -61,7 +69,6 @@ absl::StatusOr<Source> ReadSkills(const std::string& path) try {
   } else {
     files.emplace_back(path);
   }
-  if (files.empty()) return Invalid("{}: a folder is read for skills, and has no SKILL.md", path);
   std::ranges::sort(files);
   files.erase(std::ranges::unique(files).begin(), files.end());
   Source source{.name = path};

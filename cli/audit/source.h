@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,7 +49,8 @@ absl::Status AddTools(json::Value root, std::vector<Tool>& tools);
 // A source for each client, from the answer to an agent's `GET /v1/manifests`.
 absl::StatusOr<std::vector<Source>> ReadManifests(std::string_view text);
 
-// Every SKILL.md under a folder, or that one file.
-absl::StatusOr<Source> ReadSkills(const std::string& path);
+// Every SKILL.md under a folder, or that one file; and `prompts`, which have a skill's form.
+absl::StatusOr<Source> ReadSkills(const std::string& path,
+                                  const std::vector<std::filesystem::path>& prompts = {});
 
 }  // namespace secateur::audit

@@ -2,8 +2,12 @@
 #include <filesystem>
 #include <future>
 
+#include <absl/cleanup/cleanup.h>
+#include <unistd.h>
+
 #include "cli/audit/count_tokens.h"
-#include "cli/audit/mcp.h"
+#include "cli/audit/mcp_config.h"
+#include "cli/audit/plugin_folder.h"
 #include "cli/audit/report.h"
 #include "cli/connect/settings/syntax.h"
 #include "cli/context/local_api.h"
@@ -35,7 +39,9 @@ using Sources = std::vector<audit::Source>;
 // Reads the sources, several at a time: a server mostly waits for its own start.
 class Gatherer {
  public:
-  explicit Gatherer(absl::Duration timeout) : timeout_(timeout) {}
+  // `data_folder` is for what plugins' servers write.
+  Gatherer(absl::Duration timeout, std::string data_folder)
+      : timeout_(timeout), data_folder_(std::move(data_folder)) {}
 
   void AddServer(audit::McpServer server) {
     Begin(
@@ -48,7 +54,12 @@ class Gatherer {
 
   absl::Status AddPath(const std::string& path) {
     std::error_code unknown;
-    if (std::filesystem::is_directory(path, unknown) || Lowercase(path).ends_with(".md")) {
+    const std::filesystem::path place(path);
+    if (std::filesystem::is_directory(place, unknown)) return AddFolder(path);
+    if (place.filename() == "plugin.json" && place.parent_path().native().ends_with("-plugin")) {
+      return AddFolder((place.parent_path() / "..").lexically_normal());
+    }
+    if (Lowercase(path).ends_with(".md")) {
       Add(audit::ReadSkills(path));
       return absl::OkStatus();
     }
@@ -62,12 +73,8 @@ class Gatherer {
     if (as_tools.ok()) Add(std::move(source));
     if (as_tools.ok() || (root && !root.IsObject())) return as_tools;
 
-    ASSIGN_OR_RETURN(const auto servers, audit::ParseMcpConfig(std::move(saved), path));
-    for (const audit::McpServer& server : servers) {
-      fmt::print(stderr, "Asking MCP server {} for its tools\n", Printable(server.name));
-      AddServer(server);
-    }
-    return servers.empty() ? as_tools : absl::OkStatus();
+    ASSIGN_OR_RETURN(const size_t servers, AddConfig(std::move(saved), path));
+    return servers == 0 ? as_tools : absl::OkStatus();
   }
 
   absl::Status AddAgent(const LocalApi& api) {
@@ -98,6 +105,35 @@ class Gatherer {
   using Result = absl::StatusOr<audit::Source>;
   static constexpr size_t kAtOnce = 8;
 
+  // Returns how many servers it has.
+  absl::StatusOr<size_t> AddConfig(std::string text, const std::string& path) {
+    ASSIGN_OR_RETURN(const auto servers,
+                     audit::ParseMcpConfig(std::move(text), path, data_folder_));
+    for (const audit::McpServer& server : servers) {
+      fmt::print(stderr, "Asking MCP server {} for its tools\n", Printable(server.name));
+      AddServer(server);
+    }
+    return servers.size();
+  }
+
+  absl::Status AddFolder(const std::string& path) {
+    ASSIGN_OR_RETURN(const auto found, audit::ReadPluginFolder(path));
+    const audit::PluginFolder plugin = found.value_or(audit::PluginFolder());
+    Result skills = audit::ReadSkills(path, plugin.prompts);
+    const bool has_none = skills.ok() && skills->skills.empty();
+    if (has_none && !found) return Invalid("{}: has no SKILL.md, and is no plugin's folder", path);
+    if (!has_none || plugin.configs.empty()) Add(std::move(skills));
+    for (const std::string& config : plugin.configs) {
+      if (config.ends_with(".mcpb") || config.ends_with(".dxt")) {
+        Note(Invalid("{}: bundles are not unpacked; start its server with --mcp", config));
+        continue;
+      }
+      absl::StatusOr<std::string> text = ReadFile(config);
+      Note(text.ok() ? AddConfig(*std::move(text), config).status() : text.status());
+    }
+    return absl::OkStatus();
+  }
+
   void Begin(std::function<Result()> read) {
     if (results_.size() >= kAtOnce) results_[results_.size() - kAtOnce].wait();
     results_.push_back(std::async(std::launch::async, std::move(read)));
@@ -110,6 +146,7 @@ class Gatherer {
   }
 
   absl::Duration timeout_;
+  std::string data_folder_;
   std::vector<std::future<Result>> results_;
 };
 
@@ -122,7 +159,14 @@ absl::StatusOr<Sources> Gather(const Flags& flags, const LocalApi& api,
     if (colon == std::string::npos) return Invalid("--header is written as 'Name: value'");
     headers.emplace_back(header.substr(0, colon), Trim(header.substr(colon + 1)));
   }
-  Gatherer gatherer(absl::Seconds(flags.timeout));
+  std::error_code ignored;
+  std::string data_folder = std::filesystem::temp_directory_path(ignored) / "secateur-audit-XXXXXX";
+  // Without it, only a server that writes there fails.
+  const bool made = mkdtemp(data_folder.data()) != nullptr;
+  const absl::Cleanup remove_data = [&] {
+    if (made) std::filesystem::remove_all(data_folder, ignored);
+  };
+  Gatherer gatherer(absl::Seconds(flags.timeout), data_folder);
   for (const std::string& path : flags.paths) gatherer.Note(gatherer.AddPath(path));
   for (const std::string& file : flags.plugins) gatherer.AddPlugin(file);
   // These go by number: reports get committed as baselines, and a command or a URL may hold a key.
@@ -183,9 +227,10 @@ void Define(Command tools) {
   Command command = tools.Subcommand("audit", "Count what tool definitions cost in tokens");
   auto& flags = command.State<Flags>();
   command
-      .Flag("SOURCE", flags.paths,
-            "A request body, tools/list result or array of definitions (- for standard input); a "
-            "skills folder; or a client's MCP config, whose servers are started")
+      .Flag(
+          "SOURCE", flags.paths,
+          "A request body, tools/list result or array of definitions (- for standard input); a "
+          "skills folder; or a plugin's folder or a client's MCP config, whose servers are started")
       .ValueName("");
   command.Flag("--plugin", flags.plugins, "A plugin's built module, which Node runs")
       .ValueName("FILE.js");

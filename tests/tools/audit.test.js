@@ -90,6 +90,21 @@ test("a server counts the same over HTTP as on standard input", async (t) => {
   t.diagnostic(`${Object.keys(counted).length} tools`);
 });
 
+test("a server counts the same over the older HTTP+SSE", async (t) => {
+  const command = program("mcp-server-everything");
+  const server = spawn(command, ["sse"], {
+    env: { ...process.env, PORT: "3003" },
+    stdio: "ignore",
+  });
+  t.after(() => server.kill());
+  await listening("http://127.0.0.1:3003/");
+  const url = "http://127.0.0.1:3003/sse";
+  const counted = audit(["--mcp", `'${command}' stdio`]);
+  assert.deepEqual(audit(["--mcp-url", url]), counted);
+  writeFileSync(`${homedir()}/.mcp.json`, JSON.stringify({ older: { type: "sse", url } }));
+  assert.deepEqual(audit([`${homedir()}/.mcp.json`]), counted);
+});
+
 test("a client's settings bring in servers of both kinds", async (t) => {
   const notion = program("notion-mcp-server");
   const flags = ["--transport", "http", "--port", "3002", "--auth-token", "dummy"];

@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "cli/tools/client_settings.h"
 #include "common/http/listener.h"
 #include "tests/harness/harness.h"
@@ -164,6 +166,114 @@ TEST(AuditTest, SpeaksToAStatelessServerOverHttp) {
   EXPECT_EQ(Names(home.OkJson(
                 {"tools", "audit", "--mcp-url", url, "--header", "Authorization: Bearer t"})),
             "move ");
+}
+
+// Offers the tools `$1` and `other`.
+const std::string kServer = fmt::format(
+    R"(read -r l; echo '{{"id":1,"result":{{}}}}'; read -r l; read -r l
+       echo '{{"id":2,"result":{{"tools":[{},{}]}}}}')",
+    Definition("'$1'"), Definition("other"));
+
+TEST(AuditTest, TakesAPluginAsItsClientWould) {
+  Home home;
+  home.environment["CLAUDE_PLUGIN_ROOT"] = "/another/plugin";
+  home.Write("p/server.sh", "touch \"$CLAUDE_PLUGIN_DATA/state\" || exit\n" + kServer);
+  const std::string config = home.Write(
+      "p/.mcp.json", R"({"s":{"command":"sh","args":["${CLAUDE_PLUGIN_ROOT}/server.sh","top"]}})");
+  EXPECT_EQ(Names(home.OkJson({"tools", "audit", config})), "top other ");
+
+  home.Write(
+      "p/.claude-plugin/plugin.json",
+      R"({"name":"p","mcpServers":"./config/more.json","userConfig":{"n":{"default":"set"}}})");
+  home.Write("p/config/more.json", R"({"mcpServers":{"t":{"command":"sh","excludeTools":["other"],
+      "args":["${CLAUDE_PLUGIN_ROOT}/server.sh","${user_config.n}"]}}})");
+  home.Write("p/skills/a/SKILL.md", "---\ndescription: Does a.\n---\nBody");
+  home.Write("p/commands/b.md",
+             "---\ndescription: Does b.\ndisable-model-invocation: true\n---\nBody");
+  for (const char* path : {"p", "p/.claude-plugin/plugin.json"}) {
+    const Json report = home.OkJson({"tools", "audit", path});
+    EXPECT_EQ(Names(report), "set top other ");
+    EXPECT_EQ(TextAt(report, "/skills/0/name"), "a");
+    EXPECT_EQ(TextAt(report, "/skills/1/name"), "b");
+    EXPECT_EQ(IntAt(report, "/skills/1/alwaysOnTokens"), 0);
+  }
+}
+
+TEST(AuditTest, StartsAServerWhereAndHowItsClientWould) {
+  Home home;
+  home.Write("w/server.sh", "[ $# = 0 ] && set -- \"$NAME\"\n" + kServer);
+  home.Write("w/.env", "NAME=one\n");
+  home.Write("w/name.txt", "one\n");
+  const std::pair<const char*, std::string> kConfigs[] = {
+      {"w/.vscode/mcp.json", R"({"servers":{"s":{"command":"sh","args":["server.sh"],
+           "envFile":"${workspaceFolder}/.env","disabledTools":["other"]}}})"},
+      {"w/.codex/config.toml",
+       "[mcp_servers.s]\ncommand='sh'\nenabled_tools=['one']\n"
+       "args=['-c','N=one; sh server.sh ${N}']"},
+      {"w/opencode.json",
+       R"({"mcp":{"s":{"command":["sh","server.sh","{file:name.txt}"],"excludeTools":["other"]}}})"},
+      {"w/gemini-extension.json",
+       R"j({"mcp":{"excluded":["t"]},"mcpServers":{"t":{"command":"false"},
+           "s":{"command":"sh","args":["${extensionPath}${/}server.sh","one"],"includeTools":["one(x)"]}}})j"},
+      {".claude.json",
+       R"({"projects":{")" + home.Path("w") + R"(":{"disabledMcpServers":["t"],"mcpServers":{
+           "t":{"command":"false"},"s":{"command":"sh","args":["server.sh","one"],"excludeTools":["other"]}}}}})"},
+  };
+  for (const auto& [file, text] : kConfigs) {
+    EXPECT_EQ(Names(home.OkJson({"tools", "audit", home.Write(file, text)})), "one ") << file;
+  }
+  home.Write("needy.json", R"({"mcpServers":{"s":{"command":"false","env":{"K":"${API_KEY}"}}}})");
+  EXPECT_THAT(home.Cli({"tools", "audit", "needy.json"}).err, HasSubstr("lacks ${API_KEY}"));
+  home.Write("settings.json", R"({"statusLine":{"type":"command","command":"true"}})");
+  EXPECT_THAT(home.Cli({"tools", "audit", "settings.json"}).err, HasSubstr("holds no tools"));
+}
+
+TEST(AuditTest, AServerWithOnlyPromptsHasNoTools) {
+  Home home;
+  for (const char* server : {
+           R"(read -r l; echo '{"id":1,"result":{"capabilities":{"prompts":{}}}}'; sleep 600)",
+           R"(read -r l; echo '{"id":1,"result":{}}'; echo '{"id":2,"error":{"code":-32601}}')",
+       }) {
+    EXPECT_THAT(home.Ok({"tools", "audit", "--mcp", server, "--budget", "10"}),
+                HasSubstr("0 tools"));
+  }
+}
+
+http::Response Redirect(const std::string& location) {
+  http::Response response = http::TextResponse(307, "");
+  response.headers.emplace_back("Location", location);
+  return response;
+}
+
+TEST(AuditTest, FollowsARedirectWithinOneOrigin) {
+  std::atomic<int> strays = 0;
+  http::Routes other_routes;
+  other_routes.Add("POST", "/mcp", [&](const http::Request&) {
+    return http::TextResponse(200, std::to_string(++strays));
+  });
+  ASSERT_OK_AND_ASSIGN(const auto other, http::Listener::Start({}, std::move(other_routes)));
+  const std::string elsewhere = "http://" + other->address().ToString() + "/mcp";
+  http::Routes routes;
+  routes.Add("POST", "/mcp", [](const http::Request&) { return Redirect("v2/mcp"); });
+  routes.Add("POST", "/loop", [](const http::Request&) { return Redirect("/loop"); });
+  routes.Add("POST", "/away", [&](const http::Request&) { return Redirect(elsewhere); });
+  routes.Add("POST", "/v2/mcp", [](const http::Request& request) {
+    if (request.Header("x-key") != "k") return http::TextResponse(401, "");
+    if (request.Header("mcp-method") != "tools/list")
+      return http::JsonResponse(200, R"({"id":1,"result":{}})");
+    return http::JsonResponse(200, R"({"id":2,"result":{"tools":[)" + Definition("move") + "]}}");
+  });
+  ASSERT_OK_AND_ASSIGN(const auto listener, http::Listener::Start({}, std::move(routes)));
+  const std::string url = "http://" + listener->address().ToString();
+  Home home;
+  home.Write("headers.json", "{\n\"X-Key\": \"k\"\n}\n");
+  home.Write("c.json", R"({"s":{"type":"http","headersHelper":"cat headers.json","url":")" + url +
+                           R"(/mcp"}})");
+  EXPECT_EQ(Names(home.OkJson({"tools", "audit", "c.json"})), "move ");
+  EXPECT_THAT(home.Cli({"tools", "audit", "--mcp-url", url + "/loop"}).err,
+              HasSubstr("redirects more than"));
+  EXPECT_THAT(home.Cli({"tools", "audit", "--mcp-url", url + "/away"}).err, HasSubstr(elsewhere));
+  EXPECT_EQ(strays, 0);
 }
 
 TEST(AuditTest, AsksTheProviderForItsOwnCount) {
