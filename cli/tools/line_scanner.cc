@@ -29,6 +29,7 @@ absl::Status LineScanner::Scan(const std::string& path) {
   if (!file) return errno == ENOENT ? absl::OkStatus() : absl::ErrnoToStatus(errno, path);
   ++tally_.files;
   held_ = 0;
+  form_ = Form::kUndecided;
   const std::unique_ptr<codec::Decoder> decoder =
       path.ends_with(".zst") ? codec::Decoder::Create(codec::Coding::kZstd, SIZE_MAX) : nullptr;
   const auto take_decoded = [&](std::string_view piece) {
@@ -46,6 +47,7 @@ absl::Status LineScanner::Scan(const std::string& path) {
   }
   if (decoder && !decoder->complete()) return Invalid("{}: the compressed data is cut short", path);
   ScanLines({buffer_.data(), held_}, path);
+  if (form_ == Form::kUnknownSoFar) tally_.unknown_files.insert(path);
   return absl::OkStatus();
 }
 
@@ -69,17 +71,28 @@ absl::Status LineScanner::Take(size_t size, const std::string& path) {
 void LineScanner::ScanLines(std::string_view lines, const std::string& path) {
   while (!lines.empty()) {
     const size_t end = lines.find('\n');
-    if (const std::string_view line = lines.substr(0, end); format_.may_matter(line)) {
-      if (const json::Value row = document_.Parse(WithoutByteOrderMark(line))) {
+    const std::string_view line = WithoutByteOrderMark(lines.substr(0, end));
+    const bool whole = end != std::string_view::npos;
+    if (form_ != Form::kKnown) JudgeForm(Trim(line), whole);
+    if (format_.may_matter(line)) {
+      if (const json::Value row = document_.Parse(line)) {
         format_.read(row, tally_);
-      } else if (end != std::string_view::npos) {
+      } else if (whole) {
         ++tally_.damaged_lines;
         tally_.damaged_file = path;
+        tally_.AddMentions(line);
       }
     }
-    if (end == std::string_view::npos) return;
+    if (!whole) return;
     lines.remove_prefix(end + 1);
   }
+}
+
+void LineScanner::JudgeForm(std::string_view line, bool whole) {
+  const json::Value row = document_.Parse(line);
+  const bool being_written = !whole && !row && line.starts_with('{');
+  if (line.empty() || being_written) return;
+  form_ = format_.is_known(row) ? Form::kKnown : Form::kUnknownSoFar;
 }
 
 }  // namespace secateur::scan

@@ -23,10 +23,14 @@ class LineScanner {
   absl::Status Scan(const std::string& path);
 
  private:
+  // One row that the client writes makes the file's form known.
+  enum class Form { kUndecided, kUnknownSoFar, kKnown };
+
   // Space for `size` more bytes of the file. Take then scans the lines that they complete.
   char* Room(size_t size);
   absl::Status Take(size_t size, const std::string& path);
   void ScanLines(std::string_view lines, const std::string& path);
+  void JudgeForm(std::string_view line, bool whole);
 
   const RowFormat& format_;
   Tally& tally_;
@@ -34,6 +38,7 @@ class LineScanner {
   std::vector<char> buffer_;
   // The start of a line, at the front of the buffer.
   size_t held_ = 0;
+  Form form_ = Form::kUndecided;
   json::Document document_;
 };
 

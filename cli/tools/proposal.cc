@@ -11,6 +11,7 @@
 #include "common/base/numbers.h"
 #include "common/base/text.h"
 #include "common/rules/catalog.h"
+#include "common/rules/judge.h"
 #include "common/tokens/tokenizer.h"
 
 namespace secateur::scan {
@@ -18,15 +19,35 @@ namespace {
 
 std::string Bare(const std::string& tool) { return std::string(catalog::BareName(tool)); }
 
-bool Matches(const std::string& entry, const std::string& tool) {
-  return GlobMatches(Lowercase(entry), Lowercase(tool)) ||
-         GlobMatches(Lowercase(Bare(entry)), Lowercase(Bare(tool)));
+// Only Codex has namespaces, and its scripts do not show where one ends.
+rules::ToolId IdOf(const std::string& client, const std::string& tool) {
+  return client == "codex" ? rules::ToolId::GuessFromFullName(tool) : rules::ToolId(tool);
 }
 
-int64_t CallCount(const Tally& tally) {
-  int64_t count = 0;
-  for (const auto& [tool, calls] : tally.calls()) count += calls;
-  return count;
+// --keep is more forgiving than a list's: letter case and a namespace do not count.
+bool Keeps(const std::string& entry, const std::string& tool) {
+  const rules::ToolId id = rules::ToolId::GuessFromFullName(Lowercase(tool));
+  return rules::Matches(Lowercase(entry), id) || rules::Matches(Lowercase(Bare(entry)), id);
+}
+
+Evidence Weigh(const Tally& tally, bool force) {
+  if (!force && !tally.unknown_files.empty()) return Evidence::kUnknownFiles;
+  if (tally.calls().empty()) return Evidence::kNoCalls;
+  return force || tally.CallCount() >= kLeastCalls ? Evidence::kEnough : Evidence::kFewCalls;
+}
+
+// The names among `candidates` that, in a list's `remove`, would take a tool that was called.
+std::set<std::string> InUse(const std::set<std::string>& candidates, const std::string& client,
+                            const Tally& tally) {
+  google::protobuf::RepeatedPtrField<v1::ToolList> lists;
+  lists.Add()->mutable_remove()->Assign(candidates.begin(), candidates.end());
+  const rules::Judge judge(lists, {});
+  std::set<std::string> in_use;
+  for (const auto& [tool, calls] : tally.calls()) {
+    const rules::Verdict verdict = judge.Of(IdOf(client, tool));
+    if (verdict.list != nullptr) in_use.emplace(verdict.entry);
+  }
+  return in_use;
 }
 
 std::string SizeTable(std::vector<std::string> tools, const Proposal& proposal,
@@ -52,22 +73,24 @@ std::string SizeTable(std::vector<std::string> tools, const Proposal& proposal,
 }  // namespace
 
 Proposal Propose(const std::string& client, const Tally& tally,
-                 const std::vector<std::string>& keep) {
-  Proposal proposal;
-  if (tally.calls().empty()) return proposal;
+                 const std::vector<std::string>& keep, bool force) {
+  Proposal proposal{.evidence = Weigh(tally, force)};
+  if (proposal.evidence != Evidence::kEnough) return proposal;
   const std::set<std::string>& optional = catalog::Clients().at(client).optional;
   std::set<std::string> called;
   for (const auto& [tool, calls] : tally.calls()) called.insert(Bare(tool));
   const std::map<std::string, std::string> implied = catalog::Implied(called);
   const auto why_kept = [&](const std::string& tool) -> std::string {
-    if (std::ranges::any_of(keep, [&](const auto& entry) { return Matches(entry, tool); })) {
+    if (std::ranges::any_of(keep, [&](const auto& entry) { return Keeps(entry, tool); })) {
       return "--keep";
     }
-    return implied.contains(Bare(tool)) ? implied.at(Bare(tool)) : "";
+    if (implied.contains(Bare(tool))) return implied.at(Bare(tool));
+    return tally.mentioned().contains(Bare(tool)) ? "a script or damaged line that names it" : "";
   };
+  const std::set<std::string> in_use = InUse(optional, client, tally);
 
   for (const std::string& tool : optional) {
-    if (called.contains(tool)) continue;
+    if (in_use.contains(tool)) continue;
     if (const std::string why = why_kept(tool); why.empty()) {
       proposal.remove.push_back(tool);
     } else {
@@ -78,7 +101,9 @@ Proposal Propose(const std::string& client, const Tally& tally,
   known.insert(called.begin(), called.end());
   for (const auto& [tool, definition] : tally.offered()) {
     known.insert(tool);
-    if (called.contains(Bare(tool)) || catalog::IsCore(tool) || !why_kept(tool).empty()) continue;
+    if (called.contains(Bare(tool)) || in_use.contains(Bare(tool)) || catalog::IsCore(tool) ||
+        !why_kept(tool).empty())
+      continue;
     const bool is_optional = optional.contains(Bare(tool));
     if (!is_optional) proposal.suggestions.push_back(tool);
     if (!definition.empty()) {
@@ -86,7 +111,7 @@ Proposal Propose(const std::string& client, const Tally& tally,
     }
   }
   for (const std::string& entry : keep) {
-    const auto matches = [&](const std::string& tool) { return Matches(entry, tool); };
+    const auto matches = [&](const std::string& tool) { return Keeps(entry, tool); };
     if (std::ranges::none_of(known, matches) && !catalog::IsCore(entry)) {
       proposal.idle_keeps.push_back(entry);
     }
@@ -96,6 +121,11 @@ Proposal Propose(const std::string& client, const Tally& tally,
 
 std::string Summary(const Tally& tally, const Proposal& proposal, const std::string& path,
                     int64_t days) {
+  if (proposal.evidence == Evidence::kUnknownFiles) {
+    return fmt::format(
+        "{} may hold calls in a form that this version cannot read, so nothing is proposed.",
+        Counted(std::ssize(tally.unknown_files), "file"));
+  }
   if (tally.files == 0) {
     return fmt::format("No transcripts in {}, so nothing is proposed; see --dir and --client.",
                        Printable(path));
@@ -103,12 +133,18 @@ std::string Summary(const Tally& tally, const Proposal& proposal, const std::str
   const std::string read =
       fmt::format("Scanned {}, {}", Counted(tally.files, "transcript"),
                   days == 0 ? "all time (--all)" : "last " + Counted(days, "day"));
-  if (tally.calls().empty()) {
-    return fmt::format("{}: no tool calls, so nothing is proposed{}.", read,
-                       days == 0 ? "" : "; widen --days, or use --all");
+  const std::string_view wider = days == 0 ? "" : "; widen --days, or use --all";
+  if (proposal.evidence == Evidence::kNoCalls) {
+    return fmt::format("{}: no tool calls, so nothing is proposed{}.", read, wider);
   }
-  return fmt::format("{}: {} to {}; {} proposed for removal.", read,
-                     Counted(CallCount(tally), "call"), Counted(std::ssize(tally.calls()), "tool"),
+  const std::string calls = Counted(tally.CallCount(), "call");
+  if (proposal.evidence == Evidence::kFewCalls) {
+    return fmt::format(
+        "{}: only {}, and it takes {} to tell what is unused, so nothing is proposed{}.", read,
+        calls, kLeastCalls, wider);
+  }
+  return fmt::format("{}: {} to {}; {} proposed for removal.", read, calls,
+                     Counted(std::ssize(tally.calls()), "tool"),
                      Counted(std::ssize(proposal.remove), "tool"));
 }
 
@@ -138,6 +174,7 @@ std::string ToJson(const Tally& tally, const Proposal& proposal, const std::stri
       {"transcripts", tally.files},
       {"bytes", tally.bytes},
       {"damagedLines", tally.damaged_lines},
+      {"unknownFiles", value_from(tally.unknown_files)},
       {"calls", value_from(tally.calls())},
       {"remove", value_from(proposal.remove)},
       {"kept", value_from(proposal.kept)},

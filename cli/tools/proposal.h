@@ -8,10 +8,18 @@
 
 namespace secateur::scan {
 
+// With fewer calls than this, that a tool has none says nothing.
+inline constexpr int64_t kLeastCalls = 100;
+
+enum class Evidence { kEnough, kNoCalls, kFewCalls, kUnknownFiles };
+
 struct Proposal {
-  // The client's optional tools that were never called. None if nothing at all was called.
+  // Unless it is enough, all the rest is empty.
+  Evidence evidence = Evidence::kEnough;
+  // The client's optional tools that were never called.
   std::vector<std::string> remove;
-  // Those that stay all the same, each with the called tool that implies it, or "--keep".
+  // Those that stay all the same, each with its reason, such as "--keep" or the called tool that
+  // implies it.
   std::map<std::string, std::string> kept;
   // Offered and never called, but not known to be optional.
   std::vector<std::string> suggestions;
@@ -21,9 +29,9 @@ struct Proposal {
   std::vector<std::string> idle_keeps;
 };
 
-// `keep` has names and globs, in any letter case.
+// `keep` has names and globs, in any letter case. With `force`, any call is evidence enough.
 Proposal Propose(const std::string& client, const Tally& tally,
-                 const std::vector<std::string>& keep);
+                 const std::vector<std::string>& keep, bool force);
 
 // One line: what was read, over which window (0 days is all time), and what comes of it.
 std::string Summary(const Tally& tally, const Proposal& proposal, const std::string& path,

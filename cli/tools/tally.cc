@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/hash.h"
+#include "common/rules/catalog.h"
 
 namespace secateur::scan {
 
@@ -31,6 +32,20 @@ void Tally::AddOffer(const std::string& tool, std::string_view definition) {
   if (definition.size() > known.size()) known = definition;
 }
 
+void Tally::AddMentions(std::string_view text) {
+  for (const auto& [client, tools] : catalog::Clients()) {
+    for (const std::string& tool : tools.optional) {
+      if (text.find(tool) != std::string_view::npos) mentioned_.insert(tool);
+    }
+  }
+}
+
+int64_t Tally::CallCount() const {
+  int64_t count = 0;
+  for (const auto& [tool, calls] : calls_) count += calls;
+  return count;
+}
+
 void Tally::Merge(const Tally& other) {
   std::map<const std::string*, std::pair<const std::string, int64_t>*> own;
   for (const auto& [tool, count] : other.calls_) {
@@ -43,6 +58,8 @@ void Tally::Merge(const Tally& other) {
     if (!tools_by_call_.emplace(call, &name).second) --count;
   }
   for (const auto& [tool, definition] : other.offered_) AddOffer(tool, definition);
+  mentioned_.insert(other.mentioned_.begin(), other.mentioned_.end());
+  unknown_files.insert(other.unknown_files.begin(), other.unknown_files.end());
   files += other.files;
   bytes += other.bytes;
   damaged_lines += other.damaged_lines;

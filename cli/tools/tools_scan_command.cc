@@ -12,6 +12,7 @@
 #include "common/base/numbers.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/rules/judge.h"
 #include "common/rules/lists.h"
 #include "common/system/files.h"
 #include "secateur/v1/admin_lists.pb.h"
@@ -29,6 +30,7 @@ struct Flags {
   std::string client = "claude-code";
   std::string write;
   std::string list;
+  bool force = false;
   bool json = false;
 };
 
@@ -43,7 +45,8 @@ absl::StatusOr<int64_t> DaysOf(const Flags& flags) {
   return flags.all ? 0 : flags.days.value_or(kDefaultDays);
 }
 
-absl::Status Read(const Flags& flags, const std::vector<std::string>& paths, scan::Tally& tally) {
+absl::Status Read(const Flags& flags, const scan::Layout& layout,
+                  const std::vector<std::string>& paths, scan::Tally& tally) {
   std::error_code error;
   if (!flags.dir.empty() && !std::filesystem::exists(flags.dir, error)) {
     return absl::NotFoundError(fmt::format("--dir {}: there is no such folder", flags.dir));
@@ -51,7 +54,7 @@ absl::Status Read(const Flags& flags, const std::vector<std::string>& paths, sca
   const bool on_terminal = isatty(STDERR_FILENO) != 0;
   absl::Time next_report = absl::Now() + absl::Milliseconds(100);
   const absl::Status status =
-      scan::ReadTranscripts(flags.client, paths, tally, [&](int64_t read, int64_t total) {
+      scan::ReadTranscripts(layout, paths, tally, [&](int64_t read, int64_t total) {
         if (!on_terminal || absl::Now() < next_report) return;
         next_report = absl::Now() + absl::Milliseconds(100);
         fmt::print(stderr, "\rScanning: {} of {} MB", Thousands(read / 1'000'000),
@@ -59,6 +62,12 @@ absl::Status Read(const Flags& flags, const std::vector<std::string>& paths, sca
       });
   if (on_terminal) fmt::print(stderr, "\r\x1b[K");
   return status;
+}
+
+bool Removes(const v1::ToolList& list, const std::string& tool) {
+  const v1::ToolList* const lists[] = {&list};
+  const rules::Judge judge(lists, {.modes = rules::Modes::kAllEnforced});
+  return judge.Of(rules::ToolId(tool)).action == rules::Action::kRemove;
 }
 
 // Each returns what it did, as lines.
@@ -70,13 +79,18 @@ absl::StatusOr<std::string> Write(const std::string& file, const std::vector<std
   ASSIGN_OR_RETURN(const std::string patched, agent::WithRemoveList(*text, file, remove));
   if (patched == *text) return fmt::format("{} is up to date.\n", file);
   RETURN_IF_ERROR(WriteFile(file, patched));
+  ASSIGN_OR_RETURN(const agent::HostFile after, agent::ParseHostFile(patched, file));
+  std::string done = fmt::format(
+      "Wrote remove: [{}] to {}; an agent that runs on it needs no restart.\n", Join(remove), file);
   std::vector<std::string> dropped;
   for (const std::string& entry : before.list.remove()) {
-    if (std::ranges::count(remove, entry) == 0) dropped.push_back(entry);
+    if (Removes(before.list, entry) && !Removes(after.list, entry)) dropped.push_back(entry);
   }
-  return fmt::format("Wrote remove: [{}] to {}; an agent that runs on it needs no restart.\n{}",
-                     Join(remove), file,
-                     dropped.empty() ? "" : "No longer removed: " + Join(dropped) + "\n");
+  if (!dropped.empty()) done += "No longer removed: " + Join(dropped) + "\n";
+  std::vector<std::string> kept = remove;
+  std::erase_if(kept, [&](const std::string& tool) { return Removes(after.list, tool); });
+  if (!kept.empty()) done += "The file's own keep spares: " + Join(kept) + "\n";
+  return done;
 }
 
 absl::StatusOr<std::string> Send(const Context& context, const Flags& flags,
@@ -107,15 +121,29 @@ absl::StatusOr<std::string> Send(const Context& context, const Flags& flags,
       flags.list);
 }
 
+absl::Status Refusal(const scan::Tally& tally) {
+  constexpr size_t kShown = 5;
+  std::vector<std::string> files;
+  for (const std::string& file : tally.unknown_files) {
+    if (files.size() < kShown) files.push_back("\n  " + Printable(file));
+  }
+  return absl::FailedPreconditionError(
+      "these are of an unknown form; check --client, or use --force to go by the other files:" +
+      Join(files, "") + (tally.unknown_files.size() > kShown ? "\n  ..." : ""));
+}
+
 absl::Status Run(Flags flags, const Context& context) {
   ASSIGN_OR_RETURN(const connect::Client* client, connect::FindClient(flags.client));
   flags.client = client->name;
   ASSIGN_OR_RETURN(const int64_t days, DaysOf(flags));
+  const scan::Layout layout = scan::LayoutOf(flags.client);
   const std::vector<std::string> paths =
-      flags.dir.empty() ? scan::DefaultFolders(flags.client) : std::vector{flags.dir};
+      flags.dir.empty() ? layout.default_paths : std::vector{flags.dir};
   scan::Tally tally(days == 0 ? absl::InfinitePast() : absl::Now() - absl::Hours(24) * days);
-  RETURN_IF_ERROR(Read(flags, paths, tally));
-  const scan::Proposal proposal = scan::Propose(flags.client, tally, SplitList(Join(flags.keep)));
+  RETURN_IF_ERROR(Read(flags, layout, paths, tally));
+  const scan::Proposal proposal =
+      scan::Propose(flags.client, tally, SplitList(Join(flags.keep)), flags.force);
+  const bool proposes = proposal.evidence == scan::Evidence::kEnough;
   if (tally.damaged_lines > 0) {
     fmt::print(stderr, "warning: passed over {} that could not be read, such as in {}\n",
                Counted(tally.damaged_lines, "line"), Printable(tally.damaged_file));
@@ -127,10 +155,10 @@ absl::Status Run(Flags flags, const Context& context) {
   }
 
   std::string done;
-  if (!tally.calls().empty() && !flags.write.empty()) {
+  if (proposes && !flags.write.empty()) {
     ASSIGN_OR_RETURN(done, Write(flags.write, proposal.remove));
   }
-  if (!tally.calls().empty() && !flags.list.empty()) {
+  if (proposes && !flags.list.empty()) {
     ASSIGN_OR_RETURN(const std::string sent, Send(context, flags, proposal.remove));
     done += sent;
   }
@@ -139,7 +167,7 @@ absl::Status Run(Flags flags, const Context& context) {
   if (flags.json) {
     fmt::print("{}\n", scan::ToJson(tally, proposal, summary));
     fmt::print(stderr, "{}", done);
-  } else if (!done.empty() || tally.calls().empty()) {
+  } else if (!done.empty() || !proposes) {
     fmt::print("{}{}", report, done);
   } else {
     // All of it is YAML, so that it can be saved as a host's file.
@@ -148,7 +176,7 @@ absl::Status Run(Flags flags, const Context& context) {
     }
     fmt::print("{}", agent::PipelineYaml(proposal.remove));
   }
-  return absl::OkStatus();
+  return proposal.evidence == scan::Evidence::kUnknownFiles ? Refusal(tally) : absl::OkStatus();
 }
 
 void Define(Command tools) {
@@ -166,6 +194,8 @@ void Define(Command tools) {
       .ValueName("CONFIG");
   command.Flag("--list", flags.list, "Send the proposal to the server, as an observed list")
       .ValueName("NAME");
+  command.Flag("--force", flags.force,
+               "Propose even from few calls, or beside files of an unknown form");
   command.Flag("--json", flags.json, "Print JSON");
   const Context& context = Context::Of(command);
   command.Example("secateur tools scan --days 60 --keep WebFetch --write config.yaml");

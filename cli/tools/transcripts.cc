@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <future>
 #include <list>
 #include <set>
 #include <thread>
 #include <utility>
-#include <vector>
-
-#include <sqlite3.h>
 
 #include "cli/tools/line_scanner.h"
+#include "cli/tools/opencode_database.h"
 #include "common/base/status.h"
+#include "common/base/text.h"
+#include "common/system/files.h"
 
 namespace secateur::scan {
 namespace {
@@ -22,49 +22,56 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned kMostThreads = 8;
-
-fs::path FolderFrom(const char* variable, const char* below_home) {
-  const auto get = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value == nullptr ? "" : value);
-  };
-  return get(variable).empty() ? get("HOME") / below_home : get(variable);
-}
+// How much of a file is looked at when its name says nothing.
+constexpr size_t kSampledBytes = 1 << 20;
+// How SQLite, gzip, zstd, xz, bzip2 and zip files begin.
+constexpr std::string_view kContainers[] = {"SQLite format 3", "\x1f\x8b", "\x28\xb5\x2f\xfd",
+                                            "\3757zXZ",        "BZh9",     "PK\3\4"};
 
 struct Found {
-  std::vector<fs::path> files;
+  std::vector<std::pair<fs::path, FileKind>> files;
   int64_t bytes = 0;
+  std::set<fs::path> entered;
 };
 
-// Codex compresses the sessions that have been idle for some days.
-bool IsJsonLines(std::string_view name) {
-  return name.ends_with(".jsonl") || name.ends_with(".jsonl.zst");
-}
-
-// Its folder also holds checkouts of the user's projects.
-bool IsOpencodes(std::string_view name) {
-  return name.starts_with("opencode") && name.ends_with(".db");
+// A folder's name is only a hint: Gemini CLI names some after the user's projects.
+bool IsSkipped(const fs::path& folder, const Layout& layout) {
+  return std::ranges::count(layout.skipped_folders, folder.filename().native()) > 0 &&
+         !fs::exists(folder / "chats");
 }
 
 // Follows links, and enters no folder twice.
-absl::Status FindFiles(const fs::path& root, bool (*is_transcript)(std::string_view name),
-                       Found& found) try {
-  const auto add = [&](const fs::directory_entry& file) {
-    found.files.push_back(file.path());
+absl::Status FindFiles(const fs::path& root, const Layout& layout, Found& found) try {
+  const auto add = [&](const fs::directory_entry& file, FileKind kind) {
     std::error_code gone;
     const uintmax_t size = file.file_size(gone);
-    if (!gone) found.bytes += static_cast<int64_t>(size);
+    if (gone) return;
+    found.files.emplace_back(file.path(), kind);
+    found.bytes += static_cast<int64_t>(size);
   };
-  if (fs::is_regular_file(root)) add(fs::directory_entry(root));
-  if (!fs::is_directory(root)) return absl::OkStatus();
-  std::set<fs::path> entered = {fs::canonical(root)};
+  if (!fs::exists(root) || !found.entered.insert(fs::canonical(root)).second) {
+    return absl::OkStatus();
+  }
+  if (!fs::is_directory(root)) {
+    // One that is asked for by name is a transcript, whatever it is called.
+    const FileKind usual =
+        &layout.rows == &kOpencodeRows ? FileKind::kDatabase : FileKind::kJsonLines;
+    const FileKind kind = layout.kind_of(root);
+    add(fs::directory_entry(root), kind == FileKind::kOther ? usual : kind);
+    return absl::OkStatus();
+  }
   for (fs::recursive_directory_iterator entry(root,
                                               fs::directory_options::follow_directory_symlink);
        entry != end(entry); ++entry) {
-    if (entry->is_directory() && !entered.insert(fs::canonical(*entry)).second) {
-      entry.disable_recursion_pending();
+    if (entry->is_directory()) {
+      if (IsSkipped(*entry, layout) || !found.entered.insert(fs::canonical(*entry)).second) {
+        entry.disable_recursion_pending();
+      }
+    } else if (entry->is_regular_file() && !entry->path().filename().native().starts_with('.')) {
+      const FileKind kind = layout.kind_of(*entry);
+      if (kind == FileKind::kJsonLines || !found.entered.contains(fs::canonical(*entry)))
+        add(*entry, kind);
     }
-    if (is_transcript(entry->path().filename().native()) && entry->is_regular_file()) add(*entry);
   }
   return absl::OkStatus();
 } catch (const fs::filesystem_error& error) {
@@ -72,35 +79,42 @@ absl::Status FindFiles(const fs::path& root, bool (*is_transcript)(std::string_v
                              error.path1().empty() ? root.string() : error.path1().string());
 }
 
-// Not through common/sql, whose connections set the journal mode: this file is not ours to write.
-absl::Status ReadOpencode(const std::string& path, Tally& tally) {
-  sqlite3* handle = nullptr;
-  int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READONLY, nullptr);
-  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> database(handle, sqlite3_close);
-  sqlite3_busy_timeout(handle, 5000);
-  sqlite3_stmt* query = nullptr;
-  if (code == SQLITE_OK) {
-    code = sqlite3_prepare_v2(handle, "SELECT data FROM part WHERE time_created >= ?", -1, &query,
-                              nullptr);
-  }
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(query, sqlite3_finalize);
-  if (code == SQLITE_OK) code = sqlite3_bind_int64(query, 1, absl::ToUnixMillis(tally.since()));
-  json::Document document;
-  while (code == SQLITE_OK && sqlite3_step(query) == SQLITE_ROW) {
-    const auto* data = static_cast<const char*>(sqlite3_column_blob(query, 0));
-    const int size = sqlite3_column_bytes(query, 0);
-    tally.bytes += size;
-    const json::Value part = document.Parse({data, static_cast<size_t>(size)});
-    if (part["type"].Is("tool")) tally.AddCall(part["callID"].String(), part["tool"].String());
-  }
+bool MayHoldCalls(const fs::path& file, const RowFormat& format) {
+  // SQLite reads these with their database.
+  if (file.extension().native().ends_with("-wal")) return false;
+  std::ifstream stream(file, std::ios::binary);
+  std::error_code gone;
+  std::string sample(std::min<uintmax_t>(fs::file_size(file, gone), kSampledBytes), '\0');
+  stream.read(sample.data(), std::ssize(sample));
+  return sample.find(format.call_marker) != std::string::npos ||
+         std::ranges::any_of(kContainers, [&](auto start) { return sample.starts_with(start); });
+}
+
+absl::Status ReadJson(const fs::path& file, const RowFormat& format, Tally& tally) {
+  const absl::StatusOr<std::string> text = ReadFile(file);
+  if (absl::IsNotFound(text.status())) return absl::OkStatus();
+  RETURN_IF_ERROR(text.status());
   ++tally.files;
-  if (sqlite3_errcode(handle) == SQLITE_DONE) return absl::OkStatus();
-  return Invalid("{}: cannot be read as opencode's database: {}", path, sqlite3_errmsg(handle));
+  tally.bytes += std::ssize(*text);
+  json::Document document;
+  const json::Value root = document.Parse(WithoutByteOrderMark(*text));
+  format.read(root, tally);
+  if (!text->empty() && !format.is_known(root)) tally.unknown_files.insert(file);
+  return absl::OkStatus();
+}
+
+absl::Status ReadOne(const fs::path& file, FileKind kind, const RowFormat& format,
+                     LineScanner& scanner, Tally& tally) {
+  if (kind == FileKind::kJsonLines) return scanner.Scan(file);
+  if (kind == FileKind::kJson) return ReadJson(file, format, tally);
+  if (kind == FileKind::kDatabase) return ReadOpencodeDatabase(file, tally);
+  if (kind == FileKind::kUnknown || MayHoldCalls(file, format)) tally.unknown_files.insert(file);
+  return absl::OkStatus();
 }
 
 // Each thread takes the next file into a tally of its own.
-absl::Status ReadJsonLines(const RowFormat& format, const Found& found, Tally& tally,
-                           const Progress& on_progress) {
+absl::Status ReadAll(const RowFormat& format, const Found& found, Tally& tally,
+                     const Progress& on_progress) {
   std::atomic<size_t> next = 0;
   std::atomic<int64_t> read = 0;
   const auto work = [&](Tally& own, bool reports) {
@@ -111,7 +125,8 @@ absl::Status ReadJsonLines(const RowFormat& format, const Found& found, Tally& t
     });
     absl::Status status;
     for (size_t index = 0; status.ok() && (index = next++) < found.files.size();) {
-      status = scanner.Scan(found.files[index]);
+      const auto& [file, kind] = found.files[index];
+      status = ReadOne(file, kind, format, scanner, own);
     }
     return status;
   };
@@ -129,30 +144,14 @@ absl::Status ReadJsonLines(const RowFormat& format, const Found& found, Tally& t
 
 }  // namespace
 
-std::vector<std::string> DefaultFolders(const std::string& client) {
-  if (client == "codex") {
-    const fs::path home = FolderFrom("CODEX_HOME", ".codex");
-    return {home / "sessions", home / "archived_sessions"};
-  }
-  if (client == "gemini-cli") return {FolderFrom("GEMINI_CLI_HOME", "") / ".gemini/tmp"};
-  if (client == "opencode") return {FolderFrom("XDG_DATA_HOME", ".local/share") / "opencode"};
-  return {FolderFrom("CLAUDE_CONFIG_DIR", ".claude") / "projects"};
-}
-
-absl::Status ReadTranscripts(const std::string& client, const std::vector<std::string>& paths,
+absl::Status ReadTranscripts(const Layout& layout, const std::vector<std::string>& paths,
                              Tally& tally, const Progress& on_progress) {
   Found found;
-  for (const std::string& path : paths) {
-    RETURN_IF_ERROR(FindFiles(path, client == "opencode" ? IsOpencodes : IsJsonLines, found));
+  // A file that is named goes first, so that it is not also met in its folder.
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    RETURN_IF_ERROR(FindFiles(*path, layout, found));
   }
-  if (client == "opencode") {
-    for (const fs::path& file : found.files) RETURN_IF_ERROR(ReadOpencode(file, tally));
-    return absl::OkStatus();
-  }
-  const RowFormat& format = client == "codex"        ? kCodexRows
-                            : client == "gemini-cli" ? kGeminiCliRows
-                                                     : kClaudeCodeRows;
-  return ReadJsonLines(format, found, tally, on_progress);
+  return ReadAll(layout.rows, found, tally, on_progress);
 }
 
 }  // namespace secateur::scan

@@ -17,6 +17,9 @@ claude-code:
     Monitor: [TaskOutput, TaskStop]
     Workflow: [TaskOutput, TaskStop]
     Bash: [BashOutput, KillShell]
+    # The earlier names of the same tools.
+    BashOutput: [TaskOutput]
+    KillShell: [TaskStop]
     Artifact: [DesignSync]
     EnterWorktree: [ExitWorktree]
     CronCreate: [CronDelete, CronList]
@@ -49,3 +52,5 @@ opencode:
   core: [read, write, edit, multiedit, apply_patch, patch, bash, glob, grep, list]
   implies:
     todowrite: [todoread]
+    # Its name in version 2.
+    subagent: [task]

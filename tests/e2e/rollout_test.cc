@@ -121,8 +121,8 @@ TEST(RecommendTest, ANewUserIsToldWhatToCutAndTheGateCatchesALateCall) {
     return home.Ok({"rollout", "status"}).find("Workflow was called once") != std::string::npos;
   }));
 
-  home.Ok({"tools", "scan", "--all", "--dir", SourcePath("tests/data/transcripts/claude-code"),
-           "--list", "scanned"});
+  home.Ok({"tools", "scan", "--all", "--force", "--dir",
+           SourcePath("tests/data/transcripts/claude-code"), "--list", "scanned"});
   EXPECT_THAT(home.Ok({"lists", "show", "scanned"}), HasSubstr("observe"));
   EXPECT_THAT(home.Ok({"lists", "export", "scanned", "--client", "claude-code"}),
               HasSubstr(R"("NotebookEdit")"));
