@@ -172,7 +172,10 @@ class RunningUplink final : public Uplink {
     const absl::StatusOr<pki::HostCertificate> certificate =
         pki::ReadHostCertificate(identity_.certificate());
     return std::exchange(renewal_due_, false) || !certificate.ok() ||
-           clock_() >= certificate->RenewTime() || (failures_ + 1) % kFailuresBeforeRenewing == 0;
+           clock_() >= certificate->RenewTime() ||
+           // A server whose clock was ahead has issued it.
+           (failures_ > 0 && clock_() < certificate->issue_time - absl::Hours(1)) ||
+           (failures_ + 1) % kFailuresBeforeRenewing == 0;
   }
 
   // An expired certificate would fail the handshake, so only a clone shows the one that it has.

@@ -5,19 +5,51 @@
 #include "common/base/status.h"
 
 namespace secateur::sql {
+namespace {
+
+constexpr std::chrono::seconds kLongestWait(30);
+constexpr size_t kReadersKept = 2;
+
+}  // namespace
+
+absl::Status Database::TakePlace(int& taken, int most, std::condition_variable& freed) {
+  std::unique_lock lock(mutex_);
+  if (!freed.wait_for(lock, kLongestWait, [&] { return taken < most; })) {
+    return absl::UnavailableError("the database is busy with other queries; try again");
+  }
+  ++taken;
+  return absl::OkStatus();
+}
 
 absl::Status Database::Read(Work work) {
+  RETURN_IF_ERROR(TakePlace(readers_, kMaxReaders, reader_ended_));
   std::unique_ptr<Connection> reader;
-  std::unique_lock lock(mutex_);
-  if (!idle_readers_.empty()) {
-    reader = std::move(idle_readers_.back());
+  if (const std::lock_guard lock(mutex_); !idle_readers_.empty()) {
+    reader = std::move(idle_readers_.back().connection);
     idle_readers_.pop_back();
   }
-  lock.unlock();
-  absl::Status outcome = Transact(reader, Connection::Access::kRead, work);
-  lock.lock();
-  if (reader) idle_readers_.push_back(std::move(reader));
-  return outcome;
+  const absl::Cleanup give_back = [&] {
+    const auto now = std::chrono::steady_clock::now();
+    const std::lock_guard lock(mutex_);
+    if (reader) idle_readers_.push_back({std::move(reader), now});
+    while (idle_readers_.size() > kReadersKept &&
+           now - idle_readers_.front().since > kIdleReaderLife) {
+      idle_readers_.pop_front();
+    }
+    --readers_;
+    reader_ended_.notify_one();
+  };
+  return Transact(reader, Connection::Access::kRead, work);
+}
+
+absl::Status Database::ReadAtLength(Work work) {
+  RETURN_IF_ERROR(TakePlace(long_readers_, kMaxLongReaders, long_reader_ended_));
+  const absl::Cleanup give_back = [this] {
+    const std::lock_guard lock(mutex_);
+    --long_readers_;
+    long_reader_ended_.notify_one();
+  };
+  return Read(work);
 }
 
 absl::Status Database::Write(Work work) { return WriteInTurn(Connection::Access::kWrite, work); }

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "common/sql/connection.h"
 
@@ -16,10 +17,20 @@ class Database {
   using Connect = std::function<absl::StatusOr<std::unique_ptr<Connection>>()>;
   using Work = absl::FunctionRef<absl::Status(Connection&)>;
 
+  // Connections for reading. Further readers wait, and after half a minute fail with UNAVAILABLE.
+  static constexpr int kMaxReaders = 10;
+  // Those of them that ReadAtLength may have.
+  static constexpr int kMaxLongReaders = 6;
+  // Any beyond two close once they have been idle for this long.
+  static constexpr std::chrono::seconds kIdleReaderLife{2};
+
   explicit Database(Connect connect) : connect_(std::move(connect)) {}
 
-  // Runs `work` on one snapshot. Readers wait neither for each other nor for a writer.
+  // Runs `work` on one snapshot. Readers never wait for a writer.
   absl::Status Read(Work work);
+
+  // The same for work that may take long. However much of it waits, Read finds a connection.
+  absl::Status ReadAtLength(Work work);
 
   // Runs `work` as the only writer. OK means durable. After an error none of it is stored, unless
   // the commit itself failed, when all of it may be. `work` must not call Write.
@@ -32,6 +43,13 @@ class Database {
   absl::Status CopyTo(const std::string& path);
 
  private:
+  struct IdleReader {
+    std::unique_ptr<Connection> connection;
+    std::chrono::steady_clock::time_point since;
+  };
+
+  // Waits for `taken` to be under `most`, and adds one to it.
+  absl::Status TakePlace(int& taken, int most, std::condition_variable& freed);
   // Leaves `connection` fit for the next transaction, or null.
   absl::Status Transact(std::unique_ptr<Connection>& connection, Connection::Access access,
                         Work work);
@@ -39,7 +57,12 @@ class Database {
 
   const Connect connect_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Connection>> idle_readers_;
+  // The longest idle first.
+  std::deque<IdleReader> idle_readers_;
+  int readers_ = 0;
+  int long_readers_ = 0;
+  std::condition_variable reader_ended_;
+  std::condition_variable long_reader_ended_;
   // Writers go in order of arrival. With a plain mutex a busy one could keep a halt waiting.
   std::condition_variable turn_ended_;
   uint64_t turns_given_ = 0;

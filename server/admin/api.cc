@@ -70,7 +70,7 @@ absl::StatusOr<std::unique_ptr<Api::Message>> Api::Invoke(const Method& method,
                               : ServeLimitedViewer(method, call, request, *response);
   };
   RETURN_IF_ERROR(method.writes ? Act(caller.name(), handle)
-                                : database_.Read([&](sql::Connection& db) {
+                                : database_.ReadAtLength([&](sql::Connection& db) {
                                     Call call{db, fleet_, clock_(), caller.name()};
                                     return handle(call);
                                   }));

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "common/base/status.h"
+#include "common/protos/schema.h"
 #include "server/store/access.h"
 
 namespace secateur::server {
@@ -111,6 +112,16 @@ absl::StatusOr<Host> AdmitHost(sql::Connection& db, const pki::HostCertificate& 
     return *known;
   }
   ASSIGN_OR_RETURN(const std::optional<v1::Token> token, FindToken(db, certificate.token_id));
+  if (!token) {
+    // A backup lacks only hosts that joined after it. An older one belongs to a lost database,
+    // which may have revoked it.
+    ASSIGN_OR_RETURN(const std::vector<v1::Token> tokens, AllTokens(db));
+    if (tokens.empty() || certificate.issue_time < rpc::ToTime(tokens.front().create_time())) {
+      return absl::PermissionDeniedError(
+          "the server's database is newer than this host, and lacks it; restore the fleet's "
+          "database from a backup");
+    }
+  }
   LabelSources labels;
   if (token) labels.token = {token->labels().begin(), token->labels().end()};
   ASSIGN_OR_RETURN(Host host, AddHost(db,

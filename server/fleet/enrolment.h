@@ -39,7 +39,7 @@ class Enrolment {
 
 // The host that a verified certificate names. One that the database lacks joined after the backup
 // that it was restored from, and is added again. UNAUTHENTICATED if the certificate has expired,
-// and PERMISSION_DENIED if the host is revoked.
+// and PERMISSION_DENIED if the host is revoked, or is older than the database.
 absl::StatusOr<Host> AdmitHost(sql::Connection& db, const pki::HostCertificate& certificate,
                                const std::string& hostname, absl::Time now);
 

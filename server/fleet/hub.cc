@@ -16,6 +16,7 @@ constexpr size_t kMaxExclusiveAStep = 200;
 constexpr size_t kMaxPushBytesAStep = 16 << 20;
 // Routine messages whose reads share a round trip.
 constexpr size_t kMessagesAtOnce = 64;
+constexpr absl::Duration kClockJump = absl::Seconds(90);
 
 Frame ToFrame(const v1::ConnectResponse& response) {
   return std::make_shared<const std::string>(response.SerializeAsString());
@@ -99,21 +100,23 @@ void Hub::HandleMessages(bool routine, absl::Time now) {
   std::deque<int64_t>& queue = routine ? routine_ : exclusive_;
   if (queue.empty() && (!routine || ended_.empty())) return;
   Handled handled;
+  size_t ends = 0;
   const auto work = [&](sql::Connection& db) -> absl::Status {
     // So that no figure is booked under labels, or for a host, that an operator has just changed.
     RETURN_IF_ERROR(Refresh(db, now));
     Ingest ingest(db, now);
     Transaction transaction{.db = db, .ingest = ingest, .now = now};
     if (routine) {
-      std::vector<Session> ended = std::exchange(ended_, {});
-      for (const Session& session : ended) session.Expect({}, {}, transaction);
-      for (Session& session : ended) RETURN_IF_ERROR(session.End(transaction));
+      ends = ended_.size();
+      for (const Session& session : ended_) session.Expect({}, {}, transaction);
+      for (const Session& session : ended_) RETURN_IF_ERROR(session.End(transaction));
     }
     RETURN_IF_ERROR(HandleSome(routine, transaction, handled));
     return ingest.Finish();
   };
   const absl::Status stored = routine ? database_.WriteAlongside(work) : database_.Write(work);
   if (stored.ok()) {
+    ended_.erase(ended_.begin(), ended_.begin() + static_cast<ptrdiff_t>(ends));
     for (const auto& [id, outcome] : handled) Answer(id, outcome);
     return;
   }
@@ -217,6 +220,13 @@ Frame Hub::FrameFor(const std::shared_ptr<const v1::Config>& config, bool with_p
 }
 
 void Hub::Sweep(absl::Time now) {
+  if (now < last_sweep_ - kClockJump) {
+    // Each stream corrects its host's times by how the clocks stood at its hello.
+    while (!streams_.empty()) {
+      Drop(streams_.begin()->first, absl::AbortedError("the server's clock was set back"));
+    }
+    hosts_.clear();
+  }
   last_sweep_ = now;
   for (const int64_t id : std::exchange(held_, {})) {
     const auto found = streams_.find(id);
@@ -225,9 +235,12 @@ void Hub::Sweep(absl::Time now) {
     Enqueue(id, found->second);
   }
   std::vector<int64_t> silent;
+  int64_t disputes = 0;
   for (const auto& [id, stream] : streams_) {
     if (now - stream.heard > kLongestSilence && !stream.waiting) silent.push_back(id);
+    disputes += stream.session.doubts_own_clock() ? 1 : 0;
   }
+  counters_.hosts_disputing_clock = disputes;
   for (const int64_t id : silent) Drop(id, absl::AbortedError("the host's heartbeats stopped"));
   std::erase_if(hosts_, [&](const auto& entry) {
     const HostStreams& owner = entry.second;

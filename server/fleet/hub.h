@@ -38,6 +38,8 @@ struct HubCounters {
   std::atomic<int64_t> rows = 0;
   std::atomic<int64_t> configs_sent = 0;
   std::atomic<int64_t> database_failures = 0;
+  // Now, by Session::doubts_own_clock.
+  std::atomic<int64_t> hosts_disputing_clock = 0;
 };
 
 // All the agents' streams on one server.

@@ -6,6 +6,7 @@
 #include "common/base/status.h"
 #include "server/fleet/enrolment.h"
 #include "server/ledger/gaps.h"
+#include "server/store/clock.h"
 
 namespace secateur::server {
 namespace {
@@ -17,6 +18,7 @@ constexpr int64_t kMessageWork = 8 << 10;
 constexpr int64_t kHoldingWork = 256;
 // A smaller difference may be delay, and moves a figure by a minute at most.
 constexpr int64_t kWrongClockSeconds = 90;
+constexpr absl::Duration kWaitForClock = absl::Minutes(1);
 
 // In whole minutes, so that a row stays in one minute.
 int64_t ClockCorrection(int64_t agent_time, absl::Time now) {
@@ -126,7 +128,8 @@ absl::StatusOr<Outcome> Session::HandleHello(const v1::Hello& hello, const HostQ
   source_.clock_correction = ClockCorrection(hello.time(), transaction.now);
   source_.complete_until = absl::ToUnixSeconds(host_->reported_through);
   // A host that is over its share still gets its config, but adds no row to the database.
-  storage_wait_ = quota.storage.Wait(transaction.now);
+  RETURN_IF_ERROR(JudgeClocks(transaction));
+  storage_wait_ = doubts_own_clock_ ? kWaitForClock : quota.storage.Wait(transaction.now);
   for (const v1::Holding& holding : hello.holdings()) transaction.ingest.Expect(holding);
   if (storage_wait_ == absl::ZeroDuration()) RETURN_IF_ERROR(Claim(*claimed, cost, transaction));
   ASSIGN_OR_RETURN(source_.labels, LabelHistory(transaction.db, *host_));
@@ -167,6 +170,14 @@ absl::StatusOr<int64_t> Session::Reconcile(const v1::Hello& hello, v1::Welcome& 
   return backlog;
 }
 
+absl::Status Session::JudgeClocks(Transaction& transaction) {
+  if (source_.clock_correction == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const TrustedTime trusted, GetTrustedTime(transaction.db));
+  doubts_own_clock_ =
+      trusted.Prefers(transaction.now - absl::Seconds(source_.clock_correction), transaction.now);
+  return absl::OkStatus();
+}
+
 absl::Status Session::Claim(const Labels& claimed, Cost& cost, Transaction& transaction) {
   ASSIGN_OR_RETURN(LabelSources labels, GetLabelSources(transaction.db, *host_));
   if (labels.claimed == claimed) return absl::OkStatus();
@@ -180,11 +191,16 @@ absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const HostQuota
                                        Transaction& transaction) {
   Outcome outcome{.reply = v1::ConnectResponse()};
   v1::Receipt& receipt = *outcome.reply->mutable_receipt();
-  storage_wait_ = quota.storage.Wait(transaction.now);
+  if (doubts_own_clock_) {
+    RETURN_IF_ERROR(JudgeClocks(transaction));
+    if (!doubts_own_clock_) return Ending(absl::AbortedError("the server trusts its clock again"));
+  }
+  storage_wait_ = doubts_own_clock_ ? kWaitForClock : quota.storage.Wait(transaction.now);
   if (storage_wait_ > absl::ZeroDuration()) {
     receipt.set_retry_in_seconds(absl::ToInt64Seconds(storage_wait_) + 1);
   } else {
     source_.complete_until = absl::ToUnixSeconds(host_->reported_through);
+    source_.has_reported = host_->reported_through > host_->enroll_time;
     ASSIGN_OR_RETURN(outcome.taken, transaction.ingest.Take(source_, upload));
     receipt = outcome.taken.receipt;
     repeats_itself_ = outcome.taken.duplicates > 0;
@@ -198,12 +214,16 @@ absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const HostQuota
 
 absl::Status Session::Save(Transaction& transaction) {
   host_->last_seen = transaction.now;
-  if (!std::exchange(delayed_, false) && hello_.heartbeat().backlog() == 0) {
+  if (!std::exchange(delayed_, false) && hello_.heartbeat().backlog() == 0 && !doubts_own_clock_) {
     host_->reported_through = transaction.now;
   }
   host_->hello = hello_.SerializeAsString();
   host_->complaint.clear();
-  if (storage_wait_ > absl::ZeroDuration()) {
+  if (doubts_own_clock_) {
+    host_->complaint =
+        "the server's clock has jumped, and this host's has not; its figures wait until they "
+        "agree, or for a day";
+  } else if (storage_wait_ > absl::ZeroDuration()) {
     host_->complaint = "it reports more than its share of the database, so its figures wait";
   } else if (source_.clock_correction != 0) {
     host_->complaint =
@@ -214,10 +234,11 @@ absl::Status Session::Save(Transaction& transaction) {
   return SaveWithNewStamp(transaction.db, *host_, transaction.now);
 }
 
-absl::Status Session::End(Transaction& transaction) {
+absl::Status Session::End(Transaction& transaction) const {
   if (!host_) return absl::OkStatus();
   ASSIGN_OR_RETURN(const bool current, HasStamp(transaction.db, *host_));
-  return current ? EndStream(transaction.db, *host_, flushed_, transaction.now) : absl::OkStatus();
+  Host ended = *host_;
+  return current ? EndStream(transaction.db, ended, flushed_, transaction.now) : absl::OkStatus();
 }
 
 absl::Status Session::Relabel(sql::Connection& db, const Host& host) {

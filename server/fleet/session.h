@@ -54,8 +54,11 @@ class Session {
   // The message that is next has had to wait, so the agent may have counted more since.
   void NoteDelay() { delayed_ = true; }
 
-  // Records that the stream has ended.
-  absl::Status End(Transaction& transaction);
+  // Records that the stream has ended. If that does not commit, it may be done again.
+  absl::Status End(Transaction& transaction) const;
+
+  // Whether the host's clock fits the past better than the server's, so that its figures wait.
+  bool doubts_own_clock() const { return doubts_own_clock_; }
 
   // Takes up an operator's change to the host's labels.
   absl::Status Relabel(sql::Connection& db, const Host& host);
@@ -73,6 +76,7 @@ class Session {
                                     Transaction& transaction);
   absl::StatusOr<Outcome> Store(const v1::Upload& upload, const HostQuota& quota,
                                 Transaction& transaction);
+  absl::Status JudgeClocks(Transaction& transaction);
   absl::Status Claim(const Labels& claimed, Cost& cost, Transaction& transaction);
   absl::Status Save(Transaction& transaction);
 
@@ -81,6 +85,7 @@ class Session {
   v1::Hello hello_;
   Source source_;
   absl::Duration storage_wait_;
+  bool doubts_own_clock_ = false;
   bool flushed_ = false;
   bool delayed_ = false;
   bool repeats_itself_ = false;

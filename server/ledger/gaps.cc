@@ -8,7 +8,7 @@ namespace secateur::server {
 std::string_view Describe(GapCause cause) {
   switch (cause) {
     case GapCause::kKilled:
-      return "an agent was killed, which loses up to its last second and its requests in flight";
+      return "an agent was killed, or could not store its last figures when it stopped";
     case GapCause::kBatchesLost:
       return "an agent no longer had batches that the server lacks";
     case GapCause::kBatchInvalid:
@@ -17,6 +17,8 @@ std::string_view Describe(GapCause cause) {
       return "an agent served requests that it could not book";
     case GapCause::kLeftUnflushed:
       return "a throwaway agent left without sending its last figures";
+    case GapCause::kDatabaseLost:
+      return "an agent's database was damaged or removed, with what it had not sent yet";
     case GapCause::kRestored:
       return "the server was restored from a backup, and a host that has not come back since has "
              "not sent its figures again";

@@ -17,6 +17,7 @@ enum class GapCause {
   kUnbooked = 4,
   kLeftUnflushed = 5,
   kRestored = 6,
+  kDatabaseLost = 7,
 };
 
 inline constexpr int64_t kAnyHost = 0;

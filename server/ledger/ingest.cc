@@ -6,6 +6,7 @@
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
+#include "server/ledger/dating.h"
 #include "server/ledger/evidence_editor.h"
 #include "server/ledger/report_check.h"
 
@@ -88,11 +89,12 @@ absl::StatusOr<v1::Cursor> Ingest::Reconcile(const Source& source, const v1::Hol
                           std::max(source.complete_until, last_time)},
                          cost));
   }
-  if (holding.killed()) {
-    ASSIGN_OR_RETURN(const bool known, HasGap(db_, epoch, GapCause::kKilled));
-    if (!known) {
-      RETURN_IF_ERROR(Flag(epoch, {source.host, GapCause::kKilled, last_time, now_}, cost));
-    }
+  if (holding.killed() || holding.lost()) {
+    const Gap gap = holding.lost() ? Gap{source.host, GapCause::kDatabaseLost,
+                                         std::min(source.complete_until, now_), now_}
+                                   : Gap{source.host, GapCause::kKilled, last_time, now_};
+    ASSIGN_OR_RETURN(const bool known, HasGap(db_, epoch, gap.cause));
+    if (!known) RETURN_IF_ERROR(Flag(epoch, gap, cost));
   }
   v1::Cursor cursor;
   cursor.set_epoch(holding.epoch());
@@ -104,6 +106,7 @@ absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& uploa
   Taken taken;
   Editors editors{.pages = {db_, Scope::kHost}, .evidence = {db_, source.host}};
   std::map<int64_t, int64_t> cursors;
+  Source dated = source;
   for (const v1::Batch& batch : upload.batches()) {
     if (editors.pages.open_pages() + editors.evidence.open_pages() + cursors.size() >
             kMaxOpenPages ||
@@ -129,7 +132,10 @@ absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& uploa
           taken.cost));
     }
     cursor = batch.sequence();
-    RETURN_IF_ERROR(TakeBatch(source, batch, editors, taken));
+    dated.clock_correction =
+        CorrectionOfBatch(batch.time(), source.clock_correction,
+                          source.has_reported ? source.complete_until : 0, now_);
+    RETURN_IF_ERROR(TakeBatch(dated, batch, editors, taken));
   }
   RETURN_IF_ERROR(editors.pages.Store(taken.cost));
   RETURN_IF_ERROR(editors.evidence.Store(taken.cost));

@@ -22,6 +22,8 @@ struct Source {
   int64_t clock_correction = 0;
   // The ledger is known to hold all that it committed before this.
   int64_t complete_until = 0;
+  // Whether the host itself has said so. A new host may bring figures from before it joined.
+  bool has_reported = false;
 };
 
 struct Taken {

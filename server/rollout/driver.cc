@@ -92,9 +92,11 @@ absl::Status Driver::Move(server::Call& call, int64_t id) {
 
 Background::Background(const server::Api& api, sql::Database& database,
                        const server::FleetPolicy& fleet, const Clock& clock,
-                       const std::string& webhook_url)
+                       const std::string& webhook_url, std::function<bool()> clock_is_sound)
     : driver_(api, database, fleet, clock),
-      driving_(Logged("rollouts", [this] { return driver_.Tick(); })) {
+      driving_(Logged("rollouts", [this, clock_is_sound = std::move(clock_is_sound)] {
+        return clock_is_sound() ? driver_.Tick() : absl::OkStatus();
+      })) {
   if (webhook_url.empty()) return;
   sending_.Start(Logged("webhook", [this, &database, clock, webhook_url] {
     return SendNotices(database, webhook_url, clock, [this] { return sending_.stopping(); });

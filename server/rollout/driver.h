@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -37,11 +38,13 @@ class Driver {
   std::map<int64_t, CachedFigures> cached_figures_;
 };
 
-// A Driver and, if there is a URL, the webhook's sender, on threads of their own.
+// A Driver and, if there is a URL, the webhook's sender, on threads of their own. No rollout moves
+// unless `clock_is_sound`.
 class Background {
  public:
   Background(const server::Api& api, sql::Database& database, const server::FleetPolicy& fleet,
-             const Clock& clock, const std::string& webhook_url);
+             const Clock& clock, const std::string& webhook_url,
+             std::function<bool()> clock_is_sound);
 
  private:
   Driver driver_;

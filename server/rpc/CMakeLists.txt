@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS common_rpc server_admin)
+secateur_library(COLD DEPS common_http common_rpc server_admin)

@@ -12,13 +12,13 @@
 #include "common/rpc/wire.h"
 #include "server/admin/api.h"
 #include "server/fleet/enrolment.h"
+#include "server/rpc/acceptor.h"
 #include "server/rpc/reactors.h"
 #include "server/rpc/reflection.h"
 
 namespace secateur::server {
 namespace {
 
-constexpr int kOperatorThreads = 4;
 constexpr size_t kMaxQueuedCalls = 1000;
 // Anyone may send one, and it waits in a queue.
 constexpr size_t kMaxEnrollBytes = 16 << 10;
@@ -70,10 +70,18 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
   }
 
   ~Listener() override {
+    if (acceptor_) acceptor_->Stop();
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   }
 
   absl::Status Listen(const RpcOptions& options) {
+    absl::StatusOr<std::unique_ptr<Acceptor>> acceptor = Acceptor::Listen(options.address);
+    if (!acceptor.ok()) {
+      return absl::UnavailableError(
+          fmt::format("{}; choose another address with --listen, or for `up` with --server-listen",
+                      Message(acceptor.status())));
+    }
+    acceptor_ = *std::move(acceptor);
     rpc::QuietenLibraries();
     ReleaseIdleTlsBuffers();
     // Enrolment shares the port, so a certificate is optional here and checked for each call.
@@ -84,15 +92,14 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
     }
     grpc::EnableDefaultHealthCheckService(true);
     grpc::ServerBuilder builder;
-    int port = 0;
-    builder.AddListeningPort(options.address.ToString(), grpc::SslServerCredentials(tls), &port);
+    entrance_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        grpc::SslServerCredentials(tls));
     builder.RegisterCallbackGenericService(this);
     builder.SetMaxReceiveMessageSize(rpc::kMaxRequestBytes);
     // gRPC inflates a message before it holds it against that limit.
     builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
     builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
-    // Otherwise a second server would share the port without a word.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsOnAConnection);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, kIdleConnectionMilliseconds);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
@@ -101,16 +108,16 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
     builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
     server_ = builder.BuildAndStart();
-    if (!server_) {
-      return absl::UnavailableError(
-          fmt::format("cannot listen on {}: it is in use, or is not this machine's; choose another "
-                      "with --listen, or for `up` with --server-listen",
-                      options.address.ToString()));
-    }
+    if (!server_) return absl::InternalError("gRPC refused its settings or certificates");
     for (const std::string& service : services_) {
       server_->GetHealthCheckService()->SetServingStatus(service, true);
     }
-    address_ = {.host = options.address.host, .port = static_cast<uint16_t>(port)};
+    address_ = {.host = options.address.host, .port = acceptor_->port()};
+    acceptor_->Start([this](int descriptor) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+      connection.fd = descriptor;
+      entrance_->HandleNewConnection(&connection);
+    });
     return absl::OkStatus();
   }
 
@@ -121,37 +128,51 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
     const std::string& path = context->method();
     if (path == connect_path_) {
       std::optional<pki::HostCertificate> certificate = CertificateOf(*context);
-      return certificate ? Attach(hub_, *context, *std::move(certificate))
-                         : Refuse(absl::UnauthenticatedError("a host's certificate is needed"));
+      if (!certificate) return Refuse(absl::UnauthenticatedError("a host's certificate is needed"));
+      acceptor_->Trust(context->peer());
+      return Attach(hub_, *context, *std::move(certificate));
     }
-    if (path == enroll_path_) return Enroll(CertificateOf(*context));
+    if (path == enroll_path_) return Enroll(*context);
     if (const auto method = methods_.find(path); method != methods_.end()) {
-      return Operate(*method->second, TokenOf(*context));
+      return Operate(*method->second, *context);
     }
     if (path == "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo" ||
         path == "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo") {
-      return Describe(TokenOf(*context));
+      return Describe(*context);
     }
     return Refuse(absl::UnimplementedError("the server has no such RPC; it may need an upgrade"));
   }
 
-  Reactor* Enroll(const std::optional<pki::HostCertificate>& caller) {
-    return Respond(
-        enrollers_,
-        {.respond = [this, caller](const std::string& bytes) -> absl::StatusOr<std::string> {
-           v1::EnrollRequest request;
-           RETURN_IF_ERROR(ParseRequest(bytes, request));
-           ASSIGN_OR_RETURN(const auto response, enrolment_.Enroll(request, caller));
-           return response.SerializeAsString();
-         },
-         .max_request_bytes = kMaxEnrollBytes});
+  Reactor* Enroll(const grpc::CallbackServerContext& context) {
+    return Respond(context, enrolments_, enrolments_,
+                   {.respond = [this, caller = CertificateOf(context)](
+                                   const std::string& bytes) -> absl::StatusOr<std::string> {
+                      v1::EnrollRequest request;
+                      RETURN_IF_ERROR(ParseRequest(bytes, request));
+                      ASSIGN_OR_RETURN(const auto response, enrolment_.Enroll(request, caller));
+                      return response.SerializeAsString();
+                    },
+                    .max_request_bytes = kMaxEnrollBytes});
   }
 
-  Reactor* Operate(const Api::Method& method, const std::string& token) {
-    return Respond(operators_,
-                   {.admit = [this, token] { return api_.Authenticate(token).status(); },
-                    .respond = [this, &method,
-                                token](const std::string& bytes) -> absl::StatusOr<std::string> {
+  std::function<absl::Status()> AdmitOperator(const grpc::CallbackServerContext& context) {
+    return [this, &context] {
+      RETURN_IF_ERROR(api_.Authenticate(TokenOf(context)).status());
+      acceptor_->Trust(context.peer());
+      return absl::OkStatus();
+    };
+  }
+
+  JobQueue& QueueFor(const Api::Method& method) {
+    if (method.descriptor->name() == "SetHalt") return halts_;
+    return method.writes ? writes_ : reads_;
+  }
+
+  Reactor* Operate(const Api::Method& method, const grpc::CallbackServerContext& context) {
+    return Respond(context, admissions_, QueueFor(method),
+                   {.admit = AdmitOperator(context),
+                    .respond = [this, &method, token = TokenOf(context)](
+                                   const std::string& bytes) -> absl::StatusOr<std::string> {
                       const std::unique_ptr<Api::Message> request = method.NewRequest();
                       RETURN_IF_ERROR(ParseRequest(bytes, *request));
                       ASSIGN_OR_RETURN(const auto response, api_.Invoke(method, token, *request));
@@ -159,9 +180,9 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
                     }});
   }
 
-  Reactor* Describe(const std::string& token) {
-    return Respond(operators_,
-                   {.admit = [this, token] { return api_.Authenticate(token).status(); },
+  Reactor* Describe(const grpc::CallbackServerContext& context) {
+    return Respond(context, admissions_, reads_,
+                   {.admit = AdmitOperator(context),
                     .respond = [this](const std::string& bytes) -> absl::StatusOr<std::string> {
                       v1::ReflectionQuestion question;
                       RETURN_IF_ERROR(ParseRequest(bytes, question));
@@ -180,9 +201,14 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
       rpc::PathOf(rpc::MethodTaking(*v1::ConnectRequest::descriptor()));
   std::map<std::string, const Api::Method*> methods_;
   std::vector<std::string> services_;
-  // Apart, so that a crowd that is joining cannot hold up a halt.
-  JobQueue operators_{kOperatorThreads, kMaxQueuedCalls};
-  JobQueue enrollers_{2, kMaxQueuedCalls};
+  std::unique_ptr<Acceptor> acceptor_;
+  // Apart, so that no crowd of one kind holds up another, and nothing holds up a halt.
+  JobQueue admissions_{2, kMaxQueuedCalls};
+  JobQueue reads_{4, kMaxQueuedCalls};
+  JobQueue writes_{2, kMaxQueuedCalls};
+  JobQueue halts_{1, kMaxQueuedCalls};
+  JobQueue enrolments_{2, kMaxQueuedCalls};
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> entrance_;
   http::Address address_;
   std::unique_ptr<grpc::Server> server_;
 };

@@ -22,20 +22,25 @@ class Refusal final : public Reactor {
 // Exactly one operation or job is pending at any time, so it needs no lock.
 class Responding final : public Reactor {
  public:
-  Responding(JobQueue& jobs, Responder responder) : jobs_(jobs), responder_(std::move(responder)) {
+  Responding(const grpc::CallbackServerContext& context, JobQueue& admitting, JobQueue& responding,
+             Responder responder)
+      : context_(context), responding_(responding), responder_(std::move(responder)) {
     if (!responder_.admit) {
       StartRead(&buffer_);
       return;
     }
-    OnWorker([this] {
+    Post(admitting, [this] {
       const absl::Status admitted = responder_.admit();
       admitted.ok() ? StartRead(&buffer_) : Finish(rpc::ToGrpc(admitted));
     });
   }
 
  private:
-  void OnWorker(std::function<void()> job) {
-    if (!jobs_.Post(std::move(job))) Finish({grpc::UNAVAILABLE, "it is too busy; try again"});
+  void Post(JobQueue& jobs, std::function<void()> job) {
+    const bool posted = jobs.Post([this, job = std::move(job)] {
+      context_.IsCancelled() ? Finish(grpc::Status::CANCELLED) : job();
+    });
+    if (!posted) Finish({grpc::UNAVAILABLE, "it is too busy; try again"});
   }
 
   void OnReadDone(bool ok) override {
@@ -46,7 +51,7 @@ class Responding final : public Reactor {
     if (buffer_.Length() > responder_.max_request_bytes) {
       return Finish({grpc::INVALID_ARGUMENT, "the request is too large"});
     }
-    OnWorker([this] {
+    Post(responding_, [this] {
       const absl::StatusOr<std::string> response = responder_.respond(rpc::FromBuffer(buffer_));
       if (!response.ok()) return Finish(rpc::ToGrpc(response.status()));
       buffer_ = rpc::ToBuffer(*response);
@@ -59,7 +64,8 @@ class Responding final : public Reactor {
 
   void OnDone() override { delete this; }
 
-  JobQueue& jobs_;
+  const grpc::CallbackServerContext& context_;
+  JobQueue& responding_;
   const Responder responder_;
   grpc::ByteBuffer buffer_;
 };
@@ -149,8 +155,9 @@ class AgentStream final : public Reactor, public Peer {
 
 Reactor* Refuse(const absl::Status& status) { return new Refusal(status); }
 
-Reactor* Respond(JobQueue& jobs, Responder responder) {
-  return new Responding(jobs, std::move(responder));
+Reactor* Respond(const grpc::CallbackServerContext& context, JobQueue& admitting,
+                 JobQueue& responding, Responder responder) {
+  return new Responding(context, admitting, responding, std::move(responder));
 }
 
 Reactor* Attach(HubThread& hub, grpc::CallbackServerContext& context,

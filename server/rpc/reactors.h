@@ -26,8 +26,9 @@ struct Responder {
   bool repeats = false;
 };
 
-// Runs the responder's functions on `jobs`.
-Reactor* Respond(JobQueue& jobs, Responder responder);
+// Runs `admit` on `admitting`, and `respond` on `responding` unless the caller has left by then.
+Reactor* Respond(const grpc::CallbackServerContext& context, JobQueue& admitting,
+                 JobQueue& responding, Responder responder);
 
 // Joins an agent's stream to the hub.
 Reactor* Attach(HubThread& hub, grpc::CallbackServerContext& context,

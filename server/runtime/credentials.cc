@@ -8,6 +8,7 @@
 #include "server/admin/api.h"
 #include "server/store/access.h"
 #include "server/store/hosts.h"
+#include "server/store/revocations.h"
 #include "server/store/settings.h"
 
 namespace secateur::server {
@@ -31,7 +32,35 @@ absl::StatusOr<std::string> AdminSecret(Call& call, std::string_view shared_secr
   return secret;
 }
 
+// Exists from the making of an authority until a server has first run with it.
+std::string NewFleetMark(const std::string& data_folder) { return data_folder + "/new-fleet"; }
+
 }  // namespace
+
+absl::Status RefuseToForgetFleet(const std::string& data_folder, sql::Engine engine) {
+  std::error_code absent;
+  const auto has = [&](const char* file) {
+    return std::filesystem::exists(data_folder + file, absent);
+  };
+  // A new replica is given a copy of pki/, so there only admin.yaml shows an earlier start.
+  const bool is_replica = engine == sql::Engine::kPostgres;
+  if (!has("/pki/ca.pem") || std::filesystem::exists(NewFleetMark(data_folder), absent) ||
+      (is_replica && !has("/admin.yaml"))) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(fmt::format(
+      "{1}, but {0}/pki is that of a fleet, whose hosts would lose their lists; {2}restore a "
+      "backup (\"Restoring\" in the manual's operations page), or move {0} away to start a new "
+      "fleet that every host must join again",
+      data_folder,
+      is_replica ? "the database is empty" : data_folder + "/server.db is missing or empty",
+      is_replica ? "check the URL, " : "give --database if this is a replica, "));
+}
+
+void NoteFleetHasRun(const std::string& data_folder) {
+  std::error_code absent;
+  std::filesystem::remove(NewFleetMark(data_folder), absent);
+}
 
 absl::StatusOr<std::unique_ptr<FileLock>> LockFolder(const std::string& data_folder) {
   RETURN_IF_ERROR(MakePrivateFolder(data_folder));
@@ -61,6 +90,10 @@ absl::StatusOr<pki::KeyPair> LoadAuthority(const std::string& data_folder, bool 
   }
   ASSIGN_OR_RETURN(pki::KeyPair pair, pki::Authority::Generate(now));
   RETURN_IF_ERROR(MakePrivateFolder(folder));
+  if (is_new_fleet) {
+    std::filesystem::remove(RevocationsPath(data_folder), missing);
+    RETURN_IF_ERROR(WriteFile(NewFleetMark(data_folder), ""));
+  }
   // The certificate goes last, since it says that both are there.
   RETURN_IF_ERROR(WriteFile(key_file, pair.private_key));
   RETURN_IF_ERROR(WriteFile(certificate_file, pair.certificate));

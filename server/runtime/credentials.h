@@ -15,6 +15,11 @@ class Api;
 // Makes the folder if need be, and keeps other servers off it.
 absl::StatusOr<std::unique_ptr<FileLock>> LockFolder(const std::string& data_folder);
 
+// For a database with nothing in it: FAILED_PRECONDITION if the folder has served a fleet before.
+absl::Status RefuseToForgetFleet(const std::string& data_folder, sql::Engine engine);
+// Call once the database has its first token.
+void NoteFleetHasRun(const std::string& data_folder);
+
 // Reads pki/ca.pem and pki/ca-key.pem, or makes them for a new fleet or an empty pki/.
 absl::StatusOr<pki::KeyPair> LoadAuthority(const std::string& data_folder, bool is_new_fleet,
                                            absl::Time now);

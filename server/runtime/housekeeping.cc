@@ -3,6 +3,7 @@
 #include "common/base/status.h"
 #include "common/system/log.h"
 #include "server/fleet/session.h"
+#include "server/store/clock.h"
 #include "server/store/partitions.h"
 
 namespace secateur::server {
@@ -47,9 +48,18 @@ bool Expire(sql::Database& database, const Keep& keep, absl::Time now) {
 }  // namespace
 
 Worker::Step Housekeeping(sql::Database& database, Keep keep, Clock clock) {
-  return [&database, keep, clock = std::move(clock), more = false]() mutable {
-    if (!more) Tidy(database, clock());
-    more = Expire(database, keep, clock());
+  return [&database, keep, clock = std::move(clock), more = false, trusted = absl::UnixEpoch(),
+          observed = SteadyNow()]() mutable {
+    if (!more) {
+      const absl::Duration ran = SteadyNow() - observed;
+      observed += ran;
+      Chore("note the time", database, [&](sql::Connection& db) -> absl::Status {
+        ASSIGN_OR_RETURN(trusted, ObserveClock(db, clock(), ran));
+        return absl::OkStatus();
+      });
+      Tidy(database, clock());
+    }
+    more = Expire(database, keep, trusted);
     return more ? kBetweenSteps : kBetweenRounds;
   };
 }

@@ -7,8 +7,9 @@
 
 namespace secateur::server {
 
-// A worker's step that deletes expired rows, makes the coming days' partitions and ends the streams
-// of dead replicas: at its start and every ten minutes. `database` is borrowed.
+// A worker's step that deletes what has expired by the TrustedTime, makes the coming days'
+// partitions and ends the streams of dead replicas: at its start and every ten minutes. `database`
+// is borrowed.
 Worker::Step Housekeeping(sql::Database& database, Keep keep, Clock clock);
 
 }  // namespace secateur::server

@@ -19,7 +19,9 @@
 #include "server/runtime/credentials.h"
 #include "server/runtime/housekeeping.h"
 #include "server/signon/sign_on.h"
+#include "server/store/clock.h"
 #include "server/store/database.h"
+#include "server/store/revocations.h"
 #include "server/tools/service.h"
 #include "server/web/api_routes.h"
 #include "server/web/dashboard_routes.h"
@@ -29,6 +31,10 @@ namespace secateur::server {
 namespace {
 
 constexpr int64_t kLocalTokenSeconds = 600;
+// Another replica's revocation of a token is not announced, so it is found by looking.
+constexpr absl::Duration kBetweenRevocationChecks = absl::Seconds(10);
+constexpr absl::Duration kRevocationsGather = absl::Milliseconds(50);
+constexpr absl::Duration kWaitAfterClockJump = absl::Minutes(1);
 
 absl::Status Check(const ServerOptions& options) {
   if (options.certificate_file.empty() != options.key_file.empty()) {
@@ -41,23 +47,39 @@ absl::Status Check(const ServerOptions& options) {
   return Within("--webhook", http::ParseUrl(options.webhook_url).status());
 }
 
-absl::StatusOr<std::unique_ptr<sql::Database>> OpenDatabase(const ServerOptions& options,
-                                                            absl::Time now) {
-  if (options.database_url.empty()) return OpenServerDatabase(options.data_folder, now);
-  absl::StatusOr<std::unique_ptr<sql::Database>> database =
-      OpenSharedDatabase(options.database_url, now);
-  RETURN_IF_ERROR(Within("--database", database.status()));
-  // Its hosts would find a fleet with no lists, and in which nobody was ever revoked.
-  RETURN_IF_ERROR((*database)->Read([&](sql::Connection& db) -> absl::Status {
-    ASSIGN_OR_RETURN(const bool unused, IsUnused(db));
-    std::error_code unreadable;
-    const std::string file = DatabasePath(options.data_folder);
-    if (!unused || !std::filesystem::exists(file, unreadable)) return absl::OkStatus();
+// On an empty database, hosts would find a fleet with no lists, in which nobody was ever revoked.
+absl::Status CheckFleetIsThere(sql::Connection& db, const std::string& data_folder) {
+  ASSIGN_OR_RETURN(const bool unused, IsUnused(db));
+  if (!unused) return absl::OkStatus();
+  const std::string file = DatabasePath(data_folder);
+  if (std::error_code unreadable;
+      db.engine() == sql::Engine::kPostgres && std::filesystem::exists(file, unreadable)) {
     return absl::FailedPreconditionError(
         fmt::format("{} holds a fleet, and the database is empty; run `secateur server migrate` "
                     "first, or start afresh with another --data",
                     file));
-  }));
+  }
+  return RefuseToForgetFleet(data_folder, db.engine());
+}
+
+absl::StatusOr<std::unique_ptr<sql::Database>> OpenDatabase(const ServerOptions& options,
+                                                            absl::Time now) {
+  std::unique_ptr<sql::Database> database;
+  if (options.database_url.empty()) {
+    // Before SQLite makes the file, or drops the log that lies beside it.
+    std::error_code missing;
+    if (std::filesystem::file_size(DatabasePath(options.data_folder), missing) == 0 || missing) {
+      RETURN_IF_ERROR(RefuseToForgetFleet(options.data_folder, sql::Engine::kSqlite));
+    }
+    ASSIGN_OR_RETURN(database, OpenServerDatabase(options.data_folder, now));
+  } else {
+    absl::StatusOr<std::unique_ptr<sql::Database>> shared =
+        OpenSharedDatabase(options.database_url, now);
+    RETURN_IF_ERROR(Within("--database", shared.status()));
+    database = *std::move(shared);
+  }
+  RETURN_IF_ERROR(database->Read(
+      [&](sql::Connection& db) { return CheckFleetIsThere(db, options.data_folder); }));
   return database;
 }
 
@@ -102,14 +124,15 @@ absl::StatusOr<pki::KeyPair> Resume(sql::Database& database, const std::string& 
   pki::KeyPair authority;
   RETURN_IF_ERROR(database.Write([&](sql::Connection& db) -> absl::Status {
     ASSIGN_OR_RETURN(authority, LoadAuthorityOf(db, data_folder, now));
+    RETURN_IF_ERROR(ObserveClock(db, now, absl::ZeroDuration()).status());
     // A replica cannot tell its own old streams from the others' live ones.
     if (db.engine() == sql::Engine::kSqlite) {
       RETURN_IF_ERROR(EndSilentStreams(db, absl::InfiniteFuture(), now));
     }
     ASSIGN_OR_RETURN(const std::optional<absl::Time> backed_up, TakeBackupMark(db));
     if (!backed_up) return absl::OkStatus();
-    log::Warning("this is the backup of {}: revoke again any host or token revoked since then",
-                 ledger::FormatInstant(*backed_up));
+    log::Warning("this is the backup of {}; of what was revoked since, only what {} has stays so",
+                 ledger::FormatInstant(*backed_up), RevocationsPath(data_folder));
     return AddGap(
         db, 0,
         {kAnyHost, GapCause::kRestored, absl::ToUnixSeconds(*backed_up), absl::ToUnixSeconds(now)});
@@ -124,6 +147,8 @@ class RunningServer final : public Server {
   // The hub goes first, so that agents hear why their streams end.
   ~RunningServer() override {
     if (hub_) hub_->Stop();
+    revocations_.Stop();
+    if (api_) NoteRevocations();
   }
 
   absl::Status Start() {
@@ -138,6 +163,7 @@ class RunningServer final : public Server {
     ASSIGN_OR_RETURN(lock_, LockFolder(options_.data_folder));
     ASSIGN_OR_RETURN(database_, OpenDatabase(options_, now));
     ASSIGN_OR_RETURN(const pki::KeyPair ca, Resume(*database_, options_.data_folder, now));
+    NoteRevocations();
     const absl::StatusOr<pki::Authority> authority = pki::Authority::Load(ca);
     RETURN_IF_ERROR(Within(options_.data_folder + "/pki", authority.status()));
     ASSIGN_OR_RETURN(const std::vector<pki::KeyPair> identities,
@@ -146,7 +172,7 @@ class RunningServer final : public Server {
     fleet_.ca_certificate = ca.certificate;
     fleet_.join_address = JoinAddress(*listen, options_);
     fleet_.forget_hosts_after = options_.forget_hosts_after;
-    api_.emplace(*database_, fleet_, options_.clock, [this] { hub_->Nudge(); });
+    api_.emplace(*database_, fleet_, options_.clock, [this] { OnChange(); });
     AddHandlers(*api_);
     if (!options_.sign_on_file.empty()) {
       ASSIGN_OR_RETURN(signon::Settings settings, signon::ReadSettings(options_.sign_on_file));
@@ -158,7 +184,7 @@ class RunningServer final : public Server {
     const bool is_replica = !options_.database_url.empty();
     if (is_replica) {
       watch_ = sql::WatchPostgres(options_.database_url, std::string(kChangeChannel),
-                                  [this] { hub_->Nudge(); });
+                                  [this] { OnChange(); });
     }
     enrolment_.emplace(*database_, *authority, options_.certificate_lifetime, options_.clock);
 
@@ -169,8 +195,11 @@ class RunningServer final : public Server {
     ASSIGN_OR_RETURN(
         admin_, RefreshAdminContext(context_file(), FromHere(address()).ToString(), ca.certificate,
                                     is_replica ? ca.private_key : "", *api_));
+    NoteFleetHasRun(options_.data_folder);
+    revocations_.Start(Every(kBetweenRevocationChecks, [this] { NoteRevocations(); }));
     RETURN_IF_ERROR(Within("--http-listen", ListenForHttp(*http_listen, identities.front())));
-    rollouts_.emplace(*api_, *database_, fleet_, options_.clock, options_.webhook_url);
+    rollouts_.emplace(*api_, *database_, fleet_, options_.clock, options_.webhook_url,
+                      ClockIsSound(now));
     housekeeping_.Start(
         Housekeeping(*database_, {options_.keep_minutes, options_.keep_hours, options_.keep_days},
                      options_.clock));
@@ -202,9 +231,37 @@ class RunningServer final : public Server {
   sql::Database& database() override { return *database_; }
 
  private:
+  // After a jump, such as a long stop, hosts first get a moment to connect and disagree.
+  std::function<bool()> ClockIsSound(absl::Time now) {
+    absl::Time sound_from = SteadyNow();
+    database_
+        ->Read([&](sql::Connection& db) -> absl::Status {
+          ASSIGN_OR_RETURN(const TrustedTime trusted, GetTrustedTime(db));
+          if (trusted.AtMost(now) < now - TrustedTime::kSlack) sound_from += kWaitAfterClockJump;
+          return absl::OkStatus();
+        })
+        .IgnoreError();
+    return [this, sound_from] {
+      return SteadyNow() >= sound_from && hub_->counters().hosts_disputing_clock == 0;
+    };
+  }
+
+  void OnChange() {
+    hub_->Nudge();
+    revocations_.Wake(kRevocationsGather);
+  }
+
+  void NoteRevocations() {
+    const absl::Status kept = KeepRevocations(*database_, options_.data_folder, options_.clock());
+    if (std::exchange(revocations_kept_, kept.ok()) && !kept.ok()) {
+      log::Warning("revocations are not being kept against a restore: {}", Message(kept));
+    }
+  }
+
   absl::Status ListenForHttp(const http::Address& address, const pki::KeyPair& identity) {
     http::ListenerOptions options{.address = address};
     if (!http::IsLoopback(address.host)) options.tls = {identity.certificate, identity.private_key};
+    options.refuse = std::bind_front(RefuseStrangersBody, std::cref(*api_));
     http::Routes routes;
     AddApiRoutes(routes, *api_, hub_->counters());
     AddSignOnRoutes(routes, sign_on_ ? &*sign_on_ : nullptr);
@@ -221,6 +278,8 @@ class RunningServer final : public Server {
   std::optional<Api> api_;
   std::optional<signon::SignOn> sign_on_;
   std::optional<HubThread> hub_;
+  bool revocations_kept_ = true;
+  Worker revocations_;
   std::unique_ptr<Worker> watch_;
   std::optional<Enrolment> enrolment_;
   rpc::Endpoint admin_;

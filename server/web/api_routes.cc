@@ -1,5 +1,7 @@
 #include "server/web/api_routes.h"
 
+#include <cstdlib>
+
 #include "common/ledger/query.h"
 #include "common/protos/protojson.h"
 #include "common/protos/schema.h"
@@ -78,6 +80,18 @@ http::Response ApiResponse(absl::StatusOr<http::Response> handled) {
   if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
   response.headers.emplace_back("Cache-Control", "no-store");
   return response;
+}
+
+std::optional<http::Response> RefuseStrangersBody(const Api& api, const http::Request& request) {
+  constexpr uint64_t kSmallBody = 16 << 10;
+  const std::string length(request.Header("Content-Length"));
+  if (request.Header("Transfer-Encoding").empty() &&
+      std::strtoull(length.c_str(), nullptr, 10) <= kSmallBody) {
+    return std::nullopt;
+  }
+  const absl::Status caller =
+      api.Authenticate(BearerToken(request.Header("Authorization"))).status();
+  return caller.ok() ? std::nullopt : std::optional(ApiResponse(caller));
 }
 
 void AddApiRoutes(http::Routes& routes, const Api& api, const HubCounters& counters) {

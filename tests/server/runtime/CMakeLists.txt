@@ -1,2 +1,2 @@
 secateur_test(DEPS agent_storage agent_uplink common_http server_runtime tests_harness
-  tests_support_postgres)
+  tests_support_postgres tests_support_wire)
