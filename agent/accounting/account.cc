@@ -78,6 +78,10 @@ class RunningAccount final : public Account {
     return inbox_.GrantSample(requested_model, clock_());
   }
 
+  void NoteFault(std::string_view what) override {
+    log::Error("a request was relayed but not fully metered: {}", what);
+  }
+
   void Book(RequestRecord record) override {
     worker_.Wake(inbox_.Push(std::move(record)) ? absl::ZeroDuration() : kCommitInterval);
   }

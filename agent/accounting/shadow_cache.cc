@@ -20,8 +20,9 @@ struct CacheRules {
 };
 
 CacheRules RulesFor(const RequestRecord& record, const pricing::Tokens& billed) {
-  if (record.dialect == "gemini") return {true, 300, 300, 4096};
-  if (record.dialect != "chat" && record.dialect != "responses") return {false, 300, 3600, 1024};
+  const CacheStyle style = record.dialect != nullptr ? record.dialect->cache : CacheStyle::kMarked;
+  if (style == CacheStyle::kBestEffort) return {true, 300, 300, 4096};
+  if (style == CacheStyle::kMarked) return {false, 300, 3600, 1024};
   // The OpenAI models that bill writes keep them for longer.
   return {true, billed.short_write > 0 ? 1800 : 300, 12 * 3600, 1024};
 }

@@ -71,7 +71,9 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
   v1::Event& sent = add("req", action, "tool-prune", request.start);
   if (request.pin_state == PinState::kMoved) sent.set_note("moved to the current lists");
   if (request.pin_state == PinState::kAdopted && request.pruned) sent.set_note("adopted");
-  if (!request.fail_open.empty()) sent.set_note("fail-open: " + request.fail_open);
+  if (request.fail_open != FailOpen::kNone) {
+    sent.set_note(std::string("fail-open: ").append(NameOf(request.fail_open)));
+  }
   sent.set_tools_removed(request.tools_removed);
   sent.set_bytes_removed(request.bytes_removed);
   SetTiers(request.value.saved_tokens, *sent.mutable_tokens_saved());
@@ -84,7 +86,7 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
   sent.set_equivalent_projected_micros(posted.equivalent_projected_micros());
 
   for (const Resend& resend : request.resends) {
-    const bool original = resend.reason == "original";
+    const bool original = resend.body == Resent::kOriginal;
     v1::Event& retry = add("retry", original ? "pass" : "modify", "tool-prune", request.start);
     retry.set_status(resend.status);
     retry.set_note(original ? "fallback: the edit was rejected, so the original was sent"

@@ -28,7 +28,7 @@ class Timeline {
     std::string client;
     std::string endpoint;
     std::string model;
-    std::string fail_open;
+    FailOpen fail_open = FailOpen::kNone;
     std::vector<Resend> resends;
     bool subscription = false;
     bool pruned = false;

@@ -25,8 +25,9 @@ void Tally::Note(const Entry& entry, const v1::Counts& posted) {
   const RequestRecord& record = entry.record;
   ledger::Add(posted, totals_.counts);
   if (posted.unpriced_requests() > 0) ++totals_.unpriced_by_model[model_names_.Admit(entry.model)];
-  if (!record.fail_open.empty()) ++totals_.fail_open[record.fail_open];
-  for (const Resend& resend : record.resends) ++totals_.resends[resend.reason];
+  if (record.fail_open != FailOpen::kNone)
+    ++totals_.fail_open[std::string(NameOf(record.fail_open))];
+  for (const Resend& resend : record.resends) ++totals_.resends[std::string(NameOf(resend.body))];
   totals_.fallbacks += record.fallback;
   totals_.binding_rejections += record.binding_rejected;
   totals_.abandoned += record.outcome == Outcome::kAbandoned;

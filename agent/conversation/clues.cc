@@ -1,5 +1,6 @@
 #include "agent/conversation/clues.h"
 
+#include "agent/dialect/loader.h"
 #include "agent/dialect/prompt.h"
 #include "common/base/hash.h"
 
@@ -48,7 +49,10 @@ uint64_t Clues::Trail(int answers) const { return Mix(WordsUpTo(answers), tool_n
 
 uint64_t HashToolNames(const Request& request) {
   uint64_t sum = 0;
-  for (const Tool& tool : request.tools) sum += tool.deferred ? 0 : Hash(tool.name.Full());
+  for (const Tool& tool : request.tools) {
+    const rules::ToolId id = tool.name.Id();
+    if (!tool.deferred && !IsLoadTools(tool, id)) sum += Hash(id.full());
+  }
   return sum;
 }
 

@@ -47,7 +47,7 @@ class Clues {
   uint64_t tool_names_;
 };
 
-// The same for any order of the tools, and whatever deferred ones are added.
+// The same for any order of the tools, and whether or not deferred ones or our loader are added.
 uint64_t HashToolNames(const Request& request);
 
 }  // namespace secateur::agent

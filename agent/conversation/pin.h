@@ -1,10 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <vector>
 
-#include "agent/edit/frozen_lists.h"
+#include "agent/edit/edit_spec.h"
 
 namespace secateur::agent {
 
@@ -12,8 +10,8 @@ namespace secateur::agent {
 // and its forks keep the old one.
 struct Pin {
   uint64_t conversation = 0;
-  FrozenListsPtr edition;
-  std::vector<std::string> spared;
+  // Without what each request brings by itself: its references, and the loads in its history.
+  EditSpec edit;
   // See pins.proto.
   int64_t generation = 0;
   int adopted_at = 0;

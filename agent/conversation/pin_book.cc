@@ -16,6 +16,29 @@ constexpr size_t kMostMarks = 12;
 constexpr size_t kFirstNames = 1;
 constexpr size_t kMostNames = 12;
 
+void Store(const EditSpec& edit, v1::Pin& stored) {
+  stored.set_edition(edit.lists->hash);
+  stored.set_loader(edit.loader.full());
+  stored.set_loader_namespace(std::string(edit.loader.space()));
+  stored.set_loading(static_cast<int>(edit.loading));
+  stored.mutable_spared()->Assign(edit.spared.begin(), edit.spared.end());
+  stored.mutable_loaded()->Assign(edit.loaded.begin(), edit.loaded.end());
+  stored.set_loaded_all(edit.loaded_all);
+}
+
+EditSpec Stored(const v1::Pin& stored, FrozenListsPtr lists) {
+  return {
+      .lists = std::move(lists),
+      .loader = stored.has_loader()
+                    ? rules::ToolId::FromFullName(stored.loader(), stored.loader_namespace())
+                    : rules::ToolId(kLoaderName),
+      .loading = static_cast<Loading>(stored.loading()),
+      .spared = {stored.spared().begin(), stored.spared().end()},
+      .loaded = {stored.loaded().begin(), stored.loaded().end()},
+      .loaded_all = stored.loaded_all(),
+  };
+}
+
 }  // namespace
 
 std::optional<PinBook::Found> PinBook::Find(const Clues& clues, absl::Time now) const {
@@ -33,7 +56,7 @@ std::optional<PinBook::Found> PinBook::Find(const Clues& clues, absl::Time now) 
   const Clues::Names sought = clues.Sought();
   for (size_t i = 0; i < sought.names.size(); ++i) {
     std::optional<Found> found = Lookup(sought.names[i], now);
-    // Both have signatures and share none: they only opened alike.
+    // Same first message, but no thinking signature in common: a different conversation.
     if (found && i >= sought.sure && found->bound && history.signed_thinking) continue;
     if (found) return found;
   }
@@ -75,6 +98,9 @@ void PinBook::Note(int64_t id, const AcceptedTurn& accepted) {
 }
 
 void PinBook::Record(int64_t id, Entry& entry, const AcceptedTurn& accepted) {
+  if (entry.pin->cuts && (entry.bound || accepted.bound)) {
+    bound_changes_[id] = accepted.bound ? Bound{entry.pin->conversation, accepted.time} : Bound();
+  }
   entry.used = accepted.time;
   entry.bound = accepted.bound;
   for (const uint64_t key : accepted.marks) Claim(key, id, entry.marks, kFirstMarks, kMostMarks);
@@ -109,8 +135,12 @@ void PinBook::Claim(uint64_t key, int64_t id, std::vector<uint64_t>& keys, size_
 }
 
 void PinBook::Expire(absl::Time now) {
-  const std::lock_guard lock(mutex_);
-  DropIdle(now - kLifetime);
+  {
+    const std::lock_guard lock(mutex_);
+    DropIdle(now - kLifetime);
+  }
+  // Takes in the changes, also where nobody asks for the count.
+  CountBound(now);
 }
 
 void PinBook::DropIdle(absl::Time up_to) {
@@ -119,18 +149,29 @@ void PinBook::DropIdle(absl::Time up_to) {
     if (entry.used > up_to) return false;
     for (const uint64_t key : entry.marks) by_key_.erase(key);
     for (const uint64_t key : entry.names) by_key_.erase(key);
+    if (entry.bound) bound_changes_[id] = {};
     MarkChanged(id);
     return true;
   });
 }
 
-int64_t PinBook::CountBound(absl::Time since) const {
-  absl::flat_hash_set<uint64_t> conversations;
-  const std::lock_guard lock(mutex_);
-  for (const auto& [id, entry] : entries_) {
-    if (entry.bound && entry.pin->cuts && entry.used >= since) {
-      conversations.insert(entry.pin->conversation);
+int64_t PinBook::CountBound(absl::Time since) {
+  const std::lock_guard counting(counting_);
+  absl::flat_hash_map<int64_t, Bound> changes;
+  {
+    const std::lock_guard lock(mutex_);
+    changes.swap(bound_changes_);
+  }
+  for (const auto& [id, bound] : changes) {
+    if (bound.used == absl::InfinitePast()) {
+      bound_.erase(id);
+    } else {
+      bound_[id] = bound;
     }
+  }
+  absl::flat_hash_set<uint64_t> conversations;
+  for (const auto& [id, bound] : bound_) {
+    if (bound.used >= since) conversations.insert(bound.conversation);
   }
   return std::ssize(conversations);
 }
@@ -159,8 +200,7 @@ std::vector<PinBook::Change> PinBook::TakeChanges() {
     const Entry& entry = found->second;
     const Pin& pin = *entry.pin;
     stored.set_conversation(pin.conversation);
-    stored.set_edition(pin.edition->hash);
-    stored.mutable_spared()->Assign(pin.spared.begin(), pin.spared.end());
+    Store(pin.edit, stored);
     stored.set_generation(pin.generation);
     stored.set_adopted_at(pin.adopted_at);
     stored.set_examples(pin.examples);
@@ -169,7 +209,7 @@ std::vector<PinBook::Change> PinBook::TakeChanges() {
     stored.set_used_unix_seconds(absl::ToUnixSeconds(entry.used));
     stored.mutable_marks()->Assign(entry.marks.begin(), entry.marks.end());
     stored.mutable_names()->Assign(entry.names.begin(), entry.names.end());
-    changes.push_back({id, stored.SerializeAsString(), pin.edition});
+    changes.push_back({id, stored.SerializeAsString(), pin.edit.lists});
   }
   return changes;
 }
@@ -179,7 +219,7 @@ void PinBook::PutBack(std::span<const Change> changes) {
   for (const Change& change : changes) MarkChanged(change.id);
 }
 
-void PinBook::Restore(int64_t id, const v1::Pin& stored, FrozenListsPtr edition) {
+void PinBook::Restore(int64_t id, const v1::Pin& stored, FrozenListsPtr lists) {
   const std::lock_guard lock(mutex_);
   if (entries_.contains(id)) return;
   const auto unclaimed = [this](const auto& stored_keys) {
@@ -191,8 +231,7 @@ void PinBook::Restore(int64_t id, const v1::Pin& stored, FrozenListsPtr edition)
   Entry& entry = entries_[id];
   entry.pin = std::make_shared<const Pin>(Pin{
       .conversation = stored.conversation(),
-      .edition = std::move(edition),
-      .spared = {stored.spared().begin(), stored.spared().end()},
+      .edit = Stored(stored, std::move(lists)),
       .generation = stored.generation(),
       .adopted_at = stored.adopted_at(),
       .examples = stored.examples(),

@@ -21,7 +21,12 @@ class Pin;
 
 namespace secateur::agent {
 
-// Every pin of an agent, in memory, with the keys that find it. Thread-safe, and does no I/O.
+// Changing a conversation's tools rewrites its cache and can void its reasoning. So its first
+// request records the edit in force (a pin), and later requests look that up by what earlier
+// answers left in the history. A key leads to at most one pin, and a pin lasts while its
+// conversation is active.
+//
+// This holds every pin of an agent, in memory, with the keys that find it. Thread-safe; no I/O.
 class PinBook {
  public:
   static constexpr absl::Duration kLifetime = absl::Hours(30 * 24);
@@ -50,7 +55,7 @@ class PinBook {
   struct Change {
     int64_t id = 0;
     std::string stored;
-    FrozenListsPtr edition;
+    FrozenListsPtr lists;
   };
 
   explicit PinBook(size_t max_pins = kMaxPins) : max_pins_(max_pins) {}
@@ -63,7 +68,8 @@ class PinBook {
 
   void Expire(absl::Time now);
   // How many conversations were active since then that cannot leave their edit.
-  int64_t CountBound(absl::Time since) const;
+  // Requests wait for it only while it swaps one table.
+  int64_t CountBound(absl::Time since);
 
   // For a store. `wake` is called, under the book's lock, when there is something to take again.
   void OnChange(std::function<void()> wake);
@@ -71,7 +77,7 @@ class PinBook {
   // After a failed write.
   void PutBack(std::span<const Change> changes);
   // What the book has learnt meanwhile outranks it.
-  void Restore(int64_t id, const v1::Pin& stored, FrozenListsPtr edition);
+  void Restore(int64_t id, const v1::Pin& stored, FrozenListsPtr lists);
 
  private:
   struct Entry {
@@ -80,6 +86,13 @@ class PinBook {
     absl::Time used;
     std::vector<uint64_t> marks;
     std::vector<uint64_t> names;
+  };
+
+  // A pin that cannot leave its edit.
+  struct Bound {
+    uint64_t conversation = 0;
+    // The infinite past once it can, or has gone.
+    absl::Time used = absl::InfinitePast();
   };
 
   std::optional<Found> Lookup(uint64_t key, absl::Time now) const;
@@ -95,6 +108,12 @@ class PinBook {
   absl::flat_hash_set<int64_t> changed_;
   std::function<void()> wake_;
   int64_t last_id_ = 0;
+  // What `bound_` has yet to learn.
+  absl::flat_hash_map<int64_t, Bound> bound_changes_;
+
+  // Taken before `mutex_`.
+  std::mutex counting_;
+  absl::flat_hash_map<int64_t, Bound> bound_;
 };
 
 }  // namespace secateur::agent

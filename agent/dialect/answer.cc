@@ -4,12 +4,14 @@
 
 #include <absl/strings/ascii.h>
 
+#include "agent/dialect/loader.h"
 #include "common/base/hash.h"
 
 namespace secateur::agent {
 namespace {
 
 constexpr size_t kMaxLabelBytes = 256;
+constexpr size_t kMaxArgumentBytes = 16 << 10;
 constexpr int64_t kMaxTokens = 1'000'000'000;
 constexpr size_t kShortestMark = 16;
 // Google's placeholder for a missing signature, in base64.
@@ -24,8 +26,10 @@ bool LooksRandom(std::string_view id) {
 
 }  // namespace
 
-void Answer::AddCall(std::string name, json::Value call_id) {
+void Answer::AddCall(std::string name, json::Value call_id, json::Value arguments) {
   if (!name.empty() && name.size() <= kMaxLabelBytes && calls.size() < kMaxCalls) {
+    const bool loads = name.ends_with(kLoaderName) && arguments.Raw().size() <= kMaxArgumentBytes;
+    call_details.push_back({CallKey(call_id), loads ? arguments.String() : ""});
     calls.push_back(std::move(name));
   }
   SetMark(item, call_id);
@@ -50,6 +54,8 @@ uint64_t MarkKey(json::Value id) {
   const std::string_view text = id.String(scratch);
   return LooksRandom(text) && !text.starts_with(kSkipSignature) ? Hash(text) : 0;
 }
+
+uint64_t CallKey(json::Value id) { return Hash(id.String()); }
 
 void SetMark(uint64_t& key, json::Value id) {
   if (const uint64_t made = MarkKey(id); made != 0) key = made;

@@ -17,6 +17,12 @@ struct Answer {
   std::string model;
   std::optional<pricing::Usage> usage;
   std::vector<std::string> calls;
+  // For each call, CallKey of its id, and its arguments if they came whole and it is to a loader.
+  struct CallDetail {
+    uint64_t key = 0;
+    std::string arguments;
+  };
+  std::vector<CallDetail> call_details;
   // It reported an error after its 200.
   bool failed = false;
   // Its last event has come.
@@ -30,7 +36,7 @@ struct Answer {
   // Tells the parts of a stream that are sent more than once from new ones.
   std::vector<uint64_t> seen;
 
-  void AddCall(std::string name, json::Value call_id);
+  void AddCall(std::string name, json::Value call_id, json::Value arguments = {});
   void SetModel(json::Value name);
   // The usage, with at least one pass.
   pricing::Usage& Usage();
@@ -41,6 +47,9 @@ struct Answer {
 // What a signature or id is remembered by. 0 for one that other conversations may have too, such as
 // "call_1".
 uint64_t MarkKey(json::Value id);
+
+// What a call and its result are matched by.
+uint64_t CallKey(json::Value id);
 
 // Overwrites `key` if `id` makes a mark.
 void SetMark(uint64_t& key, json::Value id);

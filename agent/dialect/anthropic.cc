@@ -1,6 +1,5 @@
 // Anthropic Messages, also as Vertex and Bedrock's InvokeModel carry it.
 #include <algorithm>
-#include <charconv>
 
 #include "agent/dialect/dialect.h"
 
@@ -15,27 +14,36 @@ bool TypeStartsWith(Value type, std::string_view prefix) {
   return type.IsString() && type.Raw().substr(1).starts_with(prefix);
 }
 
+// web_fetch may say whose results its addresses can come from.
+void ReadUrlSources(Value sources, Request& request) {
+  for (const Value source : sources.Members()) {
+    for (const Value tool : source["tools"].Elements()) request.required.push_back({tool["name"]});
+  }
+}
+
 void ReadTools(Value root, Request& request) {
   const size_t container = request.AddToolArray(root, "tools", Request::kRoot);
-  const Value tools = request.containers[container].value;
-  if (tools) request.tool_arrays.push_back(tools);
   bool called_from_code = false;
-  for (const Value entry : tools.Elements()) {
+  for (const Value entry : request.ToolsIn(container)) {
     const Value type = entry["type"];
     const Value name = entry.Only("name");
     request.tools.push_back({
         .entry = entry,
+        .declaration = entry,
         .container = container,
         .name = {name ? name : type},
         .built_in = type.IsSet() && !type.Is("custom"),
         .deferred = entry["defer_loading"].IsTrue(),
-        .fixed = !name.IsString() || name.Is("ToolSearch") || name.Is("DeferredToolPlaceholder") ||
-                 TypeStartsWith(type, "tool_search_tool"),
+        .fixed = !name.IsString() || TypeStartsWith(type, "tool_search_tool"),
+        .called_from_code = entry["allowed_callers"].IsArray(),
         .constrained = entry["strict"].IsTrue(),
     });
+    const Tool& tool = request.tools.back();
     // The provider refuses a request whose tools are all deferred.
-    request.needs_a_tool |= request.tools.back().deferred;
-    called_from_code |= entry["allowed_callers"].IsArray();
+    request.needs_a_tool |= tool.deferred;
+    called_from_code |= tool.called_from_code;
+    if (tool.built_in) ReadUrlSources(entry["url_sources"], request);
+    if (TypeStartsWith(type, "wait_")) request.required_later.push_back(tool.name);
     request.NoteBreakpoint(entry["cache_control"]);
   }
   if (!called_from_code) return;
@@ -48,8 +56,9 @@ void ReadChoice(Value root, Request& request) {
   const Value choice = request.Field(root, "tool_choice");
   request.AddDependent(choice);
   const Value type = choice["type"];
+  request.needs_a_tool |= type.Is("any");
   if (type.Is("tool") && choice["name"].IsString()) {
-    request.required.push_back({choice["name"]});
+    request.chosen.push_back({choice["name"]});
   } else if (choice.IsSet() && !type.Is("auto") && !type.Is("any") && !type.Is("none")) {
     request.unknown_choice = true;
   }
@@ -61,15 +70,41 @@ void ReadReferences(Value blocks, Request& request) {
   }
 }
 
+// A `tool_addition` or `tool_removal`.
+void ReadToolChange(Value change, Request& request) {
+  const Value tool = change["tool"];
+  if (tool["type"].Is("tool_reference")) request.referenced.push_back({tool["name"]});
+  ReadUrlSources(tool["definition"]["url_sources"], request);
+}
+
+void ReadResult(Value result, Request& request) {
+  request.history.AddResult(result);
+  ReadReferences(result["content"], request);
+  // A call that is still running needs the wait tool.
+  if (!request.required_later.empty() && result["status"].Is("running")) {
+    request.required.push_back(request.required_later.front());
+  }
+}
+
+// Talking to its vendor, Claude Code opens `system` with a line that has a checksum of the body.
+bool HasChecksum(Value system) {
+  for (const Value block : system.Elements()) {
+    const std::string_view text = block["text"].Raw();
+    return text.starts_with("\"x-anthropic-billing-header:") &&
+           text.find(" cch=") != std::string_view::npos;
+  }
+  return false;
+}
+
 void ReadBlock(Value block, Request& request) {
   History& history = request.history;
   const Value type = block["type"];
   if (!request.breakpoint) request.NoteBreakpoint(block["cache_control"]);
   if (type.Is("text")) return;
   if (type.Is("tool_result")) {
-    ReadReferences(block["content"], request);
+    ReadResult(block, request);
   } else if (type.Is("tool_use") || type.Is("server_tool_use")) {
-    history.calls.push_back({block["name"]});
+    history.AddCall({block["name"]}, block);
     history.AddMark(block["id"]);
   } else if (type.Is("thinking")) {
     history.AddSignature(block["signature"]);
@@ -77,8 +112,10 @@ void ReadBlock(Value block, Request& request) {
     history.AddSignature(block["data"]);
   } else if (type.Is("tool_search_tool_result")) {
     ReadReferences(block["content"]["tool_references"], request);
-  } else if (block["tool"]["type"].Is("tool_reference")) {
-    request.referenced.push_back({block["tool"]["name"]});
+  } else if (type.Is("compaction")) {
+    for (const Value change : block["tool_changes"].Elements()) ReadToolChange(change, request);
+  } else {
+    ReadToolChange(block, request);
   }
 }
 
@@ -94,6 +131,7 @@ void ReadRequest(Value root, Request& request) {
   const Value system = root["system"];
   const Value messages = request.Field(root, "messages");
   request.prompt = {system, messages};
+  request.attested = HasChecksum(system);
   for (const Value block : system.Elements()) request.NoteBreakpoint(block["cache_control"]);
   History& history = request.history;
   for (const Value message : messages.Elements()) {
@@ -198,6 +236,10 @@ void ReadAnswer(Value part, Answer& answer) {
   }
 }
 
+constexpr CallKeys kCallKeys = {.arguments = "input", .id = "id", .result_id = "tool_use_id"};
+constexpr std::string_view kToolShape =
+    R"({{"name":{name},"description":{description},"input_schema":{schema}}})";
+
 constexpr std::string_view kTelling[] = {"_tokens\"", "tool_use\"", "signature\"",
                                          "redacted_thinking\"", "\"error\""};
 
@@ -206,6 +248,10 @@ constexpr std::string_view kTelling[] = {"_tokens\"", "tool_use\"", "signature\"
 const Dialect kAnthropic = {
     .name = "anthropic",
     .read_request = ReadRequest,
+    .call_keys = kCallKeys,
+    .tool_shape = kToolShape,
+    .loading = Loading::kByReference,
+    .signs_tools = true,
     .read_answer = ReadAnswer,
     .telling = kTelling,
     .error_shape = R"({{"type":"error","error":{{"type":"{kind}","message":{message}}}}})",
@@ -216,28 +262,13 @@ const Dialect kAnthropic = {
 const Dialect kBedrockAnthropic = {
     .name = "anthropic",
     .read_request = ReadRequest,
+    .call_keys = kCallKeys,
+    .tool_shape = kToolShape,
+    .loading = Loading::kByReference,
+    .signs_tools = true,
     .read_answer = ReadAnswer,
     .telling = kTelling,
     .error_shape = kBedrockErrorShape,
 };
-
-// Binding came with version 5.1. A version is "4-5" or "4.5"; a date after it has eight digits.
-bool BindsThinking(std::string_view model) {
-  const size_t claude = model.find("claude-");
-  const size_t digit = model.find_first_of("0123456789", claude);
-  if (digit == std::string_view::npos) return true;
-  int major = 0;
-  int minor = 0;
-  const char* rest = std::from_chars(model.begin() + digit, model.end(), major).ptr;
-  if (rest != model.end() && (*rest == '-' || *rest == '.')) {
-    std::from_chars(rest + 1, model.end(), minor);
-  }
-  return major > 5 || (major == 5 && minor > 0 && minor < 100);
-}
-
-bool IsBindingRejection(std::string_view error_body) {
-  return error_body.find("The block is bound to a different conversation") !=
-         std::string_view::npos;
-}
 
 }  // namespace secateur::agent

@@ -16,6 +16,8 @@ struct Caller {
   bool subscription = false;
   // An AWS signature covers the body.
   bool signs_body = false;
+  // See Request::attested.
+  bool attested = false;
 };
 
 Caller ReadCaller(std::span<const Header> headers);

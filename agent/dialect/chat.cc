@@ -16,13 +16,12 @@ Value Declaration(Value entry) {
 
 void ReadTools(Value root, std::string_view key, Family family, Request& request) {
   const size_t container = request.AddToolArray(root, key, Request::kRoot);
-  const Value tools = request.containers[container].value;
-  if (tools) request.tool_arrays.push_back(tools);
-  for (const Value entry : tools.Elements()) {
+  for (const Value entry : request.ToolsIn(container)) {
     const Value declaration = family == Family::kMain ? Declaration(entry) : entry;
     const Value name = declaration.Only("name");
     request.tools.push_back({
         .entry = entry,
+        .declaration = declaration,
         .container = container,
         .name = {name ? name : entry["type"]},
         .family = family,
@@ -37,13 +36,14 @@ void ReadTools(Value root, std::string_view key, Family family, Request& request
 
 void Require(Value name, Request& request) {
   request.unknown_choice |= !name.IsString();
-  request.required.push_back({name});
+  request.chosen.push_back({name});
 }
 
 void ReadChoice(Value root, Request& request) {
   const Value choice = request.Field(root, "tool_choice");
   request.AddDependent(choice);
   request.AddDependent(request.Field(root, "parallel_tool_calls"));
+  request.needs_a_tool |= choice.Is("required");
   if (const Value allowed = choice["allowed_tools"]["tools"]; allowed.IsArray()) {
     for (const Value tool : allowed.Elements()) Require(Declaration(tool)["name"], request);
   } else if (choice.IsSet() && !choice.Is("auto") && !choice.Is("none") && !choice.Is("required")) {
@@ -64,10 +64,12 @@ void ReadOwnMessage(Value message, History& history) {
     for (const Value block : message[key].Elements()) history.AddSignature(block["signature"]);
   }
   for (const Value call : message["tool_calls"].Elements()) {
-    history.calls.push_back({Declaration(call)["name"]});
+    history.AddCall({Declaration(call)["name"]}, Declaration(call));
     history.AddMark(call["id"]);
   }
-  if (const Value name = message["function_call"]["name"]) history.calls.push_back({name});
+  if (const Value call = message["function_call"]; call["name"]) {
+    history.AddCall({call["name"]}, call);
+  }
 }
 
 void ReadRequest(Value root, Request& request) {
@@ -125,6 +127,10 @@ constexpr std::string_view kTelling[] = {"prompt_tokens\"", "\"name\"", "\"error
 const Dialect kChat = {
     .name = "chat",
     .read_request = ReadRequest,
+    .call_keys = {.arguments = "arguments"},
+    .tool_shape = R"({{"name":{name},"description":{description},"parameters":{schema}}})",
+    .tool_wrapper = R"({{"type":"function","function":{}}})",
+    .cache = CacheStyle::kAutomatic,
     .read_answer = ReadAnswer,
     .telling = kTelling,
     .error_shape = kOpenAiErrorShape,

@@ -11,9 +11,7 @@ using json::Value;
 void ReadTools(Value config, Request& request) {
   // Without tools the whole of toolConfig goes, the choice with it.
   const size_t container = request.AddToolArray(config, "tools", Request::kRoot, config);
-  const Value tools = request.containers[container].value;
-  if (tools) request.tool_arrays.push_back(tools);
-  for (const Value entry : tools.Elements()) {
+  for (const Value entry : request.ToolsIn(container)) {
     if (const Value point = entry["cachePoint"]) {
       request.cache_points.push_back({entry, container, request.tools.size()});
       request.NoteBreakpoint(point);
@@ -23,6 +21,7 @@ void ReadTools(Value config, Request& request) {
     const Value name = (spec ? spec : entry.Only("systemTool")).Only("name");
     request.tools.push_back({
         .entry = entry,
+        .declaration = spec,
         .container = container,
         .name = {name},
         .built_in = !spec,
@@ -32,8 +31,9 @@ void ReadTools(Value config, Request& request) {
   }
 
   const Value choice = request.Field(config, "toolChoice");
+  request.needs_a_tool |= choice["any"].IsSet();
   if (const Value forced = choice["tool"]["name"]; forced.IsString()) {
-    request.required.push_back({forced});
+    request.chosen.push_back({forced});
   } else if (choice.IsSet() && !choice["auto"] && !choice["any"]) {
     request.unknown_choice = true;
   }
@@ -50,7 +50,7 @@ void ReadBlock(Value block, Request& request) {
   for (const Value member : block.Members()) {
     const Value kind = member.Key();
     if (kind.Is("toolUse")) {
-      history.calls.push_back({member["name"]});
+      history.AddCall({member["name"]}, member);
       history.AddMark(member["toolUseId"]);
     } else if (kind.Is("reasoningContent")) {
       history.AddSignature(SignatureOf(member));
@@ -119,6 +119,11 @@ constexpr std::string_view kTelling[] = {"inputTokens\"", "toolUseId\"", "signat
 const Dialect kConverse = {
     .name = "converse",
     .read_request = ReadRequest,
+    .call_keys = {.arguments = "input"},
+    .tool_shape = R"({{"name":{name},"description":{description},)"
+                  R"("inputSchema":{{"json":{schema}}}}})",
+    .tool_wrapper = R"({{"toolSpec":{}}})",
+    .signs_tools = true,
     .read_answer = ReadAnswer,
     .telling = kTelling,
     .error_shape = kBedrockErrorShape,

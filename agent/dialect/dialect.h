@@ -5,15 +5,45 @@
 #include <string_view>
 
 #include "agent/dialect/answer.h"
+#include "agent/dialect/loader.h"
 #include "agent/dialect/request.h"
 
 namespace secateur::agent {
 
-// All that we know of one API's bodies.
+enum class CacheStyle : uint8_t {
+  // Only up to the breakpoints that a request marks.
+  kMarked,
+  // Unasked, by published rules that differ by model.
+  kAutomatic,
+  // Unasked, with no promise of a hit.
+  kBestEffort,
+};
+
+// Where a history's calls and results keep what a load is read from.
+struct CallKeys {
+  std::string_view arguments;
+  // A call's id, in the call and in its result. Only for the APIs that have History::results.
+  std::string_view id;
+  std::string_view result_id;
+};
+
+// All that we know of one API's bodies. What differs between APIs is a member here: code elsewhere
+// does not ask which API it has.
 struct Dialect {
+  // As users see it.
   std::string_view name;
   // `request` has been Reset to `root`.
   void (*read_request)(json::Value root, Request& request);
+  CallKeys call_keys;
+  // Formats for a tool of ours: its declaration, with JSON for {name}, {description} and {schema},
+  // and what a tool of the main family has around that.
+  std::string_view tool_shape;
+  std::string_view tool_wrapper = "{}";
+  // The best way of loading a deferred tool that the API has, for the models that take it.
+  Loading loading = Loading::kByRestoring;
+  // An answer's thinking signature may cover the tools.
+  bool signs_tools = false;
+  CacheStyle cache = CacheStyle::kMarked;
   // Takes a whole response, or each event of a stream in turn.
   void (*read_answer)(json::Value part, Answer& answer);
   // An event with none of these in its text need not be read. Each ends with a bare quote, so
@@ -42,12 +72,5 @@ std::string ErrorBody(const Dialect& dialect, int status, std::string_view messa
 // Reads a Chat or Responses `usage`, whose prompt count includes what was cached.
 void ReadOpenAiUsage(json::Value prompt_tokens, json::Value details, json::Value output_tokens,
                      Answer& answer);
-
-// Whether the model checks that thinking is replayed with the tools that it was made with. True
-// for any name that is not known to be an older Claude's.
-bool BindsThinking(std::string_view model);
-
-// Whether an error is the provider's refusal of such thinking.
-bool IsBindingRejection(std::string_view error_body);
 
 }  // namespace secateur::agent

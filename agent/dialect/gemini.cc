@@ -23,9 +23,11 @@ void ReadDeclarations(Value declarations, size_t parent, Request& request) {
   request.unreadable_tools |= declarations.IsSet() && !declarations.IsArray();
   const size_t container = request.AddContainer(declarations, declarations, parent);
   for (const Value entry : declarations.Elements()) {
+    if (request.front == Request::kRoot) request.front = container;
     const Value name = entry.Only("name");
     request.tools.push_back({
         .entry = entry,
+        .declaration = entry,
         .container = container,
         .name = {name},
         .fixed = !name.IsString(),
@@ -62,9 +64,10 @@ void ReadChoice(Value root, Request& request) {
   const Value calling =
       EitherField(config, "functionCallingConfig", "function_calling_config", request);
   request.AddDependent(calling, request.AddContainer(config, config, Request::kRoot));
+  request.needs_a_tool |= calling["mode"].Is("ANY") || calling["mode"].Is("any");
   const Value allowed = Either(calling, "allowedFunctionNames", "allowed_function_names");
   request.unknown_choice |= allowed.IsSet() && !allowed.IsArray();
-  for (const Value name : allowed.Elements()) request.required.push_back({name});
+  for (const Value name : allowed.Elements()) request.chosen.push_back({name});
 }
 
 void ReadRequest(Value root, Request& request) {
@@ -86,7 +89,7 @@ void ReadRequest(Value root, Request& request) {
       // Nothing suggests that these signatures cover the tools.
       history.AddMark(Either(part, "thoughtSignature", "thought_signature"));
       if (const Value call = Either(part, "functionCall", "function_call")) {
-        history.calls.push_back({call["name"]});
+        history.AddCall({call["name"]}, call);
         history.AddMark(call["id"]);
       }
     }
@@ -130,6 +133,9 @@ constexpr std::string_view kTelling[] = {"promptTokenCount\"", "functionCall\"",
 const Dialect kGemini = {
     .name = "gemini",
     .read_request = ReadRequest,
+    .call_keys = {.arguments = "args"},
+    .tool_shape = R"({{"name":{name},"description":{description},"parameters":{schema}}})",
+    .cache = CacheStyle::kBestEffort,
     .read_answer = ReadAnswer,
     .telling = kTelling,
     .error_shape = R"({{"error":{{"code":{status},"message":{message},"status":"{kind}"}}}})",

@@ -37,6 +37,7 @@ void Request::Reset(json::Value root) {
   reuse(history.said, fresh.history.said);
   reuse(history.marks, fresh.history.marks);
   reuse(history.calls, fresh.history.calls);
+  reuse(history.results, fresh.history.results);
   *this = std::move(fresh);
   containers.push_back({.value = root});
 }
@@ -57,6 +58,13 @@ size_t Request::AddToolArray(json::Value object, std::string_view key, size_t pa
   const json::Value array = Field(object, key);
   unreadable_tools |= array.IsSet() && !array.IsArray();
   return AddContainer(array.IsArray() ? array : json::Value(), holder ? holder : array, parent);
+}
+
+json::Value::Range Request::ToolsIn(size_t container) {
+  const json::Value array = containers[container].value;
+  if (array) tool_arrays.push_back(array);
+  if (front == kRoot && !array.Elements().empty()) front = container;
+  return array.Elements();
 }
 
 void Request::AddDependent(json::Value item, size_t container, Family family) {

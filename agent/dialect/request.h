@@ -35,6 +35,8 @@ enum class Family : uint8_t { kMain, kOther };
 struct Tool {
   // The item that goes if the tool does.
   json::Value entry;
+  // The object that holds its description.
+  json::Value declaration;
   size_t container = 0;
   Name name;
   Family family = Family::kMain;
@@ -43,6 +45,8 @@ struct Tool {
   bool deferred = false;
   // Never removed: it has no name, or other parts of the request lean on it.
   bool fixed = false;
+  // Code that the model writes may call it, and code cannot load a tool.
+  bool called_from_code = false;
   // The provider does or might hold the model's output to its schema.
   bool constrained = false;
 };
@@ -74,6 +78,20 @@ struct Said {
   int answers = 0;
 };
 
+struct ToolCall {
+  Name name;
+  // The object that holds its arguments and id; see CallKeys.
+  json::Value item;
+  // Which answer made it, counting from 1.
+  int answers = 0;
+};
+
+struct ToolResult {
+  json::Value item;
+  // How many answers had begun by then.
+  int answers = 0;
+};
+
 struct History {
   int answers = 0;
   // Earlier turns are on the provider's side, or this repeats an earlier request.
@@ -83,12 +101,16 @@ struct History {
   std::vector<Said> said;
   // Oldest first.
   std::vector<Mark> marks;
-  std::vector<Name> calls;
+  std::vector<ToolCall> calls;
+  // Only in the APIs whose loads leave the tool array alone.
+  std::vector<ToolResult> results;
   bool in_answer = false;
 
   void AddUser(json::Value content);
   // Consecutive items of the model's count as one answer.
   void AddAnswer(json::Value content);
+  void AddCall(Name name, json::Value item) { calls.push_back({name, item, answers}); }
+  void AddResult(json::Value item) { results.push_back({item, answers}); }
   void AddMark(json::Value id);
   void AddSignature(json::Value signature);
 };
@@ -107,15 +129,24 @@ struct Request {
   std::vector<Tool> tools;
   // The arrays that hold all of the tools.
   std::vector<json::Value> tool_arrays;
+  // The container at whose front a tool of ours would go; kRoot if there is none.
+  size_t front = kRoot;
   std::vector<Dependent> dependents;
   std::vector<CachePoint> cache_points;
 
-  // Tools that must stay as they are declared: forced, allow-listed or named by the history.
+  // Tools that `tool_choice` forces or allows.
+  std::vector<Name> chosen;
+  // Tools that other parts of the request name, and that must stay as they are declared.
   std::vector<Name> required;
+  // Tools that a later turn may require, and that could not be brought back by then.
+  std::vector<Name> required_later;
   // Tools that must be declared, but may be deferred.
   std::vector<Name> referenced;
   // At least one tool that is not deferred must stay.
   bool needs_a_tool = false;
+
+  // It bears a mark by which the vendor may tell that its own client wrote these very bytes.
+  bool attested = false;
 
   // Each forbids an edit.
   bool duplicate_keys = false;
@@ -138,6 +169,8 @@ struct Request {
   // the member itself). Its container is missing if there is no such array.
   size_t AddToolArray(json::Value object, std::string_view key, size_t parent,
                       json::Value holder = {});
+  // The elements of a container that AddToolArray made, which is noted among `tool_arrays`.
+  json::Value::Range ToolsIn(size_t container);
   void AddDependent(json::Value item, size_t container = kRoot, Family family = Family::kMain);
   void NoteBreakpoint(json::Value marker);
 };

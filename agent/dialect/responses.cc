@@ -24,21 +24,21 @@ void AddTool(Value entry, size_t container, Value space, Request& request) {
   const Value name = OwnName(entry);
   request.tools.push_back({
       .entry = entry,
+      .declaration = entry,
       .container = container,
       .name = {name, space["name"]},
       .built_in = !IsDeclared(type),
       .deferred = entry["defer_loading"].IsTrue() || space["defer_loading"].IsTrue(),
       .fixed = !name.IsString() || type.Is("tool_search") || type.Is("namespace") ||
                type.Is("programmatic_tool_calling"),
+      .called_from_code = entry["allowed_callers"].IsArray(),
       // Without `strict`, the provider tries it.
       .constrained = entry["strict"].Raw() != "false",
   });
 }
 
 void ReadTools(size_t container, Request& request) {
-  const Value tools = request.containers[container].value;
-  if (tools) request.tool_arrays.push_back(tools);
-  for (const Value entry : tools.Elements()) {
+  for (const Value entry : request.ToolsIn(container)) {
     if (!entry["type"].Is("namespace")) {
       AddTool(entry, container, {}, request);
       continue;
@@ -51,13 +51,14 @@ void ReadTools(size_t container, Request& request) {
 void Require(Value choice, Request& request) {
   const Value name = choice["type"].Is("namespace") ? Value() : OwnName(choice);
   request.unknown_choice |= !name.IsString();
-  request.required.push_back({name, choice["namespace"]});
+  request.chosen.push_back({name, choice["namespace"]});
 }
 
 void ReadChoice(Value root, Request& request) {
   const Value choice = request.Field(root, "tool_choice");
   request.AddDependent(choice);
   request.AddDependent(request.Field(root, "parallel_tool_calls"));
+  request.needs_a_tool |= choice.Is("required");
   if (choice["type"].Is("allowed_tools")) {
     request.unknown_choice |= !choice["tools"].IsArray();
     for (const Value tool : choice["tools"].Elements()) Require(tool, request);
@@ -90,17 +91,26 @@ void ReadCall(Value call, Request& request) {
       if (tool.built_in && tool.name.own.String().append(kCallSuffix) == type) callee = tool.name;
     }
   }
-  request.history.calls.push_back(callee);
+  request.history.AddCall(callee, call);
 }
 
-// What the update removes or replaces must have been declared.
+void RequireReferenced(Value reference, Request& request) {
+  if (!reference["type"].Is("namespace")) {
+    request.required.push_back({OwnName(reference), reference["namespace"]});
+    return;
+  }
+  for (const Tool& tool : request.tools) {
+    if (tool.name.space.Raw() == reference["name"].Raw()) request.required.push_back(tool.name);
+  }
+}
+
+// What an update refers to must have been declared. The definitions that it brings are left alone.
 void ReadUpdate(Value update, Request& request) {
-  for (const std::string_view key : {"remove", "replace"}) {
-    for (const Value tool : update["tools"][key].Elements()) {
-      request.required.push_back({tool.IsString() ? tool
-                                  : tool["name"]  ? tool["name"]
-                                                  : OwnName(tool),
-                                  tool["namespace"]});
+  const Value tools = update["tools"];
+  for (const Value reference : tools["remove"].Elements()) RequireReferenced(reference, request);
+  for (const std::string_view key : {"add", "replace"}) {
+    for (const Value entry : tools[key].Elements()) {
+      if (const Value reference = entry["reference"]) RequireReferenced(reference, request);
     }
   }
 }
@@ -122,6 +132,7 @@ void ReadItem(Value item, size_t input_container, Request& request) {
     if (IsCall(type)) ReadCall(item, request);
   } else {
     history.in_answer = false;
+    if (item["call_id"].IsString()) history.AddResult(item);
   }
 }
 
@@ -154,7 +165,7 @@ void ReadOutput(Value item, Answer& answer) {
   const Name callee = Callee(item);
   std::string name = callee.Full();
   if (callee.own == type) name.resize(name.size() - kCallSuffix.size());
-  answer.AddCall(std::move(name), MarkOf(item));
+  answer.AddCall(std::move(name), MarkOf(item), item["arguments"]);
 }
 
 void ReadResponse(Value response, Answer& answer) {
@@ -198,6 +209,11 @@ constexpr std::string_view kTelling[] = {"input_tokens\"", "output_item.done\"",
 const Dialect kResponses = {
     .name = "responses",
     .read_request = ReadRequest,
+    .call_keys = {.arguments = "arguments", .id = "call_id", .result_id = "call_id"},
+    .tool_shape = R"({{"type":"function","name":{name},"description":{description},)"
+                  R"("strict":false,"parameters":{schema}}})",
+    .loading = Loading::kByInsertion,
+    .cache = CacheStyle::kAutomatic,
     .read_answer = ReadAnswer,
     .telling = kTelling,
     .error_shape = kOpenAiErrorShape,

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "agent/dialect/dialect.h"
 #include "agent/edit/plan.h"
+#include "agent/exchange/fail_open.h"
 #include "common/json/edits.h"
 #include "common/json/scratch.h"
 
@@ -24,9 +26,8 @@ class ParsedBody {
   const Dialect& dialect() const { return *dialect_; }
   const Request& request() const { return request_; }
 
-  // Why it cannot be edited whatever the plan: "too_complex", "malformed_json", "duplicate_keys" or
-  // "unreadable_tools". Empty if it can.
-  std::string_view Flaw() const;
+  // Why it cannot be edited whatever the plan, if it cannot.
+  FailOpen Flaw() const;
 
  private:
   std::string_view text_;
@@ -36,22 +37,20 @@ class ParsedBody {
   Request request_;
 };
 
-// A `tool_choice` of a form that we do not know may name any tool.
-inline constexpr std::string_view kUnknownChoice = "unknown_tool_choice";
-
 // An edited body, as pieces of the original and of `edits`.
 struct Edited {
   json::Edits edits;
   // Empty if the original is to be sent.
   std::vector<std::string_view> pieces;
   size_t size = 0;
-  // "did_not_shrink" or "did_not_verify", if that is why there are no pieces.
-  std::string_view failure;
+  // If that is why there are no pieces.
+  FailOpen failure = FailOpen::kNone;
 };
 
 // Carries out a plan, and checks the result by reading it again. `proven` says that this plan has
 // passed that check on these same tools, so that only edits outside them need it. The result
 // borrows from the body's text and from `plan`.
-Edited Edit(const ParsedBody& body, const Plan& plan, bool proven = false);
+Edited Edit(const ParsedBody& body, const Plan& plan, std::span<const Load> loads = {},
+            bool proven = false);
 
 }  // namespace secateur::agent

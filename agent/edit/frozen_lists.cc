@@ -1,10 +1,13 @@
 #include "agent/edit/frozen_lists.h"
 
 #include "common/base/hash.h"
+#include "common/schema/compact.h"
 
 namespace secateur::agent {
 
-FrozenListsPtr Freeze(v1::ListSet lists) { return Freeze(std::move(lists), 1); }
+FrozenListsPtr Freeze(v1::ListSet lists) {
+  return Freeze(std::move(lists), schema::kCompactVersion);
+}
 
 FrozenListsPtr Freeze(v1::ListSet lists, int rewrite_version) {
   const uint64_t hash =

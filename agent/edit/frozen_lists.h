@@ -7,10 +7,9 @@
 
 namespace secateur::agent {
 
-// The lists that have a say in a conversation, frozen. With the same tools and the same needs it
-// gives the same bytes in every release.
+// A copy of the lists that have a say in a conversation, which outlasts any change to them.
 struct FrozenLists {
-  // Equal for equal editions.
+  // Equal for equal lists.
   uint64_t hash = 0;
   v1::ListSet lists;
   // Of the schema rewrites.
@@ -21,7 +20,7 @@ struct FrozenLists {
 
 using FrozenListsPtr = std::shared_ptr<const FrozenLists>;
 
-// With this release's rewrites, or those of a stored edition.
+// With this release's rewrites, or those that stored lists name.
 FrozenListsPtr Freeze(v1::ListSet lists);
 FrozenListsPtr Freeze(v1::ListSet lists, int rewrite_version);
 

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "agent/dialect/request.h"
+#include "agent/dialect/dialect.h"
 #include "agent/edit/cut.h"
-#include "agent/edit/frozen_lists.h"
+#include "agent/edit/edit_spec.h"
 
 namespace secateur::agent {
 
@@ -16,37 +16,46 @@ namespace secateur::agent {
 uint64_t HashTools(const Request& request);
 std::vector<OfferedTool> OfferedTools(const Request& request);
 
-// What a request and its conversation need, whatever the lists say. Names are sorted and distinct.
-struct RequiredTools {
-  // Stay as they are.
-  std::vector<std::string> spared;
-  // Stay, but deferred: that does not change the prompt that earlier turns had.
-  std::vector<std::string> referenced;
-  bool needs_a_tool = false;
-
-  void Spare(std::span<const Name> names);
-  uint64_t Hash() const;
+// What becomes of a tool's entry in its array.
+enum class Placement : uint8_t {
+  // It stays, in the prompt unless the client has deferred it.
+  kStays,
+  // It stays with `defer_loading`, which takes it out of the prompt.
+  kHidden,
+  kGoes,
 };
 
-// What the request itself needs, beside the tools that its conversation has `spared`.
-RequiredTools RequiredBy(const Request& request, std::vector<std::string> spared = {});
-
-enum class Action : uint8_t { kKeep, kRemove, kDefer, kCompact };
-
-// Whether the tool is among those that open the prompt, once `action` is taken.
-inline bool InPrompt(const Tool& tool, Action action) {
-  return !tool.deferred && (action == Action::kKeep || action == Action::kCompact);
+// Whether the tool is among those that open the prompt.
+inline bool InPrompt(const Tool& tool, Placement placement) {
+  return !tool.deferred && placement == Placement::kStays;
 }
 
+// What to do to one set of tools. It holds no pointer into a request, so it serves every request
+// that has the same tools and the same spec.
 struct Plan {
   // One for each of the request's tools.
-  std::vector<Action> actions;
-  // Null if every tool is kept as it is.
+  std::vector<Placement> placements;
+  // By tool, the entries that are sent in another form.
+  std::map<size_t, std::string> rewritten;
+  // Our loader's entry, which goes before all others; empty if there is none.
+  std::string loader;
+  Loading loading = Loading::kNone;
+  // The tools that a load may name, by each of their names.
+  std::map<std::string, size_t, std::less<>> deferred;
+
+  // For the accounts. Null unless a list takes something.
   std::shared_ptr<const Cut> cut;
-  // The tools that only a demand kept, sorted.
-  std::vector<std::string> spared;
+  // Equal for plans that show the model the same tools, and 0 if the body stays as it is.
+  uint64_t effect = 0;
+  // The tools that a list would have taken, had they not been needed.
+  NameSet spared;
+  // A list asks to defer tools, but the spec has no way to load them.
+  bool could_defer = false;
 };
 
-Plan Decide(const Request& request, const FrozenLists& edition, const RequiredTools& needs);
+Plan Decide(const Request& request, const Dialect& dialect, const EditSpec& spec);
+
+// The deferred tools that a load names, each once.
+std::vector<size_t> ToolsLoadedBy(const Load& load, const Plan& plan);
 
 }  // namespace secateur::agent

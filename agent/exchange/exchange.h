@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/exchange/fail_open.h"
 #include "agent/exchange/head.h"
 
 // What the proxy, which knows HTTP, asks of the pipeline, which knows LLM requests.
@@ -32,14 +33,15 @@ class Exchange {
   // `body` lasts until OnResponseHead or OnEnd. Takes time in proportion to its size, and may be
   // called on another thread than the rest.
   virtual Outgoing OnRequest(std::string_view body) = 0;
-  // In place of OnRequest, for a body that passes unread. `reason` is a short constant such as
-  // "too_large".
-  virtual void OnRequestUnread(std::string_view reason) = 0;
+  // In place of OnRequest, for a body that passes unread.
+  virtual void OnRequestUnread(FailOpen reason) = 0;
 
   // Whether an answer with this status should be held back and shown to OnRejection.
   virtual bool MayResend(int status) const = 0;
   // What to send in the rejected request's place, or nullopt to relay the rejection.
   virtual std::optional<Outgoing> OnRejection(int status, std::string_view answer) = 0;
+  // After nullopt: if not empty, the client gets a 400 with this message in the rejection's place.
+  virtual std::string_view Explanation() const { return {}; }
 
   // The answer that the client gets. Returns whether OnResponseData is wanted.
   virtual bool OnResponseHead(const ResponseHead& head) = 0;

@@ -1,7 +1,7 @@
 #include "agent/pipeline/pipeline.h"
 
 #include "agent/dialect/api_path.h"
-#include "agent/pipeline/turn.h"
+#include "agent/pipeline/model_call.h"
 
 namespace secateur::agent {
 
@@ -23,10 +23,12 @@ std::shared_ptr<const Rulebook> Pipeline::rulebook() const {
 
 std::unique_ptr<Exchange> Pipeline::Begin(const RequestHead& head) {
   if (head.method != "POST") return nullptr;
-  const ApiPath route = ApiPathOf(head.path);
+  ApiPath path = ApiPathOf(head.path);
   std::shared_ptr<const Rulebook> rules = rulebook();
-  if (route.dialect == nullptr && !rules->NamesPath(head.path)) return nullptr;
-  return std::make_unique<Turn>(shared_, std::move(rules), head, route);
+  const bool known = path.kind == PathKind::kInference || path.kind == PathKind::kTokenCount;
+  if (!known && rules->NamesPath(head.path)) path = {.kind = PathKind::kInference};
+  if (path.kind == PathKind::kOther) return nullptr;
+  return std::make_unique<ModelCall>(shared_, std::move(rules), head, path);
 }
 
 bool Pipeline::RefusesUpgrade(const RequestHead& head) const {

@@ -10,12 +10,13 @@
 #include "agent/pipeline/planner.h"
 #include "agent/pipeline/record.h"
 #include "agent/pipeline/rulebook.h"
+#include "agent/pipeline/short_memory.h"
 #include "common/base/clock.h"
 #include "common/json/memory.h"
 
 namespace secateur::agent {
 
-// What the turns of one agent share.
+// What the requests of one agent share.
 struct PipelineState {
   PinBook& pins;
   RecordSink& sink;
@@ -23,8 +24,8 @@ struct PipelineState {
   json::Memory bodies;
   Planner planner;
   Census census;
-  // Counts the conversations that have no id of their own.
-  std::atomic<uint64_t> unnamed = 0;
+  ShortMemory memory;
+  std::atomic<uint64_t> requests = 0;
   // What their meters hold.
   std::atomic<size_t> metered_bytes = 0;
 };

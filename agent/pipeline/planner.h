@@ -14,7 +14,14 @@ struct Offer {
   Manifest manifest;
   uint64_t tool_names = 0;
   size_t bytes = 0;
+  // Each is empty if there is none.
+  rules::ToolId load_tools;
+  rules::ToolId loader_by_reference;
+  bool has_tool_search = false;
 
+  const rules::ToolId& Loader(Loading loading) const {
+    return loading == Loading::kByReference ? loader_by_reference : load_tools;
+  }
   size_t Weight() const { return bytes; }
 };
 
@@ -27,8 +34,8 @@ struct Planned {
   // An edit by this plan has been verified.
   mutable std::atomic<bool> proven = false;
 
-  // The same for plans that leave the same tools in the prompt; 0 for no edit.
-  uint64_t effect() const { return plan.cut == nullptr ? 0 : plan.cut->hash; }
+  // The same for plans whose prompts open with the same tools; 0 for the client's own.
+  uint64_t prefix() const { return plan.cut == nullptr ? 0 : plan.cut->hash; }
   size_t Weight() const;
 };
 
@@ -36,13 +43,14 @@ struct Planned {
 class Planner {
  public:
   std::shared_ptr<const Offer> OfferOf(const ParsedBody& body);
+  // `loading` is how the observed lists would have tools loaded, if they defer any.
   std::shared_ptr<const Planned> PlanFor(const ParsedBody& body, const Offer& offer,
-                                         const FrozenLists& enforced, const FrozenLists& observed,
-                                         const RequiredTools& needs);
+                                         const EditSpec& spec, const FrozenLists& observed,
+                                         Loading loading);
 
  private:
   Recent<Offer> offers_{16 << 20};
-  Recent<Planned> plans_{4 << 20};
+  Recent<Planned> plans_{16 << 20};
 };
 
 }  // namespace secateur::agent

@@ -4,12 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <absl/time/time.h>
 
 #include "agent/conversation/pin_state.h"
+#include "agent/dialect/dialect.h"
 #include "agent/edit/cut.h"
+#include "agent/exchange/fail_open.h"
 #include "common/pricing/usage.h"
 
 // What the request path hands to the accounts. Definitions and samples are for counting tokens in
@@ -30,12 +33,32 @@ enum class Outcome {
   kFailed,
 };
 
+enum class Resent {
+  // The edit was refused.
+  kOriginal,
+  // Thinking was bound to other tools.
+  kEarlierEdit,
+};
+
+// As users see it.
+constexpr std::string_view NameOf(Resent body) {
+  return body == Resent::kOriginal ? "original" : "earlier_edit";
+}
+
 // A time that the agent sent a request again.
 struct Resend {
   // What the provider had answered.
   int status = 0;
-  // "original": the edit was rejected. "earlier_edit": thinking was bound to other tools.
-  std::string reason;
+  Resent body = Resent::kOriginal;
+};
+
+// Why tools that a list defers were sent whole.
+enum class NotDeferred {
+  kNone,
+  // The conversation opened without one.
+  kNoLoader,
+  // Its model and upstream have no safe way to load a tool.
+  kCannotLoad,
 };
 
 // One finished inference request. Token counting requests make none.
@@ -48,8 +71,8 @@ struct RequestRecord {
   PinState pin_state = PinState::kOpening;
   // Such as "claude-code"; "other" if User-Agent tells nothing.
   std::string client;
-  // "anthropic", "chat", "responses", "gemini" or "converse".
-  std::string dialect;
+  // Null if neither its path nor its body told.
+  const Dialect* dialect = nullptr;
   std::string upstream;
   std::string host;
   // The answer's, else the request's; and the request's, which alone may name a cloud's region.
@@ -64,10 +87,18 @@ struct RequestRecord {
   std::shared_ptr<const Cut> applied;
   // What observed lists would have taken out besides; null if nothing.
   std::shared_ptr<const Cut> projected;
-  // With kMoved, the edit of the turn before; null if that had none.
+  // With kMoved, which a load by restoring is too: the edit of the turn before, or null for none.
   std::shared_ptr<const Cut> moved_from;
   // The lists that this conversation runs under; never null.
   std::shared_ptr<const std::vector<ListRevision>> lists;
+
+  // How a conversation that opened with this request would load tools, whether or not a list
+  // defers any; kNone if it could not.
+  Loading loading = Loading::kNone;
+  NotDeferred not_deferred = NotDeferred::kNone;
+  // Into the manifest: the deferred tools that the loads in its newest turn name. If there are any,
+  // this request is the extra one that loading costs.
+  std::vector<size_t> loaded_now;
 
   int64_t received_bytes = 0;
   int64_t sent_bytes = 0;
@@ -79,8 +110,7 @@ struct RequestRecord {
   // text apart from the tools.
   std::optional<std::string> prompt_sample;
 
-  // Why the original was forwarded although a list applied, such as "malformed_json"; or empty.
-  std::string fail_open;
+  FailOpen fail_open = FailOpen::kNone;
   std::vector<Resend> resends;
   // The edit was rejected and the original passed.
   bool fallback = false;
@@ -103,6 +133,8 @@ class RecordSink {
   // Asked for opening requests: whether to fill in `prompt_sample`, which costs a copy.
   virtual bool WantsSample(const std::string& requested_model) = 0;
   virtual void Book(RequestRecord record) = 0;
+  // A request was relayed, but a fault of ours kept it from being fully metered.
+  virtual void NoteFault(std::string_view /*what*/) {}
 };
 
 }  // namespace secateur::agent

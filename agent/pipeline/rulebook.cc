@@ -54,16 +54,6 @@ std::shared_ptr<const Rules> Rulebook::For(std::string_view client, std::string_
   });
 }
 
-std::vector<FrozenListsPtr> Rulebook::Earlier(std::string_view client,
-                                              std::string_view path) const {
-  std::vector<FrozenListsPtr> editions = {
-      Select(settings_.policy.current(), client, path, IsEnforced)};
-  for (const v1::ListSet& lists : settings_.policy.earlier()) {
-    editions.push_back(Select(lists, client, path, IsEnforced));
-  }
-  return editions;
-}
-
 bool Rulebook::NamesPath(std::string_view path) const {
   return std::ranges::any_of(settings_.policy.current().lists(), [&](const v1::ToolList& list) {
     return rules::NamesPath(list, path);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/conversation/choice.h"
+#include "agent/conversation/pin_policy.h"
 #include "agent/pipeline/record.h"
 #include "common/base/recent.h"
 
@@ -18,6 +18,8 @@ struct Settings {
   bool pool = false;
   // By upstream, where the host's file says whether its traffic is on a flat fee.
   std::map<std::string, bool, std::less<>> subscription;
+  // By upstream, where the host's file or `verify` says whether it takes deferred tools.
+  std::map<std::string, bool, std::less<>> defers;
 };
 
 // The policy for one client and path.
@@ -42,8 +44,6 @@ class Rulebook {
   const Settings& settings() const { return settings_; }
 
   std::shared_ptr<const Rules> For(std::string_view client, std::string_view path) const;
-  // What a conversation may have begun under, newest first.
-  std::vector<FrozenListsPtr> Earlier(std::string_view client, std::string_view path) const;
   // Whether a list asks for this path in so many words.
   bool NamesPath(std::string_view path) const;
 

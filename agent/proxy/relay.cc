@@ -13,7 +13,7 @@ namespace {
 using http::Flow;
 
 // More than any exchange asks for.
-constexpr int kMaxResends = 8;
+constexpr int kMaxResends = 128;
 
 class Relay {
  public:
@@ -60,6 +60,10 @@ class Relay {
           PoolUpstream();
           CO_RETURN_IF_ERROR(co_await upload_->Replace(*instead));
           continue;
+        }
+        if (const std::string why(exchange_->Explanation()); !why.empty()) {
+          exchange_->OnResponseHead({.status = status});
+          co_return absl::InvalidArgumentError(why);
         }
       }
       co_return co_await Answer(download);

@@ -58,7 +58,7 @@ Task<absl::Status> Upload::Receive(Exchange* exchange) {
   whole_ = client_.peer.done();
   if (exchange == nullptr) co_return absl::OkStatus();
   if (!reads || !whole_ || received_.view().size() > limit) {
-    exchange->OnRequestUnread(reads ? "too_large" : "unknown_encoding");
+    exchange->OnRequestUnread(reads ? FailOpen::kTooLarge : FailOpen::kUnknownEncoding);
     co_return absl::OkStatus();
   }
   if (coding_ == Coding::kIdentity && received_.view().size() <= kLargeBodyBytes) {
@@ -145,7 +145,8 @@ absl::Status Upload::Show(Exchange& exchange) {
     Choose(exchange.OnRequest(decoded_.view()));
   } else {
     decoded_.Release();
-    exchange.OnRequestUnread(absl::IsResourceExhausted(status) ? "too_large" : "bad_encoding");
+    exchange.OnRequestUnread(absl::IsResourceExhausted(status) ? FailOpen::kTooLarge
+                                                               : FailOpen::kBadEncoding);
   }
   return absl::OkStatus();
 }

@@ -22,29 +22,29 @@ bool Parse(std::string_view bytes, Message& message) {
   return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
 
-// Also deletes the editions that no pin uses any more.
+// Also deletes the frozen lists (the table `editions`) that no pin uses any more.
 absl::Status Load(sql::Connection& connection, PinBook& book) {
   bool damaged = false;
-  absl::flat_hash_map<uint64_t, FrozenListsPtr> editions = {{0, NoLists()}};
+  absl::flat_hash_map<uint64_t, FrozenListsPtr> by_hash = {{0, NoLists()}};
   RETURN_IF_ERROR(connection.Query(
       "SELECT hash, rewrite_version, lists FROM editions", {}, [&](const sql::Row& row) {
-        FrozenLists edition{.hash = static_cast<uint64_t>(row.Int(0)),
-                            .rewrite_version = static_cast<int>(row.Int(1))};
-        damaged |= !Parse(row.View(2), edition.lists);
-        editions[row.Int(0)] = std::make_shared<const FrozenLists>(std::move(edition));
+        FrozenLists frozen{.hash = static_cast<uint64_t>(row.Int(0)),
+                           .rewrite_version = static_cast<int>(row.Int(1))};
+        damaged |= !Parse(row.View(2), frozen.lists);
+        by_hash[row.Int(0)] = std::make_shared<const FrozenLists>(std::move(frozen));
       }));
 
   absl::flat_hash_set<uint64_t> used;
   v1::Pin pin;
   RETURN_IF_ERROR(connection.Query("SELECT id, pin FROM pins", {}, [&](const sql::Row& row) {
-    damaged |= !Parse(row.View(1), pin) || !editions.contains(pin.edition());
+    damaged |= !Parse(row.View(1), pin) || !by_hash.contains(pin.edition());
     if (damaged) return;
     used.insert(pin.edition());
-    book.Restore(row.Int(0), pin, editions[pin.edition()]);
+    book.Restore(row.Int(0), pin, by_hash[pin.edition()]);
   }));
   if (damaged) return absl::DataLossError("a stored pin cannot be read");
 
-  for (const auto& [hash, edition] : editions) {
+  for (const auto& [hash, frozen] : by_hash) {
     if (hash == 0 || used.contains(hash)) continue;
     RETURN_IF_ERROR(connection.Execute("DELETE FROM editions WHERE hash = ?", {hash}));
   }
@@ -57,14 +57,14 @@ absl::Status MigrateAndLoad(sql::Database& database, PinBook& book) {
 }
 
 absl::Status Save(sql::Connection& connection, const PinBook::Change& change,
-                  absl::flat_hash_set<uint64_t>& stored_editions) {
+                  absl::flat_hash_set<uint64_t>& stored_lists) {
   if (change.stored.empty())
     return connection.Execute("DELETE FROM pins WHERE id = ?", {change.id});
-  const FrozenLists& edition = *change.edition;
-  if (!edition.empty() && stored_editions.insert(edition.hash).second) {
+  const FrozenLists& frozen = *change.lists;
+  if (!frozen.empty() && stored_lists.insert(frozen.hash).second) {
     RETURN_IF_ERROR(connection.Execute(
         "INSERT INTO editions VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-        {edition.hash, edition.rewrite_version, sql::Blob{edition.lists.SerializeAsString()}}));
+        {frozen.hash, frozen.rewrite_version, sql::Blob{frozen.lists.SerializeAsString()}}));
   }
   return connection.Execute(
       "INSERT INTO pins VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET pin = excluded.pin",
@@ -102,12 +102,12 @@ absl::Status PinStore::Flush() {
   if (changes.empty()) return absl::OkStatus();
   absl::Status status = database_->Write([&](sql::Connection& connection) {
     for (const PinBook::Change& change : changes) {
-      RETURN_IF_ERROR(Save(connection, change, stored_editions_));
+      RETURN_IF_ERROR(Save(connection, change, stored_lists_));
     }
     return absl::OkStatus();
   });
   if (!status.ok()) {
-    stored_editions_.clear();
+    stored_lists_.clear();
     book_.PutBack(changes);
   }
   return status;

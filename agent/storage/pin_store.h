@@ -37,7 +37,7 @@ class PinStore {
 
   std::mutex flush_mutex_;
   bool loaded_;
-  absl::flat_hash_set<uint64_t> stored_editions_;
+  absl::flat_hash_set<uint64_t> stored_lists_;
 
   // The worker's own.
   absl::Time next_expiry_ = absl::InfinitePast();

@@ -20,6 +20,7 @@ namespace {
 struct Flags {
   std::string file;
   std::vector<std::string> remove;
+  std::vector<std::string> defer;
   std::vector<std::string> keep;
   std::vector<std::string> compact;
   std::string path;
@@ -31,6 +32,7 @@ absl::StatusOr<v1::ListSet> ListsOf(const Flags& flags) {
   v1::ToolList& list = *lists.add_lists();
   list.set_name("prune");
   for (std::string& name : SplitList(Join(flags.remove))) list.add_remove(std::move(name));
+  for (std::string& name : SplitList(Join(flags.defer))) list.add_defer(std::move(name));
   for (std::string& name : SplitList(Join(flags.keep))) list.add_keep(std::move(name));
   for (const std::string& rewrite : flags.compact) {
     if (rewrite == "enums") list.mutable_compact()->add_enums("*");
@@ -46,14 +48,19 @@ void PrintNames(std::string_view label, const std::vector<std::string>& names) {
 }
 
 void PrintSummary(const agent::Pruned& pruned, int64_t before, const v1::ToolList& list) {
-  if (!pruned.fail_open.empty()) {
-    fmt::print(stderr, "forwarded untouched: {}\n", pruned.fail_open);
+  if (pruned.fail_open != agent::FailOpen::kNone) {
+    fmt::print(stderr, "forwarded untouched: {}\n", NameOf(pruned.fail_open));
     return;
   }
   const int64_t after = std::ssize(pruned.body);
   fmt::print(stderr, "{}: {} of {} tools removed, {} -> {} bytes\n", pruned.dialect,
              pruned.removed.size(), pruned.offered.size(), Thousands(before), Thousands(after));
   PrintNames("removed", pruned.removed);
+  PrintNames("deferred", pruned.deferred);
+  if (pruned.could_not_defer) {
+    fmt::print(stderr,
+               "nothing is deferred: the request has no loader, or its model cannot load\n");
+  }
   PrintNames("compacted", pruned.compacted);
   PrintNames("kept, as forced, referred to, deferred or needed by others", pruned.stayed);
   std::vector<std::string> names;
@@ -73,9 +80,10 @@ void PrintJsonSummary(const agent::Pruned& pruned, int64_t before) {
       {"bytesAfter", pruned.body.size()},
       {"toolsOffered", pruned.offered.size()},
       {"removed", boost::json::value_from(pruned.removed)},
+      {"deferred", boost::json::value_from(pruned.deferred)},
       {"compacted", boost::json::value_from(pruned.compacted)},
       {"kept", boost::json::value_from(pruned.stayed)},
-      {"failOpen", pruned.fail_open},
+      {"failOpen", NameOf(pruned.fail_open)},
   };
   fmt::print(stderr, "{}\n", boost::json::serialize(summary));
 }
@@ -84,12 +92,13 @@ absl::Status Run(const Flags& flags) {
   ASSIGN_OR_RETURN(const v1::ListSet lists, ListsOf(flags));
   ASSIGN_OR_RETURN(const std::string text, ReadFile(flags.file == "-" ? "/dev/stdin" : flags.file));
   const std::string_view path = std::string_view(flags.path).substr(0, flags.path.find('?'));
-  const agent::Dialect* dialect = agent::ApiPathOf(path).dialect;
+  const agent::ApiPath api = agent::ApiPathOf(path);
   const std::string_view body = WithoutByteOrderMark(text);
   const agent::Pruned pruned =
-      dialect == nullptr && !path.empty()
-          ? agent::Pruned{.body = std::string(body), .fail_open = "not_an_inference_path"}
-          : agent::Prune(body, dialect, lists);
+      api.dialect == nullptr && !path.empty()
+          ? agent::Pruned{.body = std::string(body),
+                          .fail_open = agent::FailOpen::kNotAnInferencePath}
+          : agent::Prune(body, api.dialect, lists, api.model);
 
   if (std::fwrite(pruned.body.data(), 1, pruned.body.size(), stdout) != pruned.body.size() ||
       std::fflush(stdout) != 0) {
@@ -107,6 +116,8 @@ void Define(Command command) {
   auto& flags = command.State<Flags>();
   command.Flag("FILE", flags.file, "A request body; - for standard input").ValueName("").Required();
   command.Flag("--remove", flags.remove, "Tools to remove: names or globs").ValueName("A,B");
+  command.Flag("--defer", flags.defer, "Tools to defer, if the request has a loader")
+      .ValueName("A,B");
   command.Flag("--keep", flags.keep, "Tools to leave as they are").ValueName("A,B");
   command.Flag("--compact", flags.compact, "Schema rewrites for every other tool")
       .CommaSeparated()

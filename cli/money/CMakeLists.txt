@@ -1,1 +1,1 @@
-secateur_library(PURE COLD DEPS cli_output common_ledger common_pricing common_system)
+secateur_library(PURE COLD DEPS cli_output common_ledger common_pricing)

@@ -25,7 +25,7 @@ void Host::Kill() {
   v1::Pin stored;
   for (const auto& [id, change] : disk_) {
     if (!change.stored.empty() && stored.ParseFromString(change.stored)) {
-      pins_->Restore(id, stored, change.edition);
+      pins_->Restore(id, stored, change.lists);
     }
   }
   pins_->OnChange([] {});

@@ -30,7 +30,7 @@ agent::RequestRecord Record(const pricing::Tokens& tokens, const std::string& co
           .conversation = conversation,
           .pin_state = agent::PinState::kPinned,
           .client = "claude-code",
-          .dialect = "anthropic",
+          .dialect = &agent::kAnthropic,
           .host = "api.anthropic.com",
           .model = "claude-opus-5",
           .requested_model = "claude-opus-5",

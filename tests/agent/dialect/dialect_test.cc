@@ -3,6 +3,7 @@
 
 #include "agent/dialect/api_path.h"
 #include "agent/dialect/caller.h"
+#include "agent/dialect/models.h"
 #include "agent/dialect/prompt.h"
 #include "tests/support/traffic/traffic.h"
 
@@ -25,22 +26,23 @@ TEST(RouteTest, KnowsEachVendorsPaths) {
       {"/openai/v1/chat/completions", &kChat, ""},
       {"/backend-api/codex/responses", &kResponses, ""},
       {"/v1beta/models/gemini-2.5-pro:streamGenerateContent", &kGemini, "gemini-2.5-pro"},
-      {"/v1/threads/t/messages", nullptr, ""},
+      {"/v1/threads/t/runs", nullptr, ""},
       {"/v1/messages/batches", nullptr, ""},
       {"/v1/projects/p/locations/l/publishers/mistralai/models/m:rawPredict", nullptr, ""},
   };
   for (const auto& c : kCases) {
     EXPECT_EQ(ApiPathOf(c.path).dialect, c.dialect) << c.path;
     EXPECT_EQ(ApiPathOf(c.path).model, c.model) << c.path;
-    EXPECT_FALSE(ApiPathOf(c.path).counts_tokens) << c.path;
+    EXPECT_NE(ApiPathOf(c.path).kind, PathKind::kTokenCount) << c.path;
   }
-  EXPECT_TRUE(ApiPathOf("/v1/messages/count_tokens").counts_tokens);
+  EXPECT_EQ(ApiPathOf("/v1/messages/count_tokens").kind, PathKind::kTokenCount);
 }
 
 TEST(BindsThinkingTest, OnlyKnownOlderClaudesDoNot) {
   for (const char* model :
        {"claude-opus-5-6", "claude-fable-5-1[1m]", "anthropic/claude-sonnet-5.5", "claude-opus-6",
-        "us.anthropic.claude-haiku-5-5-v1:0", "our-alias"}) {
+        "us.anthropic.claude-haiku-5-5-v1:0", "our-alias", "claude-opus-1m", "claude-prod-eu1",
+        "claude-prod-3", "claude-opus-5-1m"}) {
     EXPECT_TRUE(BindsThinking(model)) << model;
   }
   for (const char* model : {"claude-opus-5", "claude-opus-5-20260101", "claude-sonnet-4-5-20250929",

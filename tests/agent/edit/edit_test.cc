@@ -74,12 +74,38 @@ const Case kCases[] = {
      "[{'type':'tool_removal','tool':{'type':'tool_reference','name':'X'}}]}]}",
      "{'tools':[{'name':'A'},{'defer_loading':true,'name':'X'}],'messages':[{'content':"
      "[{'type':'tool_removal','tool':{'type':'tool_reference','name':'X'}}]}]}"},
+    {"and one that a compaction's changes name", kAnthropic, "remove: 'X'",
+     "{'tools':[{'name':'A'},{'name':'X'}],'messages':[{'content':[{'type':'compaction',"
+     "'tool_changes':[{'type':'tool_removal','tool':{'type':'tool_reference','name':'X'}}]}]}]}",
+     "{'tools':[{'name':'A'},{'name':'X','defer_loading':true}],'messages':[{'content':[{'type':'"
+     "compaction',"
+     "'tool_changes':[{'type':'tool_removal','tool':{'type':'tool_reference','name':'X'}}]}]}]}"},
+    {"web_fetch's sources", kAnthropic, "remove: 'X'",
+     "{'tools':[{'name':'X'},{'type':'web_fetch_1','name':'web_fetch','url_sources':"
+     "{'client_tool_results':{'type':'only','tools':[{'type':'tool_reference','name':'X'}]}}}]}",
+     nullptr},
+    {"the wait tool, which a later turn may need", kAnthropic, "remove: 'wait'",
+     "{'tools':[{'name':'A'},{'type':'wait_20261101','name':'wait'}]}", nullptr},
 
     {"no tools", kChat, "remove: '*'", "{'tool_choice':'none','messages':[]}", nullptr},
     {"all three keys go", kChat, "remove: '*'",
      "{'model':'m','tools':[{'type':'function','function':{'name':'a'}},{'type':'custom','custom':"
-     "{'name':'b'}}],'tool_choice':'required','parallel_tool_calls':true}",
+     "{'name':'b'}}],'tool_choice':'auto','parallel_tool_calls':true}",
      "{'model':'m'}"},
+    {"a call is required, so a tool stays", kChat, "remove: '*'",
+     "{'tools':[{'function':{'name':'a'}},{'function':{'name':'b'}}],'tool_choice':'required'}",
+     "{'tools':[{'function':{'name':'a'}}],'tool_choice':'required'}"},
+    {"as in Messages", kAnthropic, "remove: '*'",
+     "{'tools':[{'name':'a'},{'name':'b'}],'tool_choice':{'type':'any'}}",
+     "{'tools':[{'name':'a'}],'tool_choice':{'type':'any'}}"},
+    {"in Responses", kResponses, "remove: '*'",
+     "{'tools':[{'type':'function','name':'a'}],'tool_choice':'required'}", nullptr},
+    {"in Converse", kConverse, "remove: '*'",
+     "{'toolConfig':{'tools':[{'toolSpec':{'name':'a'}}],'toolChoice':{'any':{}}}}", nullptr},
+    {"and in Gemini, where a built-in will not do", kGemini, "remove: 'a'",
+     "{'tools':[{'googleSearch':{}},{'functionDeclarations':[{'name':'a'}]}],"
+     "'toolConfig':{'functionCallingConfig':{'mode':'ANY'}}}",
+     nullptr},
     {"allow list", kChat, "remove: '*'",
      "{'tools':[{'function':{'name':'a'}},{'function':{'name':'b'}}],'tool_choice':{'type':"
      "'allowed_tools','allowed_tools':{'tools':[{'type':'function','function':{'name':'b'}}]}}}",
@@ -106,6 +132,21 @@ const Case kCases[] = {
      "'tools':[{'type':'function','name':'b'}],'tool_choice':'auto'}",
      "{'input':[{'type':'additional_tools','tools':[{'type':'function','name':'a'}]}],"
      "'tool_choice':'auto'}"},
+    {"what a configuration update refers to", kResponses, "remove: '*'",
+     "{'tools':[{'type':'function','name':'gone'},{'type':'function','name':'a'},{'type':'shell'},"
+     "{'type':'mcp','server_label':'s'},{'type':'namespace','name':'n','tools':[{'type':'custom','"
+     "name':'c'}]}],"
+     "'input':[{'type':'configuration_update','tools':{'remove':[{'type':'namespace','name':'n'},"
+     "{'type':'mcp','server_label':'s','name':'m'}],'add':[{'reference':{'type':'function','name':'"
+     "a'}}]}},"
+     "{'type':'configuration_update','tools':{'replace':[{'reference':{'type':'shell'}}]}}]}",
+     "{'tools':[{'type':'function','name':'a'},{'type':'shell'},"
+     "{'type':'mcp','server_label':'s'},{'type':'namespace','name':'n','tools':[{'type':'custom','"
+     "name':'c'}]}],"
+     "'input':[{'type':'configuration_update','tools':{'remove':[{'type':'namespace','name':'n'},"
+     "{'type':'mcp','server_label':'s','name':'m'}],'add':[{'reference':{'type':'function','name':'"
+     "a'}}]}},"
+     "{'type':'configuration_update','tools':{'replace':[{'reference':{'type':'shell'}}]}}]}"},
     {"allowed built-in and tool search", kResponses, "remove: '*'",
      "{'tools':[{'type':'tool_search'},{'type':'shell'}],'tool_choice':{'type':'allowed_tools',"
      "'tools':[{'type':'shell'}]}}",
@@ -132,7 +173,7 @@ const Case kCases[] = {
      "{'toolConfig':{'tools':[{'toolSpec':{'name':'b'}},{'cachePoint':{}}]}}"},
     {"toolConfig goes whole", kConverse, "remove: '*'",
      "{'messages':[],'toolConfig':{'tools':[{'toolSpec':{'name':'a'}},{'cachePoint':{}}],"
-     "'toolChoice':{'any':{}}}}",
+     "'toolChoice':{'auto':{}}}}",
      "{'messages':[]}"},
     {"but not under a history of calls", kConverse, "remove: '*'",
      "{'messages':[{'content':[{'toolUse':{'name':'b'}}]}],'toolConfig':{'tools':"
@@ -146,7 +187,7 @@ TEST(EditTest, LeavesARequestThatTheProviderAccepts) {
     SCOPED_TRACE(c.name);
     const Pruned pruned = PruneBy(c.dialect, c.list, c.before);
     EXPECT_EQ(pruned.body, Json(c.after != nullptr ? c.after : c.before));
-    EXPECT_EQ(pruned.fail_open, "");
+    EXPECT_EQ(NameOf(pruned.fail_open), "");
   }
 }
 
@@ -169,7 +210,7 @@ TEST(EditTest, FailsOpenWithAReason) {
   for (const auto& c : kFlawed) {
     const Pruned pruned = PruneBy(c.dialect, "remove: 'A'", c.body);
     EXPECT_EQ(pruned.body, Json(c.body));
-    EXPECT_EQ(pruned.fail_open, c.reason) << c.body;
+    EXPECT_EQ(NameOf(pruned.fail_open), c.reason) << c.body;
   }
 }
 

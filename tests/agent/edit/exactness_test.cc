@@ -198,10 +198,10 @@ TEST(VerifyTest, RefusesAnEditThatIsWrongOrNoShorter) {
   const ParsedBody body(R"({"tools":[{"name":"A","description":"long"},{"name":"B"}]})",
                         &kAnthropic);
   const auto failure = [&](const std::string& compacted) {
-    const Cut cut{
-        .hash = 1,
-        .tools = {{.index = 0, .action = rules::Action::kCompact, .compacted = compacted}}};
-    return Edit(body, {{Action::kCompact, Action::kKeep}, std::make_shared<Cut>(cut)}).failure;
+    const Plan plan{.placements = {Placement::kStays, Placement::kStays},
+                    .rewritten = {{0, compacted}},
+                    .effect = 1};
+    return NameOf(Edit(body, plan).failure);
   };
   EXPECT_EQ(failure(R"({"name":"A"})"), "");
   EXPECT_EQ(failure(R"({"name":"Z"})"), "did_not_verify");

@@ -163,29 +163,6 @@ TEST_F(PipelineTest, AnUnknownConversationKeepsWhatItCalledOrAllIfItIsBound) {
   EXPECT_EQ(record().pin_state, PinState::kAdopted);
 }
 
-TEST_F(PipelineTest, ALostPinIsFoundAgainThreeChangesBackButNotFour) {
-  for (const bool pool : {false, true}) {
-    Remove("'B'");
-    Conversation conversation = Open();
-    Turn(conversation, kThinks);
-    Conversation twin = conversation;
-    const std::string earlier = " earlier " + Removing("'D'") + " earlier " + Removing("'C'") +
-                                " earlier " + Removing("'B'");
-    ForgetPins();
-    Policy("current " + Removing("'E'") + earlier, pool);
-    EXPECT_EQ(Turn(conversation, kThinks), "ACDEF");
-    EXPECT_EQ(record().resends.size(), pool ? 3 : 4);
-    EXPECT_EQ(Turn(conversation, kThinks), "ACDEF");
-    EXPECT_TRUE(record().resends.empty());
-
-    ForgetPins();
-    Policy("current " + Removing("'F'") + " earlier " + Removing("'E'") + earlier, pool);
-    EXPECT_EQ(Turn(twin, kThinks), "400");
-    EXPECT_TRUE(record().binding_rejected);
-    EXPECT_EQ(record().resends.size(), 4);
-  }
-}
-
 TEST_F(PipelineTest, ARejectedEditFallsBackOnceAndForGood) {
   Remove("'B'");
   Conversation conversation = Open();
@@ -300,7 +277,7 @@ TEST_F(PipelineTest, ASignedRequestIsNotEdited) {
   conversation.SetHeader("Authorization", "AWS4-HMAC-SHA256 Credential=dummy");
   Turn(conversation, kPlain);
   EXPECT_TRUE(receipt_.question.Offers("B"));
-  EXPECT_EQ(record().fail_open, "signed_request");
+  EXPECT_EQ(record().fail_open, FailOpen::kSignedRequest);
 }
 
 TEST_F(PipelineTest, APinLastsThirtyIdleDays) {

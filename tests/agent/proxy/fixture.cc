@@ -20,8 +20,8 @@ class FakeExchange final : public Exchange {
     if (!pieces_.empty()) pieces_.push_back(body);
     return pieces_;
   }
-  void OnRequestUnread(std::string_view reason) override {
-    transcript_.request = fmt::format("unread: {}", reason);
+  void OnRequestUnread(FailOpen reason) override {
+    transcript_.request = fmt::format("unread: {}", NameOf(reason));
   }
   bool MayResend(int status) const override { return status == 400; }
   std::optional<Outgoing> OnRejection(int /*status*/, std::string_view answer) override {

@@ -103,8 +103,9 @@ void Edit(std::string_view input) {
   for (const agent::Dialect* dialect : kDialects) {
     PromptText(agent::ParsedBody(input, dialect).request());
     agent::Pruned pruned = agent::Prune(input, dialect, lists);
-    Require(pruned.fail_open.empty() || pruned.body == input, "failing open changes nothing");
-    Require(!pruned.fail_open.starts_with("did_not"), "an edit shrinks and verifies");
+    Require(pruned.fail_open == agent::FailOpen::kNone || pruned.body == input,
+            "failing open changes nothing");
+    Require(!NameOf(pruned.fail_open).starts_with("did_not"), "an edit shrinks and verifies");
     if (pruned.body == input || !before.valid) continue;
     const Opinion after = SecondOpinion(pruned.body);
     Require(after.valid, "the result is JSON");

@@ -17,14 +17,19 @@ standin::Response Relay(agent::Interceptor& interceptor, standin::Provider& prov
   std::vector<agent::Header> headers;
   for (const auto& [name, value] : request.headers) headers.push_back({name, value});
   const std::string path = request.target.substr(0, request.target.find('?'));
-  const auto exchange = interceptor.Begin({request.method, "provider", "localhost", path, headers});
+  std::string_view host = agent::FindHeader(headers, "host");
+  if (host.empty()) host = "localhost";
+  const auto exchange = interceptor.Begin({request.method, "provider", host, path, headers});
   if (exchange == nullptr) return provider.Handle(request, receipt);
 
   standin::Response response =
       provider.Handle(WithBody(request, exchange->OnRequest(request.body)), receipt);
   while (exchange->MayResend(response.status)) {
     const auto again = exchange->OnRejection(response.status, response.Body());
-    if (!again) break;
+    if (!again) {
+      if (const std::string why(exchange->Explanation()); !why.empty()) response.chunks = {{why}};
+      break;
+    }
     response = provider.Handle(WithBody(request, *again), receipt);
   }
   if (exchange->OnResponseHead({response.status})) {

@@ -1,0 +1,248 @@
+#include "agent/pipeline/model_call.h"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "agent/dialect/models.h"
+#include "agent/dialect/prompt.h"
+#include "common/http/message/url.h"
+#include "common/rules/lists.h"
+
+namespace secateur::agent {
+namespace {
+
+constexpr size_t kLargestSample = 1 << 20;
+
+// A list's `paths` name the request that a count is for.
+std::string_view PathForLists(std::string_view path, PathKind kind) {
+  return kind == PathKind::kTokenCount ? path.substr(0, path.rfind('/')) : path;
+}
+
+bool IsFlatFee(const Settings& settings, const RequestHead& head, const Caller& caller) {
+  const auto set = settings.subscription.find(head.upstream);
+  return set != settings.subscription.end() ? set->second
+                                            : caller.subscription || head.upstream == "chatgpt";
+}
+
+}  // namespace
+
+ModelCall::ModelCall(PipelineState& shared, std::shared_ptr<const Rulebook> rulebook,
+                     const RequestHead& head, const ApiPath& path)
+    : shared_(shared),
+      rulebook_(std::move(rulebook)),
+      start_(shared_.clock()),
+      kind_(path.kind),
+      dialect_(path.dialect),
+      enveloped_(path.enveloped),
+      head_(head),
+      path_(PathForLists(head.path, path.kind)),
+      caller_(ReadCaller(head.headers)),
+      client_(rules::ClientOf(caller_.user_agent)),
+      flat_fee_(IsFlatFee(rulebook_->settings(), head, caller_)),
+      rules_(rulebook_->For(client_, path_)),
+      model_(http::PercentDecode(path.model)),
+      recorder_(shared_.metered_bytes) {
+  record_.start = start_;
+  record_.client = client_;
+  record_.upstream = head.upstream;
+  record_.host = head.host;
+  record_.subscription = flat_fee_;
+  record_.lists = rules_->revisions;
+  if (kind_ == PathKind::kUnreadable) record_.fail_open = FailOpen::kUnknownPath;
+}
+
+template <typename Work>
+void ModelCall::Guarded(const Work& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    shared_.sink.NoteFault(error.what());
+  }
+}
+
+bool ModelCall::IsAuxiliary() const {
+  return kind_ == PathKind::kTokenCount || kind_ == PathKind::kFollowUp;
+}
+
+Outgoing ModelCall::OnRequest(std::string_view text) {
+  text_ = text;
+  record_.received_bytes = record_.sent_bytes = std::ssize(text);
+  try {
+    if (enveloped_) envelope_ = Envelope::Open(text);
+    if (envelope_ != nullptr) {
+      text_ = envelope_->request();
+      dialect_ = &envelope_->dialect();
+    }
+    Read(ParsedBody(text_, dialect_, &shared_.bodies));
+    return Prepared();
+  } catch (const std::exception&) {
+    attempts_.reset();
+    OnRequestUnread(FailOpen::kException);
+    return {};
+  }
+}
+
+void ModelCall::OnRequestUnread(FailOpen reason) {
+  if (kind_ == PathKind::kMaybeInference) kind_ = PathKind::kOther;
+  if (kind_ != PathKind::kUnreadable && !rules_->terms.current->empty()) record_.fail_open = reason;
+}
+
+Outgoing ModelCall::Prepared() {
+  if (!attempts_) return {};
+  return envelope_ != nullptr ? envelope_->Seal(attempts_->pieces()) : attempts_->pieces();
+}
+
+Clues ModelCall::CluesOf(const ParsedBody& body) const {
+  return {body.request(), caller_.session, offer_ == nullptr ? 0 : offer_->tool_names};
+}
+
+Loading ModelCall::LoadingFor(const ParsedBody& body) const {
+  const Request& request = body.request();
+  if (offer_->Loader(Loading::kByReference).full().empty()) return Loading::kNone;
+  // Tools that stand in the history are not sent again, so a later turn would have none to load.
+  if (may_be_continued_ && request.containers[request.front].parent != Request::kRoot) {
+    return Loading::kNone;
+  }
+  Destination destination{
+      .model = model_, .host = head_.host, .client_defers = offer_->has_tool_search};
+  const auto& defers = rulebook_->settings().defers;
+  if (const auto set = defers.find(head_.upstream); set != defers.end()) {
+    destination.defers = set->second;
+  }
+  if (shared_.memory.RefusedDeferral(head_.upstream, model_, start_)) destination.defers = false;
+  const Loading loading = SafeLoading(body.dialect(), destination);
+  return offer_->Loader(loading).full().empty() ? Loading::kNone : loading;
+}
+
+void ModelCall::Read(const ParsedBody& body) {
+  const Request& request = body.request();
+  if (model_.empty()) SetLabel(model_, request.model);
+  if (kind_ == PathKind::kUnreadable) return;
+  if (kind_ == PathKind::kMaybeInference) {
+    kind_ = IsModelCall(request) ? PathKind::kInference : PathKind::kOther;
+    if (kind_ == PathKind::kOther) return;
+  }
+  dialect_ = &body.dialect();
+  record_.asks_caching = static_cast<bool>(request.breakpoint);
+  record_.asks_long_lifetime = request.breakpoint["ttl"].Is("1h");
+  if (const FailOpen flaw = body.Flaw(); flaw != FailOpen::kNone) return OnRequestUnread(flaw);
+
+  may_be_continued_ = request.may_be_continued || head_.on_websocket;
+  if (!request.tools.empty()) offer_ = shared_.planner.OfferOf(body);
+  if (!IsAuxiliary()) shared_.census.Count(client_, dialect_->name, offer_);
+  const Clues clues = CluesOf(body);
+  conversation_.emplace(shared_.pins, clues,
+                        Recognition::Facts{
+                            .time = start_,
+                            .model_binds = BindsThinking(model_),
+                            .auxiliary = IsAuxiliary(),
+                            .attested = flat_fee_ && (caller_.attested || request.attested),
+                            .has_tools = offer_ != nullptr,
+                            .serial = ++shared_.requests,
+                        });
+  const bool opening = conversation_->situation().opening;
+  record_.pin_state = opening ? PinState::kOpening : PinState::kPinned;
+  if (offer_ == nullptr) return;
+
+  const Loading loading = record_.loading = LoadingFor(body);
+  record_.manifest = {offer_, &offer_->manifest};
+  attempts_.emplace(
+      Attempts::Context{
+          .planner = shared_.planner,
+          .memory = shared_.memory,
+          .rulebook = *rulebook_,
+          .rules = *rules_,
+          .offer = *offer_,
+          .conversation = *conversation_,
+          .client = client_,
+          .path = path_,
+          .loading = loading,
+          .is_signed = caller_.signs_body && !head_.signed_again,
+          .may_be_continued = may_be_continued_,
+      },
+      body);
+  conversation_->NoteClues(clues, attempts_->KeepsPin());
+  if (opening && text_.size() <= kLargestSample && shared_.sink.WantsSample(model_)) {
+    record_.prompt_sample = PromptText(request);
+  }
+}
+
+bool ModelCall::MayResend(int status) const {
+  return (status == 400 || status == 422) && attempts_ && attempts_->MayResend();
+}
+
+std::optional<Outgoing> ModelCall::OnRejection(int status, std::string_view answer) {
+  try {
+    const ParsedBody body(text_, dialect_);
+    if (!attempts_->PrepareNext(body, status, answer)) return std::nullopt;
+    conversation_->NoteClues(CluesOf(body), attempts_->KeepsPin());
+    return Prepared();
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::string_view ModelCall::Explanation() const {
+  return attempts_ ? std::string_view(attempts_->explanation()) : std::string_view();
+}
+
+bool ModelCall::OnResponseHead(const ResponseHead& head) {
+  status_ = head.status;
+  if (attempts_) attempts_->ReleaseBody();
+  envelope_.reset();
+  if (!Succeeded(status_) || dialect_ == nullptr || kind_ == PathKind::kOther) return false;
+  if (attempts_) {
+    record_.fallback = attempts_->FellBack();
+    Guarded([this] {
+      const Situation& situation = conversation_->situation();
+      // A count that passed has proven a lost pin for free. Any other says nothing new.
+      if (!IsAuxiliary() || (situation.bound && situation.pin == nullptr)) attempts_->CommitPin();
+      if (situation.opening && attempts_->FellBackFromDeferral()) {
+        shared_.memory.NoteRefusedDeferral(head_.upstream, model_, start_);
+      }
+    });
+  }
+  if (kind_ == PathKind::kTokenCount) return false;
+  recorder_.Begin(*dialect_);
+  return true;
+}
+
+void ModelCall::OnResponseData(std::string_view data) {
+  Guarded([&] {
+    recorder_.Feed(data);
+    // The client may send its next turn before this response has ended.
+    if (recorder_.answer() != nullptr && recorder_.answer()->finished) NoteAnswer();
+  });
+}
+
+void ModelCall::NoteAnswer() {
+  const Answer* answer = recorder_.answer();
+  if (answer == nullptr || !attempts_ || std::exchange(answer_noted_, true)) return;
+  if (may_be_continued_ && attempts_->Defers()) shared_.memory.NoteCalls(*answer);
+  conversation_->NoteMarks(
+      {answer->signature, answer->item, may_be_continued_ ? answer->id : 0},
+      answer->signature != 0 && dialect_->signs_tools && BindsThinking(model_));
+}
+
+void ModelCall::OnEnd(Ending ending) {
+  if (kind_ == PathKind::kTokenCount || kind_ == PathKind::kOther ||
+      kind_ == PathKind::kMaybeInference) {
+    return;
+  }
+  Guarded([&] {
+    recorder_.Finish();
+    NoteAnswer();
+    record_.end = shared_.clock();
+    record_.dialect = dialect_;
+    record_.requested_model = model_;
+    if (conversation_ && conversation_->conversation() != 0) {
+      record_.conversation = fmt::format("{:016x}", conversation_->conversation());
+    }
+    if (attempts_) attempts_->Describe(record_);
+    recorder_.Describe(status_, ending, record_);
+    shared_.sink.Book(std::move(record_));
+  });
+}
+
+}  // namespace secateur::agent
