@@ -1,6 +1,7 @@
 #include "agent/edit/catalogue.h"
 
 #include <algorithm>
+#include <map>
 
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
@@ -37,15 +38,33 @@ std::string FirstSentence(std::string_view description) {
     const bool abbreviates = at >= 2 && text[at - 2] == '.';
     if (ends && text[at + 1] == ' ' && !abbreviates) text = text.substr(0, at + 1);
   }
-  size_t size = std::min(text.size(), kMostSentenceBytes);
-  while (size > 0 && size < text.size() && ContinuesCharacter(text[size])) --size;
-  return std::string(Trim(text.substr(0, size)));
+  if (text.size() <= kMostSentenceBytes) return std::string(Trim(text));
+  const std::string_view fits = text.substr(0, kMostSentenceBytes + 1);
+  for (const std::string_view gap : {", ", " "}) {
+    const size_t at = fits.rfind(gap);
+    if (at != std::string_view::npos && at >= kMostSentenceBytes / 2) {
+      return std::string(Trim(text.substr(0, at)));
+    }
+  }
+  size_t size = kMostSentenceBytes;
+  while (size > 0 && ContinuesCharacter(text[size])) --size;
+  return std::string(text.substr(0, size));
 }
 
-std::string CatalogueLine(const Tool& tool) {
-  const std::string sentence = FirstSentence(tool.declaration["description"].String());
-  return WithoutLoneSurrogates(
-      fmt::format("\n{}{}{}", tool.name.Full(), sentence.empty() ? "" : ": ", sentence));
+std::string Catalogue(std::span<const Tool* const> tools) {
+  std::map<std::string, std::map<std::string, const Tool*>> by_namespace;
+  for (const Tool* tool : tools) {
+    by_namespace[tool->name.space.String()].emplace(tool->name.own.String(), tool);
+  }
+  std::string lines;
+  for (const auto& [space, by_name] : by_namespace) {
+    if (!space.empty()) lines += fmt::format("\nIn {}:", space);
+    for (const auto& [name, tool] : by_name) {
+      const std::string sentence = FirstSentence(tool->declaration["description"].String());
+      lines += fmt::format("\n{}{}{}", name, sentence.empty() ? "" : ": ", sentence);
+    }
+  }
+  return WithoutLoneSurrogates(std::move(lines));
 }
 
 std::string LoadToolsEntry(const Request& request, const Dialect& dialect,

@@ -10,11 +10,12 @@
 // conversations depend on these bytes.
 namespace secateur::agent {
 
-// At most 100 bytes of it, on one line, cut between characters.
+// At most 100 bytes of it, on one line. A longer one is cut at a comma or else between words.
 std::string FirstSentence(std::string_view description);
 
-// The tool's name and the first sentence of its description, after a line break.
-std::string CatalogueLine(const Tool& tool);
+// A line for each tool, with its name and the first sentence of its description. They stand by
+// name, under their namespaces, so the client's order makes no difference.
+std::string Catalogue(std::span<const Tool* const> tools);
 
 // Our `load_tools`, with `lines` as its catalogue, as an element of the request's front container.
 // It takes the place of the client's own rendering, which is missing while our server is down and

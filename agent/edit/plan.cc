@@ -71,16 +71,15 @@ class PlanBuilder {
 
   // Gives up deferring where the catalogue would be no shorter than the tools.
   void WriteCatalogue() {
-    std::map<std::string_view, size_t> by_name;
+    std::vector<const Tool*> deferred;
     size_t bytes = 0;
     for (size_t i = 0; i < tools_.size(); ++i) {
       if (tools_[i].verdict.action != Action::kDefer) continue;
-      by_name.emplace(tools_[i].id.full(), i);
+      deferred.push_back(&request_.tools[i]);
       bytes += request_.tools[i].entry.Raw().size();
     }
-    if (by_name.empty()) return;
-    std::string lines;
-    for (const auto& [name, i] : by_name) lines += CatalogueLine(request_.tools[i]);
+    if (deferred.empty()) return;
+    const std::string lines = Catalogue(deferred);
     const bool searches = rules::IsToolSearch(spec_.loader);
     const auto search = std::ranges::find(tools_, spec_.loader, &Judged::id);
     cut_.added = searches ? ToolSearchAddition(lines)
@@ -89,7 +88,7 @@ class PlanBuilder {
     const bool has_place =
         searches ? search != tools_.end() && request_.tools[at].entry["description"].IsString()
                  : request_.front != Request::kRoot;
-    if (!has_place || cut_.added.size() >= bytes || by_name.size() > kMostDeferred) {
+    if (!has_place || cut_.added.size() >= bytes || deferred.size() > kMostDeferred) {
       cut_.added.clear();
       for (Judged& tool : tools_) {
         if (tool.verdict.action == Action::kDefer) OnlyCompact(tool.verdict);
@@ -98,8 +97,14 @@ class PlanBuilder {
     }
 
     plan_.loading = cut_.loading = spec_.loading;
-    plan_.deferred.insert(by_name.begin(), by_name.end());
-    for (const auto& [name, i] : by_name) plan_.deferred.emplace(tools_[i].id.name(), i);
+    for (const Tool* tool : deferred) {
+      const size_t i = tool - request_.tools.data();
+      const rules::ToolId& id = tools_[i].id;
+      plan_.deferred.emplace(id.full(), i);
+      if (id.space().empty()) continue;
+      plan_.deferred.emplace(id.name(), i);
+      plan_.deferred.emplace(std::string(id.space()).append(".").append(id.name()), i);
+    }
     if (searches) {
       const json::Value entry = request_.tools[at].entry;
       const std::string_view description = entry["description"].Raw();
@@ -273,9 +278,8 @@ std::vector<size_t> ToolsLoadedBy(const Load& load, const Plan& plan) {
     if (seen.insert(tool).second) tools.push_back(tool);
   };
   for (const std::string& name : load.names) {
-    if (const auto known = plan.deferred.find(name); known != plan.deferred.end()) {
-      add(known->second);
-    }
+    auto [named, end] = plan.deferred.equal_range(name);
+    for (; named != end; ++named) add(named->second);
   }
   if (!load.all) return tools;
   for (const auto& [name, tool] : plan.deferred) add(tool);

@@ -41,7 +41,7 @@ struct Plan {
   std::string loader;
   Loading loading = Loading::kNone;
   // The tools that a load may name, by each of their names.
-  std::map<std::string, size_t, std::less<>> deferred;
+  std::multimap<std::string, size_t> deferred;
 
   // For the accounts. Null unless a list takes something.
   std::shared_ptr<const Cut> cut;

@@ -18,7 +18,7 @@ constexpr std::string_view kNeverDeferred[] = {
     // Codex
     "exec", "wait", "exec_command", "write_stdin", "shell", "shell_command", "local_shell",
     "apply_patch", "view_image", "tool_search", "spawn_agent", "request_user_input",
-    "request_user_input_async", "request_permissions",
+    "request_user_input_async", "send_message_to_user_async", "request_permissions",
     // Gemini CLI
     "read_file", "read_many_files", "write_file", "replace", "run_shell_command", "list_directory",
     "glob", "grep_search", "search_file_content", "exit_plan_mode", "complete_task", "invoke_agent",

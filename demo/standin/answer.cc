@@ -24,6 +24,8 @@ void ReadField(std::string_view key, const Json& value, Answer& answer) {
     answer.think = value.as_bool();
   } else if (key == "needs") {
     for (const Json& tool : value.as_array()) answer.needs.emplace_back(tool.as_string());
+  } else if (key == "sees") {
+    for (const Json& tool : value.as_array()) answer.sees.emplace_back(tool.as_string());
   } else if (key == "status") {
     answer.status = value.to_number<int>();
   } else if (key == "headers") {
@@ -72,6 +74,7 @@ std::string AnswerToJson(const Answer& answer) {
   Object out{{"text", answer.text},
              {"calls", std::move(calls)},
              {"needs", Array(answer.needs.begin(), answer.needs.end())},
+             {"sees", Array(answer.sees.begin(), answer.sees.end())},
              {"status", answer.status},
              {"headers", std::move(headers)},
              {"at_chunk", answer.at_chunk},
@@ -91,6 +94,11 @@ absl::StatusOr<Answer> AnswerFromJson(std::string_view text) {
 
 bool Question::Offers(std::string_view tool) const {
   return std::ranges::find(tools, tool) != tools.end();
+}
+
+bool Question::Shows(std::string_view tool) const {
+  return Offers(tool) && (std::ranges::count(deferred_tools, tool) == 0 ||
+                          std::ranges::count(loaded_tools, tool) > 0);
 }
 
 absl::StatusOr<Script> ScriptFromJson(std::string_view text) {

@@ -29,6 +29,8 @@ struct Answer {
 
   // 400 unless the request offers each of these tools.
   std::vector<std::string> needs;
+  // 400 unless the model has the definition of each: it is not deferred, or has been loaded.
+  std::vector<std::string> sees;
   // Another status is sent as the dialect's error, with `text` as its message, and is not billed.
   int status = 200;
   Headers headers;
@@ -64,11 +66,15 @@ struct Question {
   // In order, deferred ones included. A nameless built-in goes by its type.
   std::vector<std::string> tools;
   std::vector<std::string> deferred_tools;
+  // The deferred ones that the history has loaded.
+  std::vector<std::string> loaded_tools;
   // In the history.
   int assistant_turns = 0;
   int thinking_blocks = 0;
 
   bool Offers(std::string_view tool) const;
+  // Whether its definition is in the prompt.
+  bool Shows(std::string_view tool) const;
 };
 
 using Script = std::function<Answer(const Question&)>;

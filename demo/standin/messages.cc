@@ -8,6 +8,10 @@
 namespace secateur::standin {
 namespace {
 
+constexpr size_t kMostDeferredTools = 10'000;
+
+bool IsReference(const Json& block) { return Text(At(block, "type")) == "tool_reference"; }
+
 class Reader {
  public:
   Reader(const Json& body, Prompt& prompt) : body_(body), prompt_(prompt) {}
@@ -22,9 +26,13 @@ class Reader {
         return Invalid("tools: Tool names must be unique.");
       }
       question.tools.emplace_back(name);
-      if (!IsTrue(At(tool, "defer_loading"))) {
+      waits_ |= Text(At(tool, "type")).starts_with("wait_");
+      if (!IsDeferred(tool)) {
         prompt_.AddJson(tool);
         prompt_.MarkBreakpoint(ClaudeBreakpoint(At(tool, "cache_control")));
+      } else if (!prompt_.model.loads_tools) {
+        return Invalid("tools.{}.defer_loading: Extra inputs are not permitted",
+                       question.tools.size() - 1);
       } else if (Has(tool, "cache_control")) {
         return Invalid("Tool '{}' cannot have both defer_loading=true and cache_control", name);
       } else {
@@ -34,6 +42,10 @@ class Reader {
     if (!tools.empty() && question.deferred_tools.size() == tools.size()) {
       return Invalid("At least one tool must have defer_loading=false");
     }
+    if (question.deferred_tools.size() > kMostDeferredTools) {
+      return Invalid("tools: at most {} may have defer_loading=true", kMostDeferredTools);
+    }
+    for (const Json& tool : tools) RETURN_IF_ERROR(CheckUrlSources(At(tool, "url_sources")));
     for (const Json& server : Items(At(body_, "mcp_servers"))) {
       const auto serves = [&](const Json& tool) {
         return At(tool, "mcp_server_name") == At(server, "name");
@@ -61,17 +73,44 @@ class Reader {
     return absl::OkStatus();
   }
 
+  // Claude Code's first block changes with each request, so it can be no part of the prompt.
+  absl::Status ReadSystem() {
+    const std::span<const Json> blocks = Items(At(body_, "system"));
+    if (blocks.empty() || !Text(At(blocks[0], "text")).starts_with("x-anthropic-billing-header:")) {
+      return ReadContent(At(body_, "system"), "system");
+    }
+    return ReadBlocks(blocks.subspan(1), "system");
+  }
+
   absl::Status ReadContent(const Json& content, const std::string& path) {
     if (content.is_string()) prompt_.AddText(Text(content));
+    return ReadBlocks(Items(content), path);
+  }
+
+ private:
+  bool IsDeferred(const Json& tool) const {
+    return IsTrue(At(tool, "defer_loading")) && !prompt_.ignores_deferral;
+  }
+
+  absl::Status CheckUrlSources(const Json& sources) const {
+    for (const char* source : {"client_tool_results", "server_tool_results"}) {
+      for (const Json& tool : Items(At(sources, source, "tools"))) {
+        if (declared_.contains(Text(At(tool, "name")))) continue;
+        return Invalid("url_sources: tool '{}' is not declared", Text(At(tool, "name")));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadBlocks(std::span<const Json> blocks, const std::string& path) {
     size_t index = 0;
-    for (const Json& block : Items(content)) {
+    for (const Json& block : blocks) {
       RETURN_IF_ERROR(ReadBlock(block, path, index++));
       prompt_.MarkBreakpoint(ClaudeBreakpoint(At(block, "cache_control")));
     }
     return absl::OkStatus();
   }
 
- private:
   absl::Status ReadBlock(const Json& block, const std::string& path, size_t index) {
     const std::string_view type = Text(At(block, "type"));
     if (type == "text") {
@@ -84,9 +123,19 @@ class Reader {
       prompt_.AddImage(block);
     } else if (type == "tool_result") {
       if (!Has(block, "content")) prompt_.AddJson(block);
+      const std::span<const Json> parts = Items(At(block, "content"));
+      if (std::ranges::any_of(parts, IsReference) && !std::ranges::all_of(parts, IsReference)) {
+        return Invalid("{}: tool_reference blocks cannot be mixed with other content", path);
+      }
+      if (Text(At(block, "status")) == "running" && !waits_) {
+        return Invalid("{}: a running tool_result needs the wait tool", path);
+      }
       return ReadContent(At(block, "content"), path);
     } else if (type == "tool_search_tool_result") {
       return ReadContent(At(block, "content", "tool_references"), path);
+    } else if (type == "compaction") {
+      prompt_.AddValue(At(block, "content"));
+      return ReadContent(At(block, "tool_changes"), path);
     } else if (type == "tool_reference") {
       return Refer(Text(At(block, "tool_name")));
     } else if (type == "tool_addition" || type == "tool_removal") {
@@ -107,7 +156,8 @@ class Reader {
     if (found == declared_.end()) {
       return Invalid("Tool reference '{}' not found in available tools", name);
     }
-    if (IsTrue(At(*found->second, "defer_loading"))) {
+    if (IsDeferred(*found->second)) {
+      prompt_.question.loaded_tools.emplace_back(name);
       prompt_.AddJson(*found->second);
     } else {
       prompt_.AddText(name);
@@ -118,6 +168,7 @@ class Reader {
   const Json& body_;
   Prompt& prompt_;
   std::map<std::string_view, const Json*> declared_;
+  bool waits_ = false;
 };
 
 absl::Status Read(const Incoming& incoming, Prompt& prompt) {
@@ -136,7 +187,7 @@ absl::Status Read(const Incoming& incoming, Prompt& prompt) {
   Reader reader(body, prompt);
   RETURN_IF_ERROR(reader.ReadTools());
   RETURN_IF_ERROR(reader.CheckChoice());
-  RETURN_IF_ERROR(reader.ReadContent(At(body, "system"), "system"));
+  RETURN_IF_ERROR(reader.ReadSystem());
   prompt.SplitCache(At(body, "tool_choice"));
   prompt.SplitCache(At(body, "thinking", "type"));
   size_t index = 0;

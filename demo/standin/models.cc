@@ -63,6 +63,8 @@ Model DescribeClaude(std::string_view name) {
   } else if (GlobMatches("*-5-?", name)) {
     model.binding = Binding::kRefuses;
   }
+  model.loads_tools = IsAmong(name, {"*-4-5", "*-4-6", "*-4-7", "*-4-8", "*-5", "*-5-?"}) &&
+                      !name.starts_with("claude-3");
   model.refuses_forced_tools =
       IsAmong(name, {"*-opus-5-5", "*-opus-5-6", "*-sonnet-5-5", "*-fable-5-1"});
   return model;
@@ -75,8 +77,10 @@ Model DescribeModel(std::string_view name) {
   if (name.starts_with("claude-")) return DescribeClaude(name);
   if (name.starts_with("gemini-2")) return {.least_cached = 2048};
   if (name.starts_with("gemini-")) return {.least_cached = 4096, .signs_calls = true};
-  if (IsAmong(name, {"gpt-5.6*", "gpt-6*"})) return {.cache = CacheKind::kImplicitBreakpoint};
-  return {};
+  if (IsAmong(name, {"gpt-5.6*", "gpt-6*"})) {
+    return {.cache = CacheKind::kImplicitBreakpoint, .loads_tools = true};
+  }
+  return {.loads_tools = IsAmong(name, {"gpt-5.4*", "gpt-5.5*"})};
 }
 
 std::optional<int64_t> Charge(std::string_view name, const Tokens& tokens) {

@@ -30,6 +30,8 @@ struct Model {
   int64_t least_cached = 1024;
   Binding binding = Binding::kNone;
   bool refuses_forced_tools = false;
+  // Claude from 4.5 takes `defer_loading`, and GPT from 5.4 `additional_tools`.
+  bool loads_tools = false;
   // Gemini 3 and later want their signatures back.
   bool signs_calls = false;
 };

@@ -77,6 +77,7 @@ class Prompt {
   std::vector<Block> blocks;
   std::vector<ReplayedThinking> thinking;
 
+  bool ignores_deferral = false;
   bool thinking_disabled = false;
   // `prefix_mismatch_behavior`, if given, and whether the header that enables it is there.
   std::string_view on_stale_thinking;

@@ -95,7 +95,7 @@ absl::StatusOr<std::string> DecodedBody(const Request& request, const RequestPat
   return codec::Decode(*coding, request.body, route.LargestBody());
 }
 
-absl::Status ReadPrompt(const Incoming& incoming, Prompt& prompt) {
+absl::Status ReadPrompt(const Incoming& incoming, const Options& options, Prompt& prompt) {
   const RequestPath& route = incoming.route;
   Question& question = prompt.question;
   question.dialect = route.dialect;
@@ -103,7 +103,12 @@ absl::Status ReadPrompt(const Incoming& incoming, Prompt& prompt) {
   question.streamed = route.streamed.value_or(IsTrue(At(incoming.body, "stream")));
   question.counts_tokens = route.counts_tokens;
   if (question.model.empty()) return Invalid("model: Field required");
+  if (const auto alias = options.aliases.find(question.model); alias != options.aliases.end()) {
+    question.model = alias->second;
+  }
   prompt.model = DescribeModel(question.model);
+  prompt.model.loads_tools &= options.deferral != Deferral::kRefused;
+  prompt.ignores_deferral = options.deferral == Deferral::kIgnored;
   return VendorOf(route.dialect).read(incoming, prompt);
 }
 
@@ -163,7 +168,7 @@ class Provider::Impl {
 
     const Incoming incoming{route, request.headers, *body};
     Prompt prompt(counter_);
-    const absl::Status read = ReadPrompt(incoming, prompt);
+    const absl::Status read = ReadPrompt(incoming, options, prompt);
     receipt.question = prompt.question;
     if (!read.ok()) return Refuse(route, 400, Message(read), receipt);
     const ThinkingCheck check = CheckThinking(prompt, options.tolerates_stale_thinking);
@@ -190,6 +195,9 @@ class Provider::Impl {
     }
     for (const std::string& tool : answer.needs) {
       if (!question.Offers(tool)) return Invalid("Tool '{}' not found in provided tools", tool);
+    }
+    for (const std::string& tool : answer.sees) {
+      if (!question.Shows(tool)) return Invalid("the model cannot see the tool '{}'", tool);
     }
     return answer;
   }

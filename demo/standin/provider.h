@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -61,6 +62,14 @@ struct LogEntry {
 
 inline constexpr int64_t kTokensAnImage = 1200;
 
+// What an endpoint that only looks like a vendor's may do with deferred tools.
+enum class Deferral {
+  kWorks,
+  kRefused,
+  // It answers 200, shows the model every tool and bills them all.
+  kIgnored,
+};
+
 struct Options {
   // Unset: the system's.
   Clock clock;
@@ -74,6 +83,9 @@ struct Options {
   bool tolerates_stale_thinking = false;
   // How many of the newest requests Log keeps.
   size_t log_limit = 1000;
+  // As a gateway has them: from the name in a request to the model that serves it.
+  std::map<std::string, std::string> aliases;
+  Deferral deferral = Deferral::kWorks;
 };
 
 // An LLM provider with no model behind it. It speaks each dialect at its vendor's paths, under any

@@ -71,11 +71,29 @@ absl::Status CheckChoice(const Json& choice, const std::vector<Declared>& declar
   return Invalid("Tool choice '{}' not found in 'tools' parameter.", name);
 }
 
+absl::Status CheckUpdate(const Json& update, const std::vector<Declared>& declared) {
+  for (const Json& tool : Items(At(update, "remove"))) RETURN_IF_ERROR(CheckChoice(tool, declared));
+  for (const char* key : {"add", "replace"}) {
+    for (const Json& entry : Items(At(update, key))) {
+      RETURN_IF_ERROR(CheckChoice(At(entry, "reference"), declared));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status AddItem(const Json& item, const Json& body, Prompt& prompt) {
   const std::string_view type = Text(At(item, "type"));
   const std::string_view role = Text(At(item, "role"));
   const bool from_assistant = role == "assistant" || type == "reasoning" || type.ends_with("_call");
   prompt.BeginMessage(from_assistant ? "assistant" : role, from_assistant);
+  if (type == "additional_tools" && prompt.question.assistant_turns > 0 &&
+      !prompt.model.loads_tools) {
+    return Invalid("Item type 'additional_tools' is not supported with this model.");
+  }
+  if (type == "configuration_update") {
+    prompt.AddJson(item);
+    return CheckUpdate(At(item, "tools"), DeclaredTools(body));
+  }
   if (Has(item, "tools")) return AddTools(At(item, "tools"), type == "tool_search_output", prompt);
   if (type == "reasoning") {
     prompt.AddThinking(kThought, Text(At(item, "encrypted_content")), "input");

@@ -1,1 +1,1 @@
-secateur_library(DEPS tests_support)
+secateur_library(DEPS lib::boost_json tests_support)

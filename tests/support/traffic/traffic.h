@@ -23,4 +23,9 @@ Recorded Traffic(std::string_view name);
 // By name.
 std::vector<Recorded> AllTraffic();
 
+// The same request from a client that has our MCP server, unless it has ToolSearch.
+Recorded WithLoader(Recorded recorded);
+// The full name of the loader that such a request has.
+std::string LoaderIn(const Recorded& recorded);
+
 }  // namespace secateur::testing

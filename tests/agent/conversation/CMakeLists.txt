@@ -1,0 +1,1 @@
+secateur_test(DEPS agent_conversation)
