@@ -18,18 +18,26 @@ inline constexpr std::string_view kNameLabel = "host";
 inline constexpr size_t kMaxLabels = 64;
 inline constexpr size_t kMaxLabelBytes = 253;
 
-// Keys and values are letters, digits, any non-ASCII text and `-_./@:+`, and a value may have
-// spaces inside. That leaves out all that a selector would read as syntax.
+// A key is letters, digits, any non-ASCII text and `-_./@:+`. A value is any printable text.
+bool IsLabelKeyCharacter(unsigned char c);
 absl::Status ValidateLabels(const Labels& labels);
+
+// A value as a selector takes it: in double quotes if it holds what would be read as syntax.
+std::string QuotedLabelValue(std::string_view value);
+
+// The trimmed pieces between the commas that stand outside quoted values and parentheses.
+std::vector<std::string_view> SplitAtCommas(std::string_view text, bool parentheses_group = true);
 
 // From `key=value` words, each of which may hold several with commas between.
 absl::StatusOr<Labels> ParseLabels(std::span<const std::string> words);
 
-// As `a=1,b=2`, which ParseLabels reads back.
+// As `a=1,b="x, y"`, which ParseLabels reads back. ReadFormattedLabels does so with no checks.
 std::string FormatLabels(const Labels& labels);
+Labels ReadFormattedLabels(std::string_view text);
 
 // A Kubernetes-style label selector: `env=dev,team!=research,ring in (a,b),os notin (mac),gpu,!ci`.
 // Every term must hold. As in Kubernetes, `!=` and `notin` also match a host without that label.
+// A value may stand in single or double quotes, inside which a backslash escapes.
 class Selector {
  public:
   // Matches every host, as the empty text does.

@@ -2,6 +2,7 @@
 
 #include "common/base/status.h"
 #include "server/store/settings.h"
+#include "server/store/waiting_labels.h"
 
 namespace secateur::server {
 namespace {
@@ -11,31 +12,20 @@ constexpr absl::Duration kEphemeralGrace = absl::Minutes(1);
 
 constexpr std::string_view kSelectStamp = "SELECT stamp FROM hosts WHERE number = ?";
 
-// What FormatLabels wrote, which needs no checking.
-Labels StoredLabels(std::string_view text) {
-  Labels labels;
-  while (!text.empty()) {
-    const std::string_view pair = text.substr(0, text.find(','));
-    const size_t equals = pair.find('=');
-    labels.emplace(pair.substr(0, equals), pair.substr(equals + 1));
-    text.remove_prefix(std::min(pair.size() + 1, text.size()));
-  }
-  return labels;
-}
-
 absl::StatusOr<std::vector<Host>> HostsWhere(sql::Connection& db, std::string_view condition,
                                              sql::Values values) {
   std::vector<Host> hosts;
   const std::string sql = fmt::format(
       "SELECT number, hosts.id, name, labels, label_set, hostname, token_id, cloned_from, "
       "ephemeral, revoked, enroll_time, epoch, streaming, last_seen, reported_through, hello, "
-      "complaint, stamp FROM hosts JOIN label_sets ON label_sets.id = label_set WHERE {}",
+      "complaint, stamp, forget_time FROM hosts JOIN label_sets ON label_sets.id = label_set WHERE "
+      "{}",
       condition);
   RETURN_IF_ERROR(db.Query(sql, values, [&](const sql::Row& row) {
     hosts.push_back({.number = row.Int(0),
                      .id = row.Text(1),
                      .name = row.Text(2),
-                     .labels = StoredLabels(row.View(3)),
+                     .labels = ReadFormattedLabels(row.View(3)),
                      .label_set = row.Int(4),
                      .hostname = row.Text(5),
                      .token_id = row.Text(6),
@@ -49,7 +39,8 @@ absl::StatusOr<std::vector<Host>> HostsWhere(sql::Connection& db, std::string_vi
                      .last_seen = absl::FromUnixSeconds(row.Int(13)),
                      .reported_through = absl::FromUnixSeconds(row.Int(14)),
                      .hello = row.Text(15),
-                     .complaint = row.Text(16)});
+                     .complaint = row.Text(16),
+                     .forget_time = absl::FromUnixSeconds(row.Int(18))});
     hosts.back().labels[std::string(kNameLabel)] = hosts.back().name;
   }));
   return hosts;
@@ -81,9 +72,13 @@ bool Host::IsConnected(absl::Time now) const {
   return streaming && !revoked && now - last_seen <= kLongestSilence;
 }
 
+bool Host::IsForgotten() const {
+  return forget_time != absl::UnixEpoch() && last_seen <= forget_time;
+}
+
 bool Host::IsPresent(absl::Time now, absl::Duration forget_after) const {
   if (IsConnected(now)) return true;
-  if (revoked) return false;
+  if (revoked || IsForgotten()) return false;
   return ephemeral ? epoch == 0 && now - last_seen <= kEphemeralGrace
                    : now - last_seen <= forget_after;
 }
@@ -140,7 +135,16 @@ absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelS
            absl::ToUnixSeconds(now)}));
   added.number = number.value_or(0);
   added.enroll_time = added.last_seen = added.reported_through = now;
-  RETURN_IF_ERROR(SetLabels(db, added, labels, now));
+  LabelSources sources = labels;
+  if (host.cloned_from.empty()) {
+    // They go on waiting after a throwaway agent, for the next job of that name.
+    ASSIGN_OR_RETURN(const WaitingLabels waiting, WaitingLabelsFor(db, host.hostname));
+    sources.assigned.insert(waiting.labels.begin(), waiting.labels.end());
+    if (!host.ephemeral && !waiting.labels.empty()) {
+      RETURN_IF_ERROR(SetWaitingLabels(db, {.hostname = waiting.hostname}));
+    }
+  }
+  RETURN_IF_ERROR(SetLabels(db, added, sources, now));
   return added;
 }
 
@@ -164,6 +168,10 @@ absl::Status MarkRevoked(sql::Connection& db, const Host& host) {
   RETURN_IF_ERROR(db.Execute("UPDATE hosts SET revoked = 1 WHERE number = ?", {host.number}));
   ASSIGN_OR_RETURN(const int64_t change, MarkChanged(db));
   return MarkHostChanged(db, host, change);
+}
+
+absl::Status MarkForgotten(sql::Connection& db, const Host& host) {
+  return db.Execute("UPDATE hosts SET forget_time = last_seen WHERE number = ?", {host.number});
 }
 
 absl::StatusOr<bool> IsBarred(sql::Connection& db, std::string_view token_id,
@@ -190,9 +198,9 @@ absl::StatusOr<LabelSources> GetLabelSources(sql::Connection& db, const Host& ho
   RETURN_IF_ERROR(
       db.Query("SELECT claimed_labels, token_labels, assigned_labels FROM hosts WHERE number = ?",
                {host.number}, [&](const sql::Row& row) {
-                 sources = {.claimed = StoredLabels(row.View(0)),
-                            .token = StoredLabels(row.View(1)),
-                            .assigned = StoredLabels(row.View(2))};
+                 sources = {.claimed = ReadFormattedLabels(row.View(0)),
+                            .token = ReadFormattedLabels(row.View(1)),
+                            .assigned = ReadFormattedLabels(row.View(2))};
                }));
   return sources;
 }
@@ -250,7 +258,7 @@ absl::StatusOr<LabelHistories> RelabelledSince(sql::Connection& db, int64_t time
 absl::StatusOr<Labels> GetLabelSet(sql::Connection& db, int64_t label_set) {
   ASSIGN_OR_RETURN(const std::optional<std::string> text,
                    db.QueryText("SELECT labels FROM label_sets WHERE id = ?", {label_set}));
-  return StoredLabels(text.value_or(""));
+  return ReadFormattedLabels(text.value_or(""));
 }
 
 }  // namespace secateur::server

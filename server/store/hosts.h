@@ -50,7 +50,10 @@ struct Host {
   std::string hello;
   // What the server has against it, such as a wrong clock.
   std::string complaint;
+  // Its `last_seen` when an operator said that it is gone. That holds until it is heard again.
+  absl::Time forget_time;
 
+  bool IsForgotten() const;
   // Its server may have died without saying that the stream ended, so it must also have been heard.
   bool IsConnected(absl::Time now) const;
   // Whether it is still expected to report.
@@ -84,7 +87,7 @@ absl::StatusOr<std::vector<Host>> HostsSilentSince(sql::Connection& db, absl::Ti
 absl::StatusOr<std::vector<Host>> HostsChangedSince(sql::Connection& db, int64_t change);
 
 // Stores the id, hostname, token, origin and `ephemeral` of `host`, and gives it a number and a
-// name.
+// name. It also gets the labels that were waiting for it.
 absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelSources& labels,
                              absl::Time now);
 
@@ -95,6 +98,7 @@ absl::StatusOr<bool> HasStamp(sql::Connection& db, const Host& host);
 void ExpectStamp(sql::Connection& db, const Host& host);
 
 absl::Status MarkRevoked(sql::Connection& db, const Host& host);
+absl::Status MarkForgotten(sql::Connection& db, const Host& host);
 // Whether a host of that hostname joined with that token and was revoked.
 absl::StatusOr<bool> IsBarred(sql::Connection& db, std::string_view token_id,
                               std::string_view hostname);

@@ -113,14 +113,11 @@ absl::Time RoundedUp(absl::Time time) {
 }
 
 std::vector<std::string> SplitSteps(std::string_view text) {
-  std::string lines(text);
-  int depth = 0;
-  for (char& c : lines) {
-    if (c == '(') ++depth;
-    if (c == ')') --depth;
-    if (c == ',' && depth == 0) c = '\n';
+  std::vector<std::string> steps;
+  for (const std::string_view piece : SplitAtCommas(text)) {
+    for (std::string& step : SplitList(piece, '\n')) steps.push_back(std::move(step));
   }
-  return SplitList(lines, '\n');
+  return steps;
 }
 
 std::string FormatLocal(absl::Time time, absl::TimeZone zone) {

@@ -172,7 +172,7 @@ TEST_F(CommandsTest, ABadLabelFileNamesItsLine) {
       {"host,team\na,red\na,blue\n", "f.csv:3: host a has other labels on line 2"},
       {"host,team\n\na,red,extra\n", "f.csv:3: `extra` is in a column that has no name"},
       {"host,team\na,\"red\n", "f.csv:2: a quote is never closed"},
-      {"host,team\na,\"x,y\"\n", "f.csv:2: label team"},
+      {"host,team\na,\"x\ty\"\n", "f.csv:2: label team"},
       {"host,team\na,r\xE9\n", "not UTF-8"}};
   for (const auto& [text, cause] : cases) {
     home_.Write("f.csv", text);

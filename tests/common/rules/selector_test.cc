@@ -32,9 +32,27 @@ TEST(SelectorTest, MatchesAsKubernetesDoes) {
 }
 
 TEST(SelectorTest, RefusesWhatItWouldOtherwiseMisread) {
-  for (const char* text : {"env=", "=dev", "env=dev,", ",", "env=dev team=x", "env=dev;a=b",
-                           "!env=dev", "env in ()", "env in (a", "env in a)", "env in)", "env (a)",
-                           "env=a*", "n>3", "env=\x1b[2J", "env in (a,(b))"}) {
+  for (const char* text : {"env=",
+                           "=dev",
+                           "env=dev,",
+                           ",",
+                           "env=dev team=x",
+                           "env=dev;a=b",
+                           "!env=dev",
+                           "env in ()",
+                           "env in (a",
+                           "env in a)",
+                           "env in)",
+                           "env (a)",
+                           "env=a*",
+                           "n>3",
+                           "env=\x1b[2J",
+                           "env in (a,(b))",
+                           "env=\"a",
+                           "env=\"a\"b",
+                           "env=\"\"",
+                           "env=a (b,c)",
+                           "env=\"\xC2\x9B\""}) {
     EXPECT_TRUE(absl::IsInvalidArgument(Selector::Parse(text).status())) << text;
   }
   EXPECT_FALSE(Selector::Parse("a" + std::string(20'000, ' ')).ok());
@@ -46,6 +64,26 @@ TEST(LabelsTest, ReadBackAsTheyAreWritten) {
   for (const std::string word : {"env", "env=", "a b=c", "a=b=c", "host=x"}) {
     EXPECT_FALSE(ParseLabels({&word, 1}).ok()) << word;
   }
+}
+
+TEST(LabelsTest, AnyPrintableTextIsAValueThatASelectorCanName) {
+  for (const std::string value :
+       {"R&D", "O'Neil", "'s-Hertogenbosch", "Plattform (Köln)", "Sales, EMEA", "a=b",
+        R"(the "A" team\)", "x),env in (dev", "=cmd|' /C calc'!A0", "<b>", "(", "\""}) {
+    const Labels labels = {{"a", value}, {"team", value}, {"z", "1"}};
+    EXPECT_EQ(ParseLabels(std::vector{FormatLabels(labels)}).value_or(Labels()), labels);
+    EXPECT_EQ(ReadFormattedLabels(FormatLabels(labels)), labels);
+    const std::string quoted = QuotedLabelValue(value);
+    for (const std::string& text : {"team=" + quoted + ",z", "team in (x, " + quoted + "),z"}) {
+      ASSERT_OK_AND_ASSIGN(const Selector selector, Selector::Parse(text));
+      EXPECT_TRUE(selector.Matches(labels)) << text;
+      EXPECT_FALSE(selector.Matches({{"team", "other"}, {"z", "1"}})) << text;
+    }
+  }
+  const Labels host = {{"a", "O'Neil"}, {"b", "Plattform (Köln)"}, {"c", "R&D, x"}};
+  ASSERT_OK_AND_ASSIGN(const Selector typed,
+                       Selector::Parse("a=O'Neil,b=Plattform (Köln),c='R&D, x'"));
+  EXPECT_TRUE(typed.Matches(host));
 }
 
 }  // namespace
