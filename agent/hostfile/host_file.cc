@@ -14,23 +14,32 @@ absl::StatusOr<std::string> PluginName(const yaml::Node& plugin) {
   return plugin["name"].String();
 }
 
-absl::Status ReadPrunePlugin(const yaml::Node& plugin, HostFile& host) {
+absl::Status ReadPrunePlugin(const yaml::Node& root, const yaml::Node& plugin, HostFile& host) {
   ASSIGN_OR_RETURN(const std::string policy, plugin["on_error"].Choice({"enforce", "observe"}));
   host.observe = policy == "observe";
   RETURN_IF_ERROR(plugin["config"].ExpectKeys(rules::ListFieldKeys()));
+  for (const std::string& key : rules::ListFieldKeys()) {
+    if (root.Has(key) && plugin["config"].Has(key)) {
+      return plugin["config"][key].Error(
+          fmt::format("the file has `{}` on line {} too; merge the two", key, root[key].line()));
+    }
+  }
   return rules::ReadListFields(plugin["config"], host.list);
 }
 
 absl::StatusOr<HostUpstream> ReadUpstream(const yaml::Entry& entry) {
   const yaml::Node& node = entry.value;
-  if (!node.is_scalar()) RETURN_IF_ERROR(node.ExpectKeys({"url", "billing"}));
+  if (!node.is_scalar()) RETURN_IF_ERROR(node.ExpectKeys({"url", "billing", "defer"}));
   HostUpstream upstream{.name = entry.key};
   if (!node["billing"].absent()) {
     ASSIGN_OR_RETURN(const std::string billing,
                      node["billing"].Choice({"metered", "subscription"}));
     upstream.subscription = billing == "subscription";
-    if (!node.Has("url")) return upstream;
   }
+  if (!node["defer"].absent()) {
+    ASSIGN_OR_RETURN(upstream.defers, node["defer"].BoolOr(false));
+  }
+  if (!node.Has("url") && (upstream.subscription || upstream.defers)) return upstream;
   const yaml::Node url = node.is_scalar() ? node : node["url"];
   ASSIGN_OR_RETURN(upstream.url, url.String());
   RETURN_IF_ERROR(url.Blame(http::ParseUrl(upstream.url).status()));
@@ -74,11 +83,15 @@ absl::StatusOr<std::optional<yaml::Node>> FindPrunePlugin(const yaml::Node& root
 
 absl::StatusOr<HostFile> ParseHostFile(std::string_view text, std::string_view file) {
   ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
-  RETURN_IF_ERROR(root.ExpectKeys({"pipeline", "pricing", "proxy", "upstreams"}));
+  RETURN_IF_ERROR(
+      root.ExpectKeys(rules::ListFieldKeys({"mode", "pipeline", "pricing", "proxy", "upstreams"})));
   HostFile host;
   host.list.set_name("local");
+  RETURN_IF_ERROR(rules::ReadListFields(root, host.list));
+  ASSIGN_OR_RETURN(const std::string mode, root["mode"].Choice({"enforce", "observe"}));
+  if (mode == "observe") host.list.set_mode(v1::MODE_OBSERVE);
   ASSIGN_OR_RETURN(const std::optional<yaml::Node> plugin, FindPrunePlugin(root));
-  if (plugin) RETURN_IF_ERROR(ReadPrunePlugin(*plugin, host));
+  if (plugin) RETURN_IF_ERROR(ReadPrunePlugin(root, *plugin, host));
   ASSIGN_OR_RETURN(host.pricing, pricing::ParseOverrides(root["pricing"]));
   ASSIGN_OR_RETURN(host.proxy, ReadCompanyProxy(root["proxy"]));
   ASSIGN_OR_RETURN(const std::vector<yaml::Entry> upstreams, root["upstreams"].Entries());

@@ -16,17 +16,19 @@ namespace secateur::agent {
 
 struct HostUpstream {
   std::string name;
-  // Valid. Empty where the entry only sets the billing of a built-in upstream.
+  // Valid. Empty where the entry only says more about a built-in upstream.
   std::string url;
   // Whether its traffic is on a flat fee; unset leaves that to the kind of credential.
   std::optional<bool> subscription;
+  // Whether it takes deferred tools; unset leaves that to its host and to `verify`.
+  std::optional<bool> defers;
 
   bool operator==(const HostUpstream&) const = default;
 };
 
 // What a host's YAML file says. An empty file says nothing.
 struct HostFile {
-  // Named `local`, and valid. Its mode is unspecified.
+  // Named `local`, and valid.
   v1::ToolList list;
   // `on_error: observe`, which turns every list of the host into an observed one.
   bool observe = false;

@@ -4,6 +4,7 @@
 
 #include "agent/hostfile/host_file.h"
 #include "common/base/status.h"
+#include "common/base/text.h"
 #include "common/http/message/url.h"
 #include "common/yaml/patch.h"
 #include "common/yaml/writer.h"
@@ -33,6 +34,7 @@ absl::StatusOr<std::string> Checked(std::string patched, std::string_view file,
 
 absl::StatusOr<std::string> PatchRemoveList(std::string_view text, const yaml::Node& root,
                                             const std::vector<std::string>& remove) {
+  if (root.Has("remove")) return yaml::PatchStrings(text, root, "remove", remove);
   if (!root.Has("pipeline")) return yaml::AppendLines(text, PipelineYaml(remove));
   ASSIGN_OR_RETURN(const std::optional<yaml::Node> plugin, FindPrunePlugin(root));
   if (!plugin) {
@@ -48,18 +50,22 @@ absl::StatusOr<std::string> PatchRemoveList(std::string_view text, const yaml::N
   return yaml::PatchStrings(text, (*plugin)["config"], "remove", remove);
 }
 
+// Sets `key` in the map that is called `section` at the top level.
+std::string PatchEntry(std::string_view text, const yaml::Node& root, const std::string& section,
+                       const std::string& key, const std::string& value) {
+  const std::string pair = fmt::format("{}: {}", yaml::Quote(key), yaml::Quote(value));
+  if (!root.Has(section) && !root.is_flow()) {
+    return yaml::AppendLines(text, fmt::format("{}:\n  {}\n", section, pair));
+  }
+  if (root[section].absent()) return yaml::PatchValue(text, root, section, "{" + pair + "}");
+  return yaml::PatchValue(text, root[section], key, yaml::Quote(value));
+}
+
 std::string PatchUpstream(std::string_view text, const yaml::Node& root, const std::string& name,
                           const std::string& url) {
-  const yaml::Node upstreams = root["upstreams"];
-  const std::string pair = fmt::format("{}: {}", yaml::Quote(name), yaml::Quote(url));
-  if (!root.Has("upstreams") && !root.is_flow()) {
-    return yaml::AppendLines(text, fmt::format("upstreams:\n  {}\n", pair));
-  }
-  if (upstreams.absent()) return yaml::PatchValue(text, root, "upstreams", "{" + pair + "}");
-  if (upstreams[name].is_map()) {
-    return yaml::PatchValue(text, upstreams[name], "url", yaml::Quote(url));
-  }
-  return yaml::PatchValue(text, upstreams, name, yaml::Quote(url));
+  const yaml::Node upstream = root["upstreams"][name];
+  return upstream.is_map() ? yaml::PatchValue(text, upstream, "url", yaml::Quote(url))
+                           : PatchEntry(text, root, "upstreams", name, url);
 }
 
 }  // namespace
@@ -88,6 +94,21 @@ absl::StatusOr<std::string> WithUpstream(std::string_view text, std::string_view
   ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
   return Checked(PatchUpstream(text, root, name, url), file, wanted,
                  fmt::format("upstreams: {{{}: {}}}", name, url));
+}
+
+absl::StatusOr<std::string> WithProxy(std::string_view text, std::string_view file,
+                                      const std::map<std::string, std::string>& settings) {
+  ASSIGN_OR_RETURN(const HostFile wanted, ParseHostFile(text, file));
+  std::string patched(text);
+  for (const auto& [key, value] : settings) {
+    ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(patched, file));
+    std::string changed = root["proxy"][key].is_list()
+                              ? yaml::PatchStrings(patched, root["proxy"], key, SplitList(value))
+                              : PatchEntry(patched, root, "proxy", key, value);
+    // The value stays out of the message, since a proxy's URL may hold a password.
+    ASSIGN_OR_RETURN(patched, Checked(std::move(changed), file, wanted, "proxy." + key));
+  }
+  return patched;
 }
 
 std::string PipelineYaml(const std::vector<std::string>& remove) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,10 @@ absl::StatusOr<std::string> WithRemoveList(std::string_view text, std::string_vi
 
 absl::StatusOr<std::string> WithUpstream(std::string_view text, std::string_view file,
                                          const std::string& name, const std::string& url);
+
+// `settings` are keys of `proxy:`, with their values.
+absl::StatusOr<std::string> WithProxy(std::string_view text, std::string_view file,
+                                      const std::map<std::string, std::string>& settings);
 
 // A `pipeline:` section that removes these tools.
 std::string PipelineYaml(const std::vector<std::string>& remove);

@@ -35,6 +35,32 @@ void Census::Count(std::string_view client, std::string_view dialect,
   }
 }
 
+void Census::NoteWayIn(const RequestHead& head) {
+  if (head.host != "api.anthropic.com" && head.host != "api.openai.com" &&
+      head.host != "chatgpt.com" && head.host != "generativelanguage.googleapis.com") {
+    return;
+  }
+  const std::string_view user_agent = FindHeader(head.headers, "user-agent");
+  const std::string_view client = rules::ClientOf(user_agent);
+  // A program on the Claude Agent SDK calls itself Claude Code, and is meant to have a base URL.
+  if ((client != "claude-code" && client != "codex" && client != "gemini-cli" &&
+       client != "opencode") ||
+      user_agent.find("agent-sdk") != std::string_view::npos) {
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  if (head.by_web_proxy) {
+    on_base_url_.erase(client);
+  } else {
+    on_base_url_.insert(client);
+  }
+}
+
+std::set<std::string_view> Census::OnNeedlessBaseUrl() const {
+  const std::lock_guard lock(mutex_);
+  return on_base_url_;
+}
+
 size_t Census::NameCount() const {
   const std::lock_guard lock(mutex_);
   return names_.size();

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/exchange/head.h"
 #include "agent/pipeline/planner.h"
 
 namespace secateur::agent {
@@ -35,6 +36,12 @@ class Census {
   void Count(std::string_view client, std::string_view dialect,
              const std::shared_ptr<const Offer>& offer);
 
+  // For each model call. A coding client behaves otherwise under a base URL, which it needs only
+  // for a gateway.
+  void NoteWayIn(const RequestHead& head);
+  // The clients whose latest request to their vendor's own host came by one.
+  std::set<std::string_view> OnNeedlessBaseUrl() const;
+
   // Grows when a tool is offered for the first time.
   size_t NameCount() const;
   std::map<std::string_view, int64_t> RequestsByClient() const;
@@ -46,6 +53,7 @@ class Census {
  private:
   mutable std::mutex mutex_;
   std::map<std::string_view, int64_t> requests_;
+  std::set<std::string_view> on_base_url_;
   std::deque<Seen> recent_;
   std::set<rules::ToolId> names_;
   // The manifests whose names have been added.

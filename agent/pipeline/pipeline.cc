@@ -28,6 +28,7 @@ std::unique_ptr<Exchange> Pipeline::Begin(const RequestHead& head) {
   const bool known = path.kind == PathKind::kInference || path.kind == PathKind::kTokenCount;
   if (!known && rules->NamesPath(head.path)) path = {.kind = PathKind::kInference};
   if (path.kind == PathKind::kOther) return nullptr;
+  shared_.census.NoteWayIn(head);
   return std::make_unique<ModelCall>(shared_, std::move(rules), head, path);
 }
 

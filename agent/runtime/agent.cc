@@ -9,6 +9,7 @@
 #include "agent/api/routes.h"
 #include "agent/pipeline/pipeline.h"
 #include "agent/proxy/proxy.h"
+#include "agent/runtime/own_state.h"
 #include "agent/runtime/state.h"
 #include "agent/runtime/storage.h"
 #include "agent/runtime/web_proxy.h"
@@ -123,8 +124,19 @@ class RunningAgent : public Agent {
               account_->SetFleetPricing(config.pricing());
               return absl::OkStatus();
             },
-        .facts = [this] { return HostFacts{CountBound(), configuration_.snapshot().file_error}; },
+        .facts = [this] { return Facts(); },
     };
+  }
+
+  HostFacts Facts() const {
+    const Configuration::Snapshot now = configuration_.snapshot();
+    HostFacts facts{CountBound(), now.file_error, OverridesOf(now.sources)};
+    // Elsewhere there is no web proxy, and a base URL is the only way in.
+    if (facts.trouble.empty() && http::IsLoopback(options_.proxy.listen.host) &&
+        !options_.proxy.tls) {
+      facts.trouble = BaseUrlTrouble(pipeline_.census());
+    }
+    return facts;
   }
 
   void Apply(const Configuration::Snapshot& now, Settings settings) {
@@ -147,6 +159,7 @@ class RunningAgent : public Agent {
       AddAccountRoutes(routes, *account_);
       AddRootsRoute(routes, *proxy_);
       AddStateRoutes(routes, configuration_, pipeline_.census(), [this] { return State(); });
+      AddOwnStateRoutes(routes, configuration_, [this] { return State(); });
       routes.Add("POST", "/v1/flush", [this](const http::Request&) {
         const absl::Status sent = Flush(kAskedFlush);
         return http::TextResponse(sent.ok() ? 200 : 503, std::string(Message(sent)));
@@ -163,6 +176,7 @@ class RunningAgent : public Agent {
     state.set_data_folder(std::filesystem::absolute(options_.data_folder));
     state.set_bound_conversations(CountBound());
     Describe(configuration_, pipeline_.census(), state);
+    DescribeDeferral(pipeline_.rulebook()->settings().policy, state);
     Describe(*proxy_, state);
     if (uplink_ != nullptr)
       Describe(options_.join->server, uplink_->state(), *state.mutable_link());

@@ -1,7 +1,11 @@
 #include "agent/runtime/configuration.h"
 
+#include <algorithm>
 #include <utility>
 
+#include <absl/time/clock.h>
+
+#include "agent/runtime/keeps.h"
 #include "agent/runtime/local_halt.h"
 #include "common/base/status.h"
 #include "common/rules/fields.h"
@@ -27,6 +31,7 @@ absl::Status Configuration::Load() {
   const std::lock_guard lock(mutex_);
   if (!recent_.ParseFromString(ReadFile(data_folder_ + kRecentFile).value_or(""))) recent_.Clear();
   now_.sources.local_halt = ReadLocalHalt(data_folder_);
+  TakeKeeps();
   return TakeFile(ReadText());
 }
 
@@ -36,6 +41,7 @@ void Configuration::Poll() {
     now_.sources.local_halt = halt;
     Publish();
   }
+  if (TakeKeeps()) Publish();
 
   const absl::StatusOr<std::string> text = ReadText();
   if (std::exchange(polled_text_, text) != text || text == taken_text_) return;
@@ -81,6 +87,19 @@ absl::Status Configuration::SetHalt(v1::Halt halt) {
   now_.sources.local_halt = halt;
   Publish();
   return absl::OkStatus();
+}
+
+absl::Status Configuration::SetKeep(const std::string& tool, absl::Duration span) {
+  const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(agent::SetKeep(data_folder_, tool, span, absl::Now()));
+  if (TakeKeeps()) Publish();
+  return absl::OkStatus();
+}
+
+bool Configuration::TakeKeeps() {
+  const auto before = std::exchange(now_.sources.keeps, ReadKeeps(data_folder_, absl::Now()));
+  return !std::ranges::equal(before, now_.sources.keeps, {}, &v1::Keep::SerializeAsString,
+                             &v1::Keep::SerializeAsString);
 }
 
 Configuration::Snapshot Configuration::snapshot() const {

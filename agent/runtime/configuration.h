@@ -4,6 +4,8 @@
 #include <mutex>
 #include <string>
 
+#include <absl/time/time.h>
+
 #include "agent/runtime/sources.h"
 
 namespace secateur::agent {
@@ -32,6 +34,8 @@ class Configuration {
 
   absl::Status SetFleet(const v1::Config& config);
   absl::Status SetHalt(v1::Halt halt);
+  // As in keeps.h.
+  absl::Status SetKeep(const std::string& tool, absl::Duration span);
 
   const std::string& file() const { return file_; }
   Snapshot snapshot() const;
@@ -39,6 +43,8 @@ class Configuration {
  private:
   absl::StatusOr<std::string> ReadText() const;
   absl::Status TakeFile(const absl::StatusOr<std::string>& text);
+  // Returns whether they have changed, as they do when one ends.
+  bool TakeKeeps();
   void Publish();
 
   const std::string data_folder_;

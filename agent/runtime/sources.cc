@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/runtime/keeps.h"
 #include "common/base/status.h"
 #include "common/rules/fields.h"
 
@@ -10,15 +11,16 @@ namespace {
 
 constexpr int kMostRemembered = 16;
 
-void AddLocalList(const HostFile& file, v1::ListSet& lists) {
-  if (!rules::IsEmpty(file.list)) *lists.add_lists() = file.list;
+void AddLocalLists(const Sources& sources, v1::ListSet& lists) {
+  if (!rules::IsEmpty(sources.file.list)) *lists.add_lists() = sources.file.list;
+  if (!sources.keeps.empty()) *lists.add_lists() = ListOfKeeps(sources.keeps);
 }
 
 }  // namespace
 
 v1::ListSet CurrentLists(const Sources& sources) {
   v1::ListSet lists = sources.fleet.policy().current();
-  AddLocalList(sources.file, lists);
+  AddLocalLists(sources, lists);
   return lists;
 }
 
@@ -59,11 +61,12 @@ Settings SettingsOf(const Sources& sources, const v1::Policy& recent) {
   for (int i = 0; i < std::max(fleet.earlier_size(), recent.earlier_size()); ++i) {
     if (i < recent.earlier_size()) *policy.add_earlier() = recent.earlier(i);
     if (i < fleet.earlier_size()) {
-      AddLocalList(sources.file, *policy.add_earlier() = fleet.earlier(i));
+      AddLocalLists(sources, *policy.add_earlier() = fleet.earlier(i));
     }
   }
   for (const HostUpstream& upstream : sources.file.upstreams) {
     if (upstream.subscription) settings.subscription[upstream.name] = *upstream.subscription;
+    if (upstream.defers) settings.defers[upstream.name] = *upstream.defers;
   }
   return settings;
 }

@@ -8,6 +8,7 @@
 #include "agent/pipeline/rulebook.h"
 #include "agent/proxy/upstreams.h"
 #include "secateur/v1/config.pb.h"
+#include "secateur/v1/host_overrides.pb.h"
 
 // How the places that configure an agent add up.
 namespace secateur::agent {
@@ -17,12 +18,13 @@ struct Sources {
   v1::Config fleet;
   HostFile file;
   v1::Halt local_halt = v1::HALT_UNSPECIFIED;
+  std::vector<v1::Keep> keeps;
   // Each NAME=URL; they outrank the file's.
   std::vector<std::string> upstream_flags;
   bool pool = false;
 };
 
-// The fleet's lists, and the file's unless it is empty.
+// The fleet's lists, the file's unless it is empty, and the host's keeps.
 v1::ListSet CurrentLists(const Sources& sources);
 
 struct HaltCause {

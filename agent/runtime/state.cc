@@ -43,6 +43,7 @@ void Describe(const Configuration& configuration, const Census& census, v1::Agen
   const v1::ListSet lists = CurrentLists(now.sources);
   *state.mutable_lists() = lists.lists();
   *state.mutable_origins() = now.sources.fleet.origins();
+  state.mutable_keeps()->Add(now.sources.keeps.begin(), now.sources.keeps.end());
   const HaltCause cause = HaltOf(now.sources);
   state.set_halt(cause.halt);
   state.set_halted_by(std::string(cause.by));
@@ -57,6 +58,7 @@ void Describe(const Configuration& configuration, const Census& census, v1::Agen
     v1::AgentState::Client& client = *state.add_clients();
     client.set_name(std::string(name));
     client.set_requests(requests);
+    client.set_needless_base_url(census.OnNeedlessBaseUrl().contains(name));
   }
 }
 

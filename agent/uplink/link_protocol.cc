@@ -110,6 +110,7 @@ v1::Heartbeat LinkProtocol::MakeHeartbeat() {
   // When in doubt, the server should not think that it has everything.
   heartbeat.set_backlog(std::max<int64_t>(backlog.value_or(1), unsaved_cursors_.empty() ? 0 : 1));
   heartbeat.set_bound_conversations(facts.bound_conversations);
+  if (facts.overrides.ByteSizeLong() > 0) *heartbeat.mutable_overrides() = facts.overrides;
   std::vector<std::string> troubles = {heartbeat.trouble(), facts.trouble,
                                        std::string(Message(disk_))};
   std::erase(troubles, "");

@@ -10,6 +10,7 @@
 #include "common/base/clock.h"
 #include "common/rules/selector.h"
 #include "common/sql/database.h"
+#include "secateur/v1/host_overrides.pb.h"
 
 namespace secateur::v1 {
 class Config;
@@ -42,6 +43,7 @@ struct HostFacts {
   int64_t bound_conversations = 0;
   // Anything that the operator should see in `agents`, such as a bad host file.
   std::string trouble;
+  v1::HostOverrides overrides;
 };
 
 // Called one at a time: inside Uplink::Start, and then on the uplink's thread.

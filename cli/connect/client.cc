@@ -1,6 +1,6 @@
 #include "cli/connect/client.h"
 
-#include <filesystem>
+#include <algorithm>
 
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -15,16 +15,6 @@ std::string_view ProgramName(std::string_view argument) {
 }
 
 }  // namespace
-
-Place Place::Here() {
-  std::error_code gone;
-  return {cli::CurrentEnvironment(), std::filesystem::current_path(gone)};
-}
-
-std::string Place::Variable(const std::string& name) const {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
 
 std::span<const Client* const> KnownClients() {
   static constexpr const Client* kClients[] = {&kClaudeCode, &kCodex, &kGeminiCli, &kOpencode};
@@ -55,6 +45,47 @@ const Client& ClientOfCommand(const std::vector<std::string>& arguments) {
   const absl::StatusOr<const Client*> client =
       FindClient(program == "opencode-ai" ? "opencode" : program);
   return client.ok() ? **client : kSdkProgram;
+}
+
+void DescribeBedrock(const Layers& layers, Route& route) {
+  std::string region = layers.Value({"env", "AWS_REGION"});
+  if (region.empty()) region = layers.Value({"env", "AWS_DEFAULT_REGION"});
+  if (!region.empty()) route.standard = "https://bedrock-runtime." + region + ".amazonaws.com";
+  if (route.url().empty()) route.direct_because = "its Bedrock region is not known; set AWS_REGION";
+  if (!layers.Find({"env", "AWS_BEARER_TOKEN_BEDROCK"})) {
+    route.no_base_url_because = "it signs Bedrock requests with SigV4, which covers host and path";
+  }
+}
+
+std::string VertexOrigin(const std::string& region) {
+  if (region == "global") return "https://aiplatform.googleapis.com";
+  if (region == "us" || region == "eu") {
+    return "https://aiplatform." + region + ".rep.googleapis.com";
+  }
+  return "https://" + region + "-aiplatform.googleapis.com";
+}
+
+absl::StatusOr<Layers> EnvironmentAlone(const Place& place) {
+  Layers layers(place);
+  layers.AddEnvironment();
+  return layers;
+}
+
+bool NothingIsManaged(const std::string& /*file*/) { return false; }
+
+cli::Environment AsVariables(const Setup& setup) {
+  cli::Environment variables = setup.variables;
+  for (const Setup::BaseUrl& base : setup.base_urls) variables[base.route.key.back()] = base.url;
+  return variables;
+}
+
+std::vector<Setting> BaseUrlSettings(const Setup& setup) {
+  std::vector<Setting> settings;
+  settings.reserve(setup.base_urls.size());
+  for (const Setup::BaseUrl& base : setup.base_urls) {
+    settings.push_back({base.route.file, base.route.key, base.url});
+  }
+  return settings;
 }
 
 }  // namespace secateur::connect

@@ -1,142 +1,194 @@
 #include "cli/connect/connection.h"
 
 #include <algorithm>
-#include <filesystem>
+
+#include <absl/time/clock.h>
+#include <unistd.h>
 
 #include "cli/connect/journal.h"
-#include "cli/connect/layers.h"
+#include "cli/connect/launcher.h"
 #include "cli/connect/plan.h"
 #include "common/base/numbers.h"
 #include "common/base/text.h"
-#include "common/system/files.h"
+#include "secateur/v1/activity.pb.h"
 
 namespace secateur::connect {
 namespace {
 
-absl::StatusOr<std::unique_ptr<Settings>> ReadSettings(const std::string& file) {
-  ASSIGN_OR_RETURN(std::string text, Exists(file) ? ReadFile(file) : std::string());
-  return ParseSettings(SyntaxOf(file), std::move(text), file);
-}
+// A conversation that has been idle for longer is not counted as running.
+constexpr absl::Duration kRunning = absl::Hours(24);
 
-// Empty if the route stays direct.
-absl::StatusOr<std::string> UrlThroughAgent(const Client& client, const BaseUrlSetting& route,
-                                            const cli::LocalApi& api, v1::AgentState& state,
-                                            Lines& said) {
-  ASSIGN_OR_RETURN(const Plan plan, Prepare(route, api, state));
-  if (plan.url.empty()) {
-    said.push_back(fmt::format("{} stays direct: {}.", Describe(client, route), plan.reason));
-  } else if (!plan.new_upstream.empty()) {
-    said.push_back(fmt::format("Added {} to {} as the upstream `{}`.", plan.new_upstream_url,
-                               state.config_file(), plan.new_upstream));
-  }
-  return plan.url;
-}
-
-// `route` is as it was before any earlier Connect. The journal is written first: a change that it
-// lacked could not be undone.
-absl::Status Write(const BaseUrlSetting& route, const std::string& url, Journal& journal) {
-  ASSIGN_OR_RETURN(const auto settings, ReadSettings(route.file));
-  const absl::StatusOr<std::string> text = settings->With(route.key, url);
-  RETURN_IF_ERROR(Within(route.file, text.status()));
-  Change change{.file = route.file,
-                .key = route.key,
-                .replaced = settings->Get(route.key),
-                .effective = route.set ? route.set->value : "",
-                .tables_before = settings->TablesAbove(route.key),
-                .made_file = !Exists(route.file)};
-  std::erase_if(journal.changes, [&](const Change& earlier) {
-    if (earlier.file != route.file || earlier.key != route.key) return false;
-    if (change.replaced == earlier.written) change = earlier;
-    return true;
+int64_t CountRunning(const Client& client, const cli::LocalApi& api) {
+  const auto listed = api.Call<v1::Sessions>("/v1/sessions?limit=10000").value_or(v1::Sessions());
+  return std::ranges::count_if(listed.sessions(), [&](const v1::Session& conversation) {
+    absl::Time updated;
+    return conversation.client() == client.name &&
+           absl::ParseTime(absl::RFC3339_full, conversation.updated_at(), &updated, nullptr) &&
+           updated > absl::Now() - kRunning;
   });
-  change.written = url;
-  journal.changes.push_back(std::move(change));
-  RETURN_IF_ERROR(journal.Save());
-  if (!Exists(route.file)) {
-    RETURN_IF_ERROR(MakePrivateFolder(std::filesystem::path(route.file).parent_path()));
-  }
-  return WriteFile(route.file, *text);
 }
 
-absl::Status Revert(const Change& change, Lines& said) {
-  ASSIGN_OR_RETURN(const auto settings, ReadSettings(change.file));
-  const std::string name = Join(change.key, ".");
-  if (settings->Get(change.key) != change.written) {
-    said.push_back(fmt::format("{}: {} has been changed since, and stays.", change.file, name));
-    return absl::OkStatus();
+// By file. A proxy's URL is left out, since one that is put back may hold a password.
+void SayChanges(const std::vector<Change>& changes, std::string_view done, Lines& said) {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const Change& change : changes) {
+    std::string name = change.kind == Change::Kind::kLauncher   ? "the launcher"
+                       : change.kind == Change::Kind::kAppended ? "a line for PATH"
+                                                                : Join(change.key, ".");
+    if (change.kind == Change::Kind::kRemoval) name = "the removal of " + name;
+    names[change.file].push_back(std::move(name));
   }
-  ASSIGN_OR_RETURN(const std::string text,
-                   change.replaced ? settings->With(change.key, *change.replaced)
-                                   : settings->Without(change.key, change.tables_before));
-  const bool emptied = change.made_file && (Trim(text).empty() || Trim(text) == "{}");
-  if (!emptied || std::remove(change.file.c_str()) != 0) {
-    RETURN_IF_ERROR(WriteFile(change.file, text));
+  for (const auto& [file, changed] : names) {
+    said.push_back(fmt::format("{}: {} {}.", file, done, Join(changed)));
   }
-  said.push_back(fmt::format("{}: {} is {}.", change.file, name,
-                             change.replaced ? *change.replaced + " again" : "removed"));
+}
+
+absl::Status RecordSetup(const SetupRequest& request, const Setup& setup, const Target& target,
+                         Journal& journal, Place& place) {
+  for (const Route& route : request.routes) {
+    if (UsesWebProxy(setup) && route.set && route.set->origin == route.file &&
+        IsUnmoved(route, Journal(), target.state)) {
+      RETURN_IF_ERROR(journal.Remove(route.file, route.key, place));
+    }
+  }
+  ASSIGN_OR_RETURN(const Lasting lasting, request.client.lasting(request.place, setup));
+  for (const Setting& setting : lasting.settings) {
+    RETURN_IF_ERROR(journal.Set(setting, place));
+    for (const Setup::BaseUrl& base : setup.base_urls) {
+      if (base.route.key == setting.key && base.route.set) {
+        journal.changes.back().effective = base.route.set->value;
+      }
+    }
+  }
+  return lasting.needs_launcher ? AddLauncher(request.client, target.api, journal, place)
+                                : absl::OkStatus();
+}
+
+// What still stands between a client that is started in this folder and shell, and the agent.
+absl::Status SayWhatRemains(const Client& client, const Place& place, const Journal& journal,
+                            const v1::AgentState& state, Lines& said) {
+  ASSIGN_OR_RETURN(const std::vector<Route> routes, client.routes(place));
+  for (const Route& route : routes) {
+    if (!route.set) continue;
+    if (IsUnmoved(route, Journal(), state)) {
+      said.push_back(fmt::format(
+          "{} still points {} at the agent's base URL, which changes the client: take it out.",
+          route.set->origin, client.command));
+    } else if (journal.Changed(route) && !IsAgentUrl(route.url(), state) &&
+               journal.Launcher() == nullptr) {
+      said.push_back(fmt::format("Here {} still goes direct: {} takes the place of that file.",
+                                 Describe(client, route), route.set->origin));
+    }
+  }
+  const Change* launcher = journal.Launcher();
+  if (launcher != nullptr && FirstOnPath(client.command, place) != launcher->file) {
+    said.push_back(fmt::format("Open a new terminal: this one's PATH does not have {} first.",
+                               launcher->file));
+  }
   return absl::OkStatus();
 }
 
-// Whatever outranks the user's file would make the change useless.
-absl::Status WarnOfOverrides(const Client& client, const Place& place, const v1::AgentState& state,
-                             Lines& said) {
-  ASSIGN_OR_RETURN(const std::vector<BaseUrlSetting> routes, client.routes(place));
-  for (const BaseUrlSetting& route : routes) {
-    if (PlanRoute(route, state).url.empty() || GoesThroughAgent(route, state)) continue;
-    said.push_back(fmt::format("Here {} still goes direct: {} takes the place of that file.",
-                               Describe(client, route),
-                               route.set ? route.set->origin : "a file of this project"));
-  }
-  if (const std::string proxy = InterferingProxy(place, state); !proxy.empty()) {
-    said.push_back(
-        fmt::format("{} is set: add 127.0.0.1 to NO_PROXY, or {} cannot reach the agent.", proxy,
-                    client.command));
-  }
-  return absl::OkStatus();
+// A base URL that an earlier `connect` wrote would outrank the web proxy.
+bool StaysOnBaseUrl(const SetupRequest& request, const Journal& journal,
+                    const v1::AgentState& state, Lines& said) {
+  const auto unmoved = std::ranges::find_if(
+      request.routes, [&](const Route& route) { return IsUnmoved(route, journal, state); });
+  if (unmoved == request.routes.end()) return false;
+  said.push_back(fmt::format(
+      "{0} is set up with the agent's base URL, which changes how it behaves; `secateur connect "
+      "{0}` moves it to the web proxy.",
+      request.client.command));
+  return true;
+}
+
+absl::Status KeepForLaunches(const std::vector<Setting>& settings, const Client& client,
+                             Place place, Journal journal, Lines& said) {
+  if (settings.empty()) return absl::OkStatus();
+  for (const Setting& setting : settings) RETURN_IF_ERROR(journal.Set(setting, place));
+  said.push_back(
+      fmt::format("{}: added the MCP server `{}`, which is off outside `run`. To remove it: "
+                  "secateur connect {} "
+                  "--undo",
+                  settings.front().file, kLoaderServer, client.command));
+  return journal.Commit(place, Journal());
 }
 
 }  // namespace
 
-absl::Status Connect(const Client& client, const Place& place, const cli::LocalApi& api,
-                     const std::string& data_folder, Lines& said) {
-  ASSIGN_OR_RETURN(const std::vector<BaseUrlSetting> routes, client.routes({place.environment}));
-  ASSIGN_OR_RETURN(v1::AgentState state, api.Call<v1::AgentState>("/v1/state"));
-  ASSIGN_OR_RETURN(Journal journal, Journal::Load(data_folder, client));
-  bool connected = false;
-  for (const BaseUrlSetting& route : routes) {
-    const BaseUrlSetting original = journal.Unwound(route);
-    ASSIGN_OR_RETURN(const std::string url, UrlThroughAgent(client, original, api, state, said));
-    if (url.empty()) continue;
-    connected = true;
-    const bool as_it_is = route.set && route.set->origin == route.file && route.url() == url;
-    if (!as_it_is) RETURN_IF_ERROR(Write(original, url, journal));
-    said.push_back(fmt::format("{}: {} is {} {}.", route.file, Join(route.key, "."),
-                               as_it_is ? "already" : "now", url));
+absl::StatusOr<std::vector<Route>> OriginalRoutes(const Client& client, const Place& undone,
+                                                  const Journal& journal) {
+  ASSIGN_OR_RETURN(std::vector<Route> routes, client.routes(undone));
+  for (Route& route : routes) route = journal.WithCarriedGateway(route);
+  return routes;
+}
+
+bool IsUnmoved(const Route& original, const Journal& journal, const v1::AgentState& state) {
+  return PlanRoute(original, state, false).way == Way::kWebProxy &&
+         (journal.Changed(original) || IsAgentUrl(original.url(), state));
+}
+
+absl::Status Connect(const Client& client, const Place& place, Target& target,
+                     const std::function<bool(int64_t)>& may_move, Lines& said) {
+  ASSIGN_OR_RETURN(const Journal earlier, Journal::Load(place, client));
+  ASSIGN_OR_RETURN(Place undone, earlier.Undone(place));
+  undone.folder.clear();
+  SetupRequest request{.client = client,
+                       .place = undone,
+                       .replaces_proxy = true,
+                       .proxy_user = std::string(client.name)};
+  ASSIGN_OR_RETURN(request.routes, OriginalRoutes(client, undone, earlier));
+  const bool moves = std::ranges::any_of(
+      request.routes, [&](const Route& route) { return IsUnmoved(route, earlier, target.state); });
+  if (const int64_t running = moves ? CountRunning(client, target.api) : 0;
+      running > 0 && !may_move(running)) {
+    return absl::FailedPreconditionError("nothing was changed; --yes moves it without asking");
   }
-  if (!connected) {
-    return absl::FailedPreconditionError(fmt::format(
-        "nothing was changed: {} {}", client.command,
-        routes.empty() ? "has no provider yet; log in first" : "cannot go through the agent"));
+  ASSIGN_OR_RETURN(const Setup setup, Prepare(request, target, said));
+  if (!UsesAgent(setup)) {
+    return absl::FailedPreconditionError(fmt::format("nothing was changed: {} {}", client.command,
+                                                     request.routes.empty()
+                                                         ? "has no provider yet; log in first"
+                                                         : "cannot go through the agent"));
   }
-  RETURN_IF_ERROR(WarnOfOverrides(client, place, state, said));
-  said.push_back(fmt::format(
-      "From its next start {0} needs the agent running. To go back: secateur connect {0} --undo",
-      client.command));
+
+  Journal journal{earlier.file};
+  Place changed = undone;
+  RETURN_IF_ERROR(RecordSetup(request, setup, target, journal, changed));
+  const bool as_it_is = std::ranges::all_of(changed.assumed_files, [&](const auto& file) {
+    return place.Read(file.first).value_or("") == file.second.value_or("");
+  });
+  RETURN_IF_ERROR(journal.Commit(changed, earlier));
+  SayChanges(journal.changes, as_it_is ? "already has" : "now has", said);
+  if (UsesWebProxy(setup)) {
+    said.push_back(fmt::format("{} keeps its vendor's URL, with {} as its web proxy.",
+                               client.command, target.state.proxy_url()));
+  }
+  for (const Setup::BaseUrl& base : setup.base_urls) {
+    said.push_back(fmt::format("{} has the base URL {}.", Describe(client, base.route), base.url));
+  }
+  RETURN_IF_ERROR(SayWhatRemains(client, place, journal, target.state, said));
+  said.push_back(fmt::format("To go back: secateur connect {} --undo", client.command));
   return absl::OkStatus();
 }
 
-absl::Status Disconnect(const Client& client, const cli::LocalApi& api,
-                        const std::string& data_folder, Lines& said) {
-  ASSIGN_OR_RETURN(Journal journal, Journal::Load(data_folder, client));
+absl::Status Disconnect(const Client& client, const Place& place, const cli::LocalApi& api,
+                        Lines& said) {
+  ASSIGN_OR_RETURN(const Journal journal, Journal::Load(place, client));
   if (journal.changes.empty()) {
     said.push_back(fmt::format("Nothing to undo: `connect` has not changed {}.", client.command));
     return absl::OkStatus();
   }
-  while (!journal.changes.empty()) {
-    RETURN_IF_ERROR(Revert(journal.changes.back(), said));
-    journal.changes.pop_back();
-    RETURN_IF_ERROR(journal.Save());
-  }
+  std::vector<Change> outlived;
+  ASSIGN_OR_RETURN(const Place undone, journal.Undone(place, &outlived));
+  RETURN_IF_ERROR(Journal{journal.file}.Commit(undone, journal));
+  std::vector<Change> taken_back = journal.changes;
+  std::erase_if(taken_back, [&](const Change& change) {
+    return std::ranges::any_of(outlived, [&](const Change& other) {
+      return other.file == change.file && other.key == change.key;
+    });
+  });
+  SayChanges(taken_back, "took back", said);
+  SayChanges(outlived, "left what has been changed since:", said);
   said.emplace_back(kResumeCost);
   const absl::StatusOr<v1::AgentState> state = api.Call<v1::AgentState>("/v1/state");
   if (state.ok() && state->bound_conversations() > 0) {
@@ -148,27 +200,39 @@ absl::Status Disconnect(const Client& client, const cli::LocalApi& api,
 }
 
 absl::StatusOr<Launch> PlanLaunch(const std::vector<std::string>& command, const Place& place,
-                                  const cli::LocalApi& api, const std::string& data_folder,
-                                  Lines& said) {
+                                  bool by_base_url, Target& target, Lines& said) {
   const Client& client = ClientOfCommand(command);
-  ASSIGN_OR_RETURN(const std::vector<BaseUrlSetting> routes, client.routes(place));
-  ASSIGN_OR_RETURN(v1::AgentState state, api.Call<v1::AgentState>("/v1/state"));
-  ASSIGN_OR_RETURN(const Journal journal, Journal::Load(data_folder, client));
-  Launch launch{command};
-  bool connected = false;
-  for (const BaseUrlSetting& route : routes) {
-    ASSIGN_OR_RETURN(const std::string url,
-                     UrlThroughAgent(client, journal.Unwound(route), api, state, said));
-    if (url.empty()) continue;
-    connected = true;
-    RETURN_IF_ERROR(client.point(place, route, url, launch));
-  }
-  if (connected) {
-    BypassProxy(place, state, launch);
-    said.emplace_back(kResumeCost);
-  } else if (routes.empty()) {
+  const bool is_program = &client == &kSdkProgram;
+  ASSIGN_OR_RETURN(const Journal journal, Journal::Load(place, client));
+  ASSIGN_OR_RETURN(const Place undone, journal.Undone(place));
+  // The client takes this process's place, and so its id.
+  SetupRequest request{
+      .client = client, .place = undone, .proxy_user = fmt::format("{}.{}", client.name, getpid())};
+  ASSIGN_OR_RETURN(request.routes, OriginalRoutes(client, undone, journal));
+  request.by_base_url =
+      by_base_url || is_program || StaysOnBaseUrl(request, journal, target.state, said);
+  ASSIGN_OR_RETURN(const Setup setup, Prepare(request, target, said));
+  if (request.routes.empty()) {
     said.push_back(fmt::format("{} stays direct: it has no provider yet.", client.command));
   }
+  Launch launch{command};
+  if (!UsesAgent(setup)) return launch;
+  if (!target.state.has_web_proxy() && !request.by_base_url) {
+    said.push_back(fmt::format(
+        "this agent is no web proxy, so {} gets a base URL, which changes how it behaves. If "
+        "secateur was upgraded, restart the agent.",
+        client.command));
+  }
+  const absl::StatusOr<std::vector<Setting>> settings = client.launch(place, setup, launch);
+  if (absl::IsFailedPrecondition(settings.status())) {
+    said.push_back(
+        fmt::format("{} stays as it is: {}.", client.command, Message(settings.status())));
+    return Launch{command};
+  }
+  RETURN_IF_ERROR(settings.status());
+  RETURN_IF_ERROR(KeepForLaunches(*settings, client, place, journal, said));
+  if (is_program && !by_base_url) RETURN_IF_ERROR(OfferLaunchers(place, launch));
+  NoteReplacedVariables(place, launch);
   return launch;
 }
 

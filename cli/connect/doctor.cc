@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/connect/layers.h"
-#include "cli/connect/plan.h"
 #include "common/base/numbers.h"
 #include "common/base/text.h"
 #include "common/rules/catalog.h"
@@ -53,20 +51,26 @@ void ExamineLists(const v1::AgentState& state, Findings& found) {
   for (const v1::ToolList& list : state.lists()) {
     if (!rules::Edits(list)) continue;
     if (rules::IsObserved(list)) {
-      found.push_back({any_enforced ? kNote : kProblem, "observe",
-                       fmt::format("List {} is in observe mode: it projects a saving and changes "
-                                   "no request.",
-                                   list.name()),
-                       fmt::format("Run `secateur lists set {} --mode enforce`.", list.name())});
+      found.push_back(
+          {any_enforced ? kNote : kProblem, "observe",
+           fmt::format("List {} is in observe mode: it projects a saving and changes "
+                       "no request.",
+                       list.name()),
+           list.revision() == 0
+               ? "Take `mode: observe` out of " + state.config_file() + "."
+               : fmt::format("Run `secateur lists set {} --mode enforce`.", list.name())});
     } else if (!state.clients().empty() && !HasTraffic(list, state)) {
       const std::vector<std::string> clients(list.clients().begin(), list.clients().end());
       found.push_back({kNote, "other_clients",
                        fmt::format("List {} is only for {}, from which no request has come.",
                                    list.name(), Join(clients))});
     } else {
-      found.push_back({kOk, "list",
-                       fmt::format("List {} is enforced, with {} to remove.", list.name(),
-                                   Counted(list.remove_size(), "name"))});
+      found.push_back(
+          {kOk, "list",
+           fmt::format(
+               "List {} is enforced, with {} to remove{}.", list.name(),
+               Counted(list.remove_size(), "name"),
+               list.defer().empty() ? "" : fmt::format(" and {} to defer", list.defer_size()))});
     }
   }
 }
@@ -98,30 +102,6 @@ void ExamineNames(const v1::AgentState& state, Findings& found) {
                                  Counted(std::ssize(stale), "stale name"), Join(stale)),
                      "`secateur tools audit --agent` shows what is offered."});
   }
-}
-
-bool IsOnPath(std::string_view command, const Place& place) {
-  return std::ranges::any_of(SplitList(place.Variable("PATH"), ':'), [&](const auto& folder) {
-    return Exists(fmt::format("{}/{}", folder, command));
-  });
-}
-
-// A client that goes direct is no problem while another, or `run`, brings traffic.
-Finding ExamineRoute(const Client& client, const BaseUrlSetting& route,
-                     const v1::AgentState& state) {
-  const std::string who = Describe(client, route);
-  const bool through = GoesThroughAgent(route, state);
-  const Plan plan = PlanRoute(route, state);
-  if (plan.url.empty()) {
-    return {through ? kProblem : kNote, "direct",
-            fmt::format("{} must stay direct: {}.", who, plan.reason),
-            through ? "Take the agent's URL out of " + route.set->origin + "." : ""};
-  }
-  if (through) return {kOk, "connected", fmt::format("{} goes through the agent.", who)};
-  const std::string set_by = route.set ? ": " + route.set->origin + " points elsewhere" : "";
-  return {kNote, "not_connected", fmt::format("{} is not connected{}.", who, set_by),
-          fmt::format("Run `secateur connect {0}`, or start it with `secateur run -- {0}`.",
-                      client.command)};
 }
 
 }  // namespace
@@ -175,46 +155,13 @@ std::vector<Finding> ExamineRequests(const v1::Events& events) {
   if (last->status() == 0) {
     return {{kProblem, "requests_fail",
              fmt::format("Its last {} failed: {} gave no answer.", which, last->endpoint()),
-             "Check that upstream's URL, and the agent's own HTTPS_PROXY; the client's error has "
-             "the cause."}};
+             "Check that upstream's URL, and `proxy` in the host's file or the agent's own "
+             "HTTPS_PROXY; the client's error has the cause."}};
   }
   return {
       {kProblem, "requests_fail",
        fmt::format("Its last {} failed: {} answered {}.", which, last->endpoint(), last->status()),
        "`secateur events` shows each. `secateur halt --local` rules the lists out."}};
-}
-
-std::vector<Finding> ExamineClients(const v1::AgentState& state, const Place& place) {
-  Findings found;
-  for (const Client* client : KnownClients()) {
-    const absl::StatusOr<std::vector<BaseUrlSetting>> routes = client->routes(place);
-    if (!routes.ok()) {
-      found.push_back({kNote, "bad_settings", std::string(Message(routes.status()))});
-      continue;
-    }
-    for (const BaseUrlSetting& route : *routes) {
-      const bool is_cloud = route.built_in.empty() && client == &kClaudeCode;
-      if (route.set || is_cloud || Exists(route.file) || IsOnPath(client->command, place)) {
-        found.push_back(ExamineRoute(*client, route, state));
-      }
-    }
-  }
-  const bool any_connected = std::ranges::count(found, "connected", &Finding::code) > 0;
-  if (const std::string proxy = InterferingProxy(place, state); any_connected && !proxy.empty()) {
-    found.push_back({kProblem, "web_proxy",
-                     proxy + " is set, so clients may look for the agent behind that proxy.",
-                     "Add 127.0.0.1 to NO_PROXY."});
-  }
-  if (!state.clients().empty()) return found;
-  if (any_connected) {
-    found.push_back({kNote, "no_requests", "No request has come since the agent started.",
-                     "Restart a client that was running before it was connected."});
-  } else {
-    found.push_back({kProblem, "not_connected",
-                     "The host's clients are not connected: no request has reached the agent.",
-                     "Run `secateur connect CLIENT`, or `secateur run -- COMMAND`."});
-  }
-  return found;
 }
 
 }  // namespace secateur::connect

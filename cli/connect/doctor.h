@@ -27,7 +27,9 @@ std::vector<Finding> ExamineAgent(const v1::AgentState& state);
 std::vector<Finding> ExamineRequests(const v1::Events& events);
 
 // Whether each client that is installed or set up would go through the agent. Reads their settings.
-std::vector<Finding> ExamineClients(const v1::AgentState& state, const Place& place);
+// `authorities` are the agent's, in PEM.
+std::vector<Finding> ExamineClients(const v1::AgentState& state, const std::string& authorities,
+                                    const Place& place);
 
 // The command that takes the agent's halt back.
 std::string UndoHalt(const v1::AgentState& state);

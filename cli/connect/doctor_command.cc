@@ -3,6 +3,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "cli/connect/doctor.h"
+#include "cli/connect/trust.h"
 #include "cli/context/local_api.h"
 #include "common/base/text.h"
 
@@ -24,7 +25,13 @@ std::vector<Finding> Examine(const LocalApi& api) {
   if (const auto events = api.Call<v1::Events>("/v1/events?limit=5"); events.ok()) {
     std::ranges::move(connect::ExamineRequests(*events), std::back_inserter(findings));
   }
-  std::ranges::move(connect::ExamineClients(*state, connect::Place::Here()),
+  const connect::Place place = connect::Place::Here();
+  const connect::AsOwnerOf owner(place.Home());
+  if (const absl::Status trusted = connect::TrustedState(api).status(); !trusted.ok()) {
+    findings.push_back({Finding::kProblem, "foreign_agent", std::string(Message(trusted)),
+                        "Start your own on other ports, and set SECATEUR_API."});
+  }
+  std::ranges::move(connect::ExamineClients(*state, api.Fetch("/v1/ca.pem").value_or(""), place),
                     std::back_inserter(findings));
   return findings;
 }

@@ -5,18 +5,30 @@
 #include <string>
 #include <vector>
 
-#include "cli/connect/client.h"
+#include "cli/connect/place.h"
+#include "cli/connect/settings/syntax.h"
 
 namespace secateur::connect {
+
+struct Found {
+  std::string value;
+  // A file, or a variable's name after a dollar sign.
+  std::string origin;
+
+  bool IsVariable() const { return origin.starts_with('$'); }
+};
 
 // A client's sources of settings. What is added later wins.
 class Layers {
  public:
+  // `place` is borrowed.
+  explicit Layers(const Place& place) : place_(&place) {}
+
   // A file that does not exist adds nothing.
   absl::Status AddFile(const std::string& file);
   absl::Status AddText(Syntax syntax, std::string text, const std::string& origin);
-  // It answers for a key by the key's last name. `place` is borrowed.
-  void AddEnvironment(const Place& place);
+  // It answers for a key by the key's last name, as a .env file does.
+  void AddEnvironment();
 
   // An empty value is none.
   std::optional<Found> Find(const Key& key) const;
@@ -29,23 +41,14 @@ class Layers {
  private:
   struct Layer {
     std::string origin;
-    std::unique_ptr<Settings> settings;
-    const Place* place = nullptr;
+    // Null for the environment.
+    std::shared_ptr<const Settings> settings;
   };
+  const Place* place_;
   std::vector<Layer> layers_;
 };
 
 // `folder` and each above it, nearest first; none if it is empty.
 std::vector<std::string> FoldersUpFrom(const std::string& folder);
-bool Exists(const std::string& path);
-
-// Fills in `standard` or `direct_because`, from the AWS variables in `layers` under `table`.
-void DescribeBedrock(const Layers& layers, const Key& table, BaseUrlSetting& route);
-// With no trailing slash and no version.
-std::string VertexOrigin(const std::string& region);
-
-// For a client that reads the route's key from the environment.
-absl::Status PointByVariable(const Place& place, const BaseUrlSetting& route,
-                             const std::string& url, Launch& launch);
 
 }  // namespace secateur::connect

@@ -1,37 +1,44 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "cli/connect/client.h"
-#include "cli/context/local_api.h"
 #include "secateur/v1/agent_state.pb.h"
 
+// Which way into the agent a client's route takes. Pure.
 namespace secateur::connect {
+
+enum class Way {
+  kDirect,
+  // The client keeps its URL, and so its behaviour.
+  kWebProxy,
+  kBaseUrl,
+};
 
 // How a route reaches, through the agent, what it reaches now.
 struct Plan {
-  // What the client must be told. Empty if it stays direct, and then `reason` says why.
-  std::string url;
+  Way way = Way::kDirect;
+  // With kDirect, why.
   std::string reason;
+  // With kBaseUrl, what the client must be told.
+  std::string url;
+  // Where its requests end up.
+  std::string destination;
   // An upstream that the agent lacks, for the client's gateway or cloud.
   std::string new_upstream;
   std::string new_upstream_url;
 };
 
-bool GoesThroughAgent(const BaseUrlSetting& route, const v1::AgentState& state);
-Plan PlanRoute(const BaseUrlSetting& route, const v1::AgentState& state);
+// With `by_base_url`, the web proxy is only for a route that has no other way.
+Plan PlanRoute(const Route& route, const v1::AgentState& state, bool by_base_url);
 
-// PlanRoute; then it writes any new upstream into the host's file, and waits until `state` has it.
-absl::StatusOr<Plan> Prepare(const BaseUrlSetting& route, const cli::LocalApi& api,
-                             v1::AgentState& state);
+// Whether it is on the agent's proxy port.
+bool IsAgentUrl(const std::string& url, const v1::AgentState& state);
+bool IsVendorUrl(const std::string& url);
 
 // Such as "codex (model_providers.corp.base_url)".
-std::string Describe(const Client& client, const BaseUrlSetting& route);
-
-// The variable that would make a client send its requests for the agent to a web proxy; or empty.
-std::string InterferingProxy(const Place& place, const v1::AgentState& state);
-// Adds the agent to the launch's NO_PROXY, if that is needed.
-void BypassProxy(const Place& place, const v1::AgentState& state, Launch& launch);
+std::string Describe(const Client& client, const Route& route);
 
 inline constexpr std::string_view kResumeCost =
     "A pruned conversation that is resumed without the agent gets its tools back: that turn pays "

@@ -1,9 +1,13 @@
+#include <algorithm>
 #include <cstdlib>
-#include <filesystem>
+#include <optional>
 
 #include "agent/runtime/agent.h"
 #include "cli/connect/connection.h"
 #include "cli/connect/foreground.h"
+#include "cli/connect/launcher.h"
+#include "cli/connect/started_agent.h"
+#include "cli/connect/trust.h"
 #include "cli/context/context.h"
 #include "cli/serving/join_flags.h"
 #include "common/base/text.h"
@@ -21,16 +25,36 @@ constexpr int kNotFound = 127;
 struct Flags {
   std::vector<std::string> command;
   std::vector<std::string> upstreams;
+  bool base_url = false;
   bool quiet = false;
 };
 
 void Say(std::string_view line) { fmt::print(stderr, "secateur: {}\n", Printable(line)); }
 
-absl::StatusOr<Launch> Plan(const Flags& flags, const LocalApi& api) {
+// What an enclosing `run` has set is for neither the command nor an agent.
+void TakeEnvironment(const connect::Place& place) {
+  for (const auto& [name, value] : CurrentEnvironment()) {
+    if (!place.environment.contains(name)) {
+      unsetenv(name.c_str());
+    } else if (place.Variable(name) != value) {
+      setenv(name.c_str(), place.Variable(name).c_str(), 1);
+    }
+  }
+}
+
+absl::StatusOr<Launch> Plan(const Flags& flags, const connect::Place& place,
+                            connect::Target target) {
   connect::Lines said;
-  auto launch = PlanLaunch(flags.command, connect::Place::Here(), api, DefaultDataFolder(), said);
-  if (flags.quiet) return launch;
-  for (const std::string& line : said) Say(line);
+  auto launch = PlanLaunch(flags.command, place, flags.base_url, target, said);
+  if (!flags.quiet) std::ranges::for_each(said, Say);
+  if (!launch.ok()) return launch;
+  if (target.api.named()) launch->environment["SECATEUR_API"] = target.api.Url();
+  std::string& program = launch->arguments.front();
+  if (connect::IsLauncher(connect::FirstOnPath(program, place))) {
+    const std::string real = connect::RealProgram(program, place);
+    if (real.empty()) return Invalid("{} is not installed: PATH has only its launcher", program);
+    program = real;
+  }
   return launch;
 }
 
@@ -40,33 +64,67 @@ int ExitCodeOf(const absl::StatusOr<int>& ran) {
   return absl::IsNotFound(ran.status()) ? kNotFound : kNotExecutable;
 }
 
-absl::StatusOr<int> RunWithOwnAgent(const Flags& flags, agent::JoinOptions join) {
+// On free ports, and for this command alone.
+absl::StatusOr<int> RunWithOwnAgent(const Flags& flags, connect::Place place,
+                                    std::optional<agent::JoinOptions> join) {
   ASSIGN_OR_RETURN(const TemporaryFolder folder, TemporaryFolder::Make("secateur-run"));
-  join.ephemeral = true;
-  agent::AgentOptions options{
-      .data_folder = folder.path(), .upstreams = flags.upstreams, .join = std::move(join)};
+  place.scratch_folder = folder.path();
+  if (join) join->ephemeral = true;
+  agent::AgentOptions options{.upstreams = flags.upstreams, .join = std::move(join)};
   options.proxy.listen.port = options.api_listen.port = 0;
   ASSIGN_OR_RETURN(options.proxy.egress, agent::EgressFromEnvironment(std::getenv));
-  ASSIGN_OR_RETURN(const auto agent, agent::Agent::Start(std::move(options)));
-  // A job must not fail for want of a saving.
-  if (const absl::Status joined = agent->uplink()->WaitForConfig(kConfigTimeout); !joined.ok()) {
-    Say(fmt::format("running with no lists: {}", Message(joined)));
+  // The user's own folder has the host's file, and the pins of earlier conversations.
+  absl::StatusOr<std::unique_ptr<agent::Agent>> started;
+  if (!options.join && !connect::IsOthersHome(place.Home())) {
+    options.data_folder = DefaultAgentFolder();
+    started = agent::Agent::Start(options);
   }
-  ASSIGN_OR_RETURN(Launch launch, Plan(flags, LocalApi(agent->api_url())));
-  launch.environment["SECATEUR_API"] = agent->api_url();
+  if (!started.ok()) {
+    options.data_folder = folder.path();
+    started = agent::Agent::Start(options);
+  }
+  ASSIGN_OR_RETURN(const auto agent, std::move(started));
+  // A job must not fail for want of a saving.
+  if (agent::Uplink* uplink = agent->uplink()) {
+    const absl::Status joined = uplink->WaitForConfig(kConfigTimeout);
+    if (!joined.ok()) Say(fmt::format("running with no lists: {}", Message(joined)));
+  }
+  const LocalApi api(agent->api_url());
+  ASSIGN_OR_RETURN(v1::AgentState state, api.Call<v1::AgentState>("/v1/state"));
+  ASSIGN_OR_RETURN(const Launch launch, Plan(flags, place, {api, std::move(state)}));
   const int exit_code = ExitCodeOf(RunToEnd(launch));
   agent->Drain(kDrainTimeout);
   return exit_code;
 }
 
+// The running agent's state, after starting it if need be.
+absl::StatusOr<v1::AgentState> FindAgent(const connect::Place& place, const LocalApi& api) {
+  const absl::Status held = connect::HoldAgent(place);
+  absl::StatusOr<v1::AgentState> state = connect::TrustedState(api);
+  if (!absl::IsUnavailable(state.status())) return state;
+  RETURN_IF_ERROR(held);
+  RETURN_IF_ERROR(connect::StartAgent(place, api));
+  return connect::TrustedState(api);
+}
+
 absl::StatusOr<int> Run(const Flags& flags, const LocalApi& api, const JoinFlags& join_flags) {
   if (flags.command.empty()) return Invalid("name a command, as in `secateur run -- claude`");
+  const connect::Place place = connect::Place::Here();
+  TakeEnvironment(place);
   ASSIGN_OR_RETURN(std::optional<agent::JoinOptions> join, join_flags.Options());
-  if (join) return RunWithOwnAgent(flags, *std::move(join));
+  if (join) return RunWithOwnAgent(flags, place, std::move(join));
   if (!flags.upstreams.empty()) {
     return Invalid("--upstream needs --join; a running agent has its upstreams already");
   }
-  ASSIGN_OR_RETURN(const Launch launch, Plan(flags, api));
+  std::optional<connect::AsOwnerOf> owner(std::in_place, place.Home());
+  absl::StatusOr<v1::AgentState> state = FindAgent(place, api);
+  if (!state.ok()) {
+    owner.reset();
+    Say(fmt::format("{}. This command gets an agent of its own.", Message(state.status())));
+    return RunWithOwnAgent(flags, place, std::nullopt);
+  }
+  ASSIGN_OR_RETURN(const Launch launch, Plan(flags, place, {api, *std::move(state)}));
+  owner.reset();
   return ExitCodeOf(Become(launch));
 }
 
@@ -75,6 +133,8 @@ void Define(Command command) {
   command.Flag("COMMAND", flags.command, "After --: a coding agent, or any program on an SDK");
   command.Rest(flags.command);
   command.Flag("-q,--quiet", flags.quiet, "Leave out the notes on what goes through the agent");
+  command.Flag("--base-url", flags.base_url,
+               "Use a base URL, not the web proxy: to finish a conversation that began so");
   const LocalApi& api = LocalApi::Of(command);
   const JoinFlags& join = JoinFlags::Of(command);
   command.Flag("--upstream", flags.upstreams, "With --join: add or replace an upstream")
@@ -89,7 +149,7 @@ void Define(Command command) {
   });
 }
 
-const Registration kRun("run", "Run one command through the agent, or a throwaway one with --join",
+const Registration kRun("run", "Run one command through the agent, which is started if need be",
                         Define);
 
 }  // namespace

@@ -1,18 +1,18 @@
-#include "cli/connect/layers.h"
+#include "cli/connect/client.h"
 #include "common/base/status.h"
 
 namespace secateur::connect {
 namespace {
 
-absl::StatusOr<std::vector<BaseUrlSetting>> Routes(const Place& place) {
+absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   // A program's own .env yields to the environment, so a gateway named there must be carried over.
-  Layers layers;
+  Layers layers(place);
   RETURN_IF_ERROR(layers.AddFile(place.folder + "/.env"));
-  layers.AddEnvironment(place);
+  layers.AddEnvironment();
 
-  std::vector<BaseUrlSetting> routes;
+  std::vector<Route> routes;
   const auto add = [&](const char* variable, const char* standard, const char* built_in) {
-    BaseUrlSetting route{standard, built_in, layers.Find({variable}), "", {variable}};
+    Route route{standard, built_in, layers.Find({variable}), "", {variable}};
     if (!route.url().empty()) routes.push_back(std::move(route));
   };
   add("ANTHROPIC_BASE_URL", "https://api.anthropic.com", "anthropic");
@@ -25,8 +25,17 @@ absl::StatusOr<std::vector<BaseUrlSetting>> Routes(const Place& place) {
   return routes;
 }
 
+absl::StatusOr<std::vector<Setting>> ForLaunch(const Place& place, const Setup& setup,
+                                               Launch& launch) {
+  // A program on the Claude Agent SDK is Claude Code underneath.
+  launch.environment = WithToolSearch(setup, *EnvironmentAlone(place));
+  return std::vector<Setting>();
+}
+
 }  // namespace
 
-const Client kSdkProgram{"other", "", Routes, PointByVariable};
+const Client kSdkProgram{
+    "other",   "",     "NODE_EXTRA_CA_CERTS", Routes, EnvironmentAlone, NothingIsManaged,
+    ForLaunch, nullptr};
 
 }  // namespace secateur::connect

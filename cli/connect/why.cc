@@ -12,29 +12,58 @@
 #include "common/ledger/times.h"
 #include "common/rules/judge.h"
 #include "common/rules/lists.h"
+#include "common/rules/overrides.h"
 
 namespace secateur::connect {
 namespace {
 
-// Whether some client of `list` has no enforced list that keeps the tool.
-bool Prevails(const v1::ToolList& list, const rules::ToolId& tool, const v1::AgentState& state) {
-  return std::ranges::any_of(rules::ClientNames(), [&](const std::string& client) {
-    const rules::Scope scope{.client = client};
-    return rules::Applies(list, scope) &&
-           rules::Judge(state.lists(), scope).Of(tool).action != rules::Action::kKeep;
-  });
+using rules::Action;
+
+struct Field {
+  const char* name;
+  const char* verb;
+  Action action;
+};
+constexpr Field kKeep{"keep", "keeps", Action::kKeep};
+constexpr Field kRemove{"remove", "removes", Action::kRemove};
+constexpr Field kDefer{"defer", "defers", Action::kDefer};
+constexpr Field kCompact{"compact", "compacts", Action::kCompact};
+
+const Field& FieldNamed(std::string_view name) {
+  for (const Field* field : {&kKeep, &kRemove, &kDefer}) {
+    if (name == field->name) return *field;
+  }
+  return kCompact;
+}
+
+// One for each client and path that `asked` leaves open. They point into `state`.
+std::vector<rules::Scope> Scopes(const rules::Scope& asked, const v1::AgentState& state) {
+  std::vector<std::string_view> clients(rules::ClientNames().begin(), rules::ClientNames().end());
+  if (asked.client) clients = {*asked.client};
+  // The first stands for every path that no list names.
+  std::vector<std::string_view> paths{asked.path.value_or("/")};
+  for (const v1::ToolList& list : state.lists()) {
+    if (!asked.path) paths.insert(paths.end(), list.paths().begin(), list.paths().end());
+  }
+  std::vector<rules::Scope> scopes;
+  for (const std::string_view client : clients) {
+    for (const std::string_view path : paths) scopes.push_back({.client = client, .path = path});
+  }
+  return scopes;
 }
 
 std::optional<Mention> FindMention(const v1::ToolList& list, const rules::ToolId& tool) {
-  for (const auto& [field, entries] : {std::pair{"keep", &list.keep()},
-                                       {"remove", &list.remove()},
-                                       {"compact", &list.compact().enums()},
-                                       {"compact", &list.compact().patterns()}}) {
+  for (const auto& [field, entries] : {std::pair{&kKeep, &list.keep()},
+                                       {&kRemove, &list.remove()},
+                                       {&kDefer, &list.defer()},
+                                       {&kCompact, &list.compact().enums()},
+                                       {&kCompact, &list.compact().patterns()},
+                                       {&kCompact, &list.compact().schemas()}}) {
     for (const std::string& entry : *entries) {
       if (!rules::Matches(entry, tool)) continue;
       return Mention{list.name(),
                      list.revision(),
-                     field,
+                     field->name,
                      entry,
                      {list.clients().begin(), list.clients().end()},
                      rules::IsObserved(list)};
@@ -45,7 +74,9 @@ std::optional<Mention> FindMention(const v1::ToolList& list, const rules::ToolId
 
 void AddOrigin(const std::string& tool, const v1::AgentState& state, Mention& mention) {
   const bool is_local = mention.revision == 0;
-  if (is_local) mention.author = state.config_file();
+  if (is_local) {
+    mention.author = mention.list == rules::kKeepsList ? "`secateur keep`" : state.config_file();
+  }
   for (const v1::ListOrigin& origin : state.origins()) {
     if (origin.name() != mention.list || origin.revision() != mention.revision) continue;
     mention.author = origin.author();
@@ -53,15 +84,13 @@ void AddOrigin(const std::string& tool, const v1::AgentState& state, Mention& me
   }
   if (!mention.in_effect || mention.field == "keep") return;
   mention.remedy =
-      is_local ? fmt::format("add it to `keep` of the tool-prune plugin in {}", state.config_file())
+      is_local ? fmt::format("add it to `keep` in {}", state.config_file())
                : fmt::format("secateur lists set {} --also-keep {}", mention.list, ShellWord(tool));
 }
 
 std::string Sentence(const Mention& mention) {
-  const char* verb = mention.field == "keep"     ? "keeps"
-                     : mention.field == "remove" ? "removes"
-                                                 : "compacts";
-  std::string text = fmt::format("List {} {} `{}`", mention.list, verb, mention.entry);
+  std::string text =
+      fmt::format("List {} {} `{}`", mention.list, FieldNamed(mention.field).verb, mention.entry);
   if (!mention.clients.empty()) text += " for " + Join(mention.clients);
   if (mention.observed) text += ", in observe mode only";
   if (mention.revision == 0) return fmt::format("{} (from {}).", text, mention.author);
@@ -81,7 +110,11 @@ absl::StatusOr<std::vector<Offered>> ReadOffered(const std::string& manifests) {
     for (const json::Value definition : manifest["tools"].Elements()) {
       if (name == std::default_sentinel) break;
       const std::string full = (*name).String();
-      offered.push_back({full, definition["name"] ? definition["name"].String() : full,
+      const std::string own = definition["name"] ? definition["name"].String() : full;
+      const bool in_namespace = full.ends_with("__" + own);
+      offered.push_back({in_namespace
+                             ? rules::ToolId(full.substr(0, full.size() - own.size() - 2), own)
+                             : rules::ToolId(full),
                          definition["defer_loading"].IsTrue()});
       ++name;
     }
@@ -90,30 +123,35 @@ absl::StatusOr<std::vector<Offered>> ReadOffered(const std::string& manifests) {
 }
 
 Explanation Explain(const std::string& tool, const v1::AgentState& state,
-                    const std::vector<Offered>& offered) {
-  Explanation explanation{tool, "untouched"};
-  auto known = std::ranges::find(offered, tool, &Offered::name);
-  if (known == offered.end()) known = std::ranges::find(offered, tool, &Offered::bare);
+                    const std::vector<Offered>& offered, const rules::Scope& scope) {
+  Explanation explanation{tool};
+  auto known = std::ranges::find_if(offered, [&](const Offered& o) { return o.id.full() == tool; });
+  if (known == offered.end()) {
+    known = std::ranges::find_if(offered, [&](const Offered& o) { return o.id.name() == tool; });
+  }
   explanation.deferred = known != offered.end() && known->deferred;
   if (known == offered.end()) {
     explanation.unseen = !offered.empty();
     std::vector<std::string> names;
-    for (const Offered& other : offered) names.push_back(other.name);
+    for (const Offered& other : offered) names.push_back(other.id.full());
     explanation.nearest = Nearest(tool, names).value_or("");
   }
-  const rules::ToolId name = known == offered.end() ? rules::ToolId(tool)
-                             : known->bare == known->name
-                                 ? rules::ToolId(known->name)
-                                 : rules::ToolId::GuessFromFullName(known->name);
+  const rules::ToolId id = known == offered.end() ? rules::ToolId(tool) : known->id;
+
+  std::vector<std::pair<rules::Scope, Action>> judged;
+  for (const rules::Scope& each : Scopes(scope, state)) {
+    if (state.halt() != v1::HALT_UNSPECIFIED) break;
+    const rules::Verdict verdict = rules::Judge(state.lists(), each).Of(id);
+    judged.emplace_back(each, explanation.deferred ? Action::kKeep : verdict.action);
+    explanation.action = std::max(explanation.action, judged.back().second);
+    explanation.reason = std::max(explanation.reason, verdict.reason);
+  }
   for (const v1::ToolList& list : state.lists()) {
-    std::optional<Mention> mention = FindMention(list, name);
-    if (!mention) continue;
-    const bool keeps = mention->field == "keep";
-    mention->in_effect = !mention->observed && state.halt() == v1::HALT_UNSPECIFIED &&
-                         (keeps || (!explanation.deferred && Prevails(list, name, state)));
-    if (mention->in_effect && !keeps && explanation.fate != "removed") {
-      explanation.fate = mention->field == "remove" ? "removed" : "compacted";
-    }
+    std::optional<Mention> mention = FindMention(list, id);
+    if (!mention || !rules::Applies(list, scope)) continue;
+    mention->in_effect = !mention->observed && std::ranges::any_of(judged, [&](const auto& one) {
+      return rules::Applies(list, one.first) && one.second == FieldNamed(mention->field).action;
+    });
     AddOrigin(tool, state, *mention);
     explanation.mentions.push_back(*std::move(mention));
   }
@@ -121,9 +159,9 @@ Explanation Explain(const std::string& tool, const v1::AgentState& state,
 }
 
 std::string AsText(const Explanation& explanation, const v1::AgentState& state) {
-  const bool untouched = explanation.fate == "untouched";
-  std::vector<std::string> lines{fmt::format("{} is {} on this host.", explanation.tool,
-                                             untouched ? "not removed" : explanation.fate)};
+  std::vector<std::string> lines{fmt::format(
+      "{} is {} on this host.", explanation.tool,
+      explanation.action == Action::kKeep ? "not removed" : rules::PastTense(explanation.action))};
   for (const Mention& mention : explanation.mentions) lines.push_back("  " + Sentence(mention));
   if (explanation.mentions.empty()) lines.emplace_back("  No list names it.");
   if (!explanation.nearest.empty()) {
@@ -135,13 +173,25 @@ std::string AsText(const Explanation& explanation, const v1::AgentState& state) 
   } else if (explanation.deferred) {
     lines.emplace_back("  The client loads it on demand, so it costs nothing and is left alone.");
   }
+  if (explanation.action == Action::kDefer) {
+    lines.emplace_back(
+        "  The model sees one line about it, and loads it when it needs it. A conversation that "
+        "began with no loader has it whole; `secateur events` shows each load.");
+  } else if (explanation.reason == rules::Reason::kLoadsTools) {
+    lines.emplace_back("  The client finds other tools through it, so no list can take it away.");
+  } else if (explanation.reason == rules::Reason::kNeverDeferred) {
+    lines.emplace_back("  The model must always see it, so it is never deferred.");
+  }
   if (state.halt() != v1::HALT_UNSPECIFIED) {
     lines.push_back(fmt::format("  Every list is only observed for now. {}.", UndoHalt(state)));
   }
   const auto first = std::ranges::find_if(
       explanation.mentions, [](const Mention& mention) { return !mention.remedy.empty(); });
   if (first != explanation.mentions.end()) {
-    lines.push_back("To get it back: " + first->remedy);
+    lines.push_back(fmt::format("To get it back on this host: secateur keep {} --for 7d",
+                                ShellWord(explanation.tool)));
+    lines.push_back(fmt::format("For good{}: {}", first->revision == 0 ? "" : ", on every host",
+                                first->remedy));
     lines.emplace_back("To get every tool back on this host: secateur halt --local");
     lines.emplace_back("Then start a new conversation: a running one keeps its tools.");
   } else if (!state.clients().empty()) {
@@ -168,10 +218,12 @@ std::string AsJson(const Explanation& explanation) {
         {"time", mention.time},
         {"remedy", mention.remedy}});
   }
-  return boost::json::serialize(boost::json::object{{"tool", explanation.tool},
-                                                    {"fate", explanation.fate},
-                                                    {"lists", std::move(lists)},
-                                                    {"nearest", explanation.nearest}});
+  return boost::json::serialize(boost::json::object{
+      {"tool", explanation.tool},
+      {"fate",
+       explanation.action == Action::kKeep ? "untouched" : rules::PastTense(explanation.action)},
+      {"lists", std::move(lists)},
+      {"nearest", explanation.nearest}});
 }
 
 }  // namespace secateur::connect

@@ -6,6 +6,7 @@
 #include "cli/output/table.h"
 #include "common/base/text.h"
 #include "common/protos/schema.h"
+#include "common/rules/overrides.h"
 #include "common/rules/selector.h"
 #include "common/system/files.h"
 
@@ -46,6 +47,7 @@ void PrintHosts(const v1::ListHostsResponse& response) {
                {"RUNNING"},
                {"BACKLOG", Table::kNumber},
                {"BOUND", Table::kNumber},
+               {"OVERRIDES"},
                {"ERROR"}});
   int64_t connected = 0;
   int64_t drifted = 0;
@@ -55,7 +57,8 @@ void PrintHosts(const v1::ListHostsResponse& response) {
                   OrDash(FormatLabels({host.labels().begin(), host.labels().end()})),
                   OrDash(host.agent_version()), LastSeen(host), host.wanted_config(),
                   OrDash(host.running_config()), Thousands(host.backlog()),
-                  Thousands(host.bound_conversations()), host.error()});
+                  Thousands(host.bound_conversations()),
+                  OrDash(rules::OverridesSummary(host.overrides())), host.error()});
     connected += host.state() == v1::HOST_STATE_CONNECTED ? 1 : 0;
     drifted += host.wanted_config() != host.running_config() ? 1 : 0;
     clones += host.cloned_from().empty() ? 0 : 1;
@@ -77,6 +80,9 @@ void PrintHost(const v1::GetHostResponse& response) {
                                       host.wanted_config())});
   facts.AddRow({"backlog", Thousands(host.backlog())});
   facts.AddRow({"bound", Counted(host.bound_conversations(), "conversation")});
+  for (const auto& [action, detail] : rules::OverrideChanges({}, host.overrides())) {
+    facts.AddRow({std::string(action.substr(action.find('.') + 1)), detail});
+  }
   if (!host.error().empty()) facts.AddRow({"error", host.error()});
   for (const auto& [key, value] : Labels(host.labels().begin(), host.labels().end())) {
     facts.AddRow({"label", fmt::format("{}={} (from the {})", key, value,
@@ -188,7 +194,7 @@ void Define(Command command) {
   command.Flag("--hosts", *request.mutable_hosts(), "Only these, such as team=payments")
       .ValueName("SELECTOR");
   command.Flag("--only", *request.mutable_only(), "Only hosts in this condition")
-      .OneOf({"connected", "away", "drifted", "errors"});
+      .OneOf({"connected", "away", "drifted", "errors", "overrides"});
   command.Flag("--all", all, "Also hosts that are long gone or revoked");
   Operator& server = Operator::Of(command);
   command.OnRun([&] {

@@ -22,6 +22,12 @@ bool WriteAll(int fd, std::string_view bytes) {
   return true;
 }
 
+// Only root may give a file away, so another user's failure to do so is passed over.
+bool TakeOwnerAndMode(int fd, const struct stat& existing) {
+  return (fchown(fd, existing.st_uid, existing.st_gid) == 0 || errno == EPERM || errno == EINVAL) &&
+         fchmod(fd, existing.st_mode & 07777) == 0;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
@@ -50,7 +56,7 @@ absl::Status WriteFile(const std::string& path, std::string_view contents) {
   if (fd < 0) return LastError(path);
   const absl::Cleanup closer = [fd] { close(fd); };
   struct stat existing{};
-  if ((stat(target.c_str(), &existing) == 0 && fchmod(fd, existing.st_mode & 07777) != 0) ||
+  if ((stat(target.c_str(), &existing) == 0 && !TakeOwnerAndMode(fd, existing)) ||
       !WriteAll(fd, contents) || fsync(fd) != 0 || rename(draft.c_str(), target.c_str()) != 0) {
     const absl::Status failure = LastError(path);
     unlink(draft.c_str());

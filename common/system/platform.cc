@@ -1,6 +1,7 @@
 #include "common/system/platform.h"
 
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -17,6 +18,9 @@
 #include <malloc.h>
 #include <sys/inotify.h>
 #else
+#include <climits>
+
+#include <mach-o/dyld.h>
 #include <netinet/tcp.h>
 
 #include "common/system/portable.h"
@@ -36,6 +40,11 @@ void SetOption(int descriptor, int level, int option, int value) {
 #ifdef __linux__
 
 constexpr int kKeepAliveIdle = TCP_KEEPIDLE;
+
+std::string ProgramPath() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
 
 int OpenSocket(int family) { return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); }
 
@@ -109,6 +118,14 @@ size_t FindLast(std::string_view text, char byte) {
 #else
 
 constexpr int kKeepAliveIdle = TCP_KEEPALIVE;
+
+std::string ProgramPath() {
+  std::string path(PATH_MAX, '\0');
+  auto size = static_cast<uint32_t>(path.size());
+  _NSGetExecutablePath(path.data(), &size);
+  std::error_code unknown;
+  return std::filesystem::canonical(path.c_str(), unknown);
+}
 
 int OpenSocket(int family) { return portable::OpenSocket(family); }
 

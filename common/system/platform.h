@@ -38,6 +38,9 @@ std::optional<uid_t> OwnerOfSocket(uint16_t local_port, uint16_t remote_port);
 // removed. Where that cannot be had it is -1, and the caller has to look for itself.
 int WatchFolders(const std::vector<std::string>& folders);
 
+// The file of the running program.
+std::string ProgramPath();
+
 // Has the allocator return large blocks to the system. Call it before any thread starts.
 void TuneAllocator();
 

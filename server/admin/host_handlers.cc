@@ -60,6 +60,9 @@ absl::StatusOr<v1::Host> Describe(const Host& host, FleetView& view, const Call&
   described.set_backlog(hello.heartbeat().backlog());
   described.set_bound_conversations(hello.heartbeat().bound_conversations());
   described.set_error(ErrorOf(host, hello.heartbeat()));
+  if (hello.heartbeat().has_overrides()) {
+    *described.mutable_overrides() = hello.heartbeat().overrides();
+  }
   described.set_cloned_from(host.cloned_from);
   described.set_token(host.token_id);
   return described;
@@ -87,7 +90,9 @@ absl::StatusOr<HostFilter> FilterNamed(const std::string& name) {
   if (name == "away") return &IsAway;
   if (name == "drifted") return &IsDrifted;
   if (name == "errors") return &HasError;
-  return Invalid("only: `{}` is none of connected, away, drifted and errors", Printable(name));
+  if (name == "overrides") return +[](const v1::Host& host) { return host.has_overrides(); };
+  return Invalid("only: `{}` is none of connected, away, drifted, errors and overrides",
+                 Printable(name));
 }
 
 void Count(const v1::Host& host, v1::SummarizeHostsResponse& sum) {
@@ -161,9 +166,17 @@ absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest
                                                : sources.token.contains(key)  ? "token"
                                                                               : "host";
   }
-  for (v1::ListVerdict& verdict : view.Explain(host)) *response.add_lists() = std::move(verdict);
+  for (v1::ListVerdict& verdict : view.Explain(host)) {
+    if (verdict.applies() && response.host().overrides().halt() != v1::HALT_UNSPECIFIED) {
+      verdict.set_observed(true);
+      verdict.set_reason(verdict.reason() + "; the host has halted itself");
+    }
+    *response.add_lists() = std::move(verdict);
+  }
   if (response.host().running_config() == response.host().wanted_config()) {
-    *response.mutable_running() = rules::RunningListsOf(view.ConfigFor(host)->policy());
+    v1::Policy policy = view.ConfigFor(host)->policy();
+    policy.set_halt(std::max(policy.halt(), response.host().overrides().halt()));
+    *response.mutable_running() = rules::RunningListsOf(policy);
   }
   return response;
 }

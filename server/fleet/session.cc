@@ -4,8 +4,11 @@
 
 #include "common/base/hash.h"
 #include "common/base/status.h"
+#include "common/protos/schema.h"
+#include "common/rules/overrides.h"
 #include "server/fleet/enrolment.h"
 #include "server/ledger/gaps.h"
+#include "server/store/access.h"
 #include "server/store/clock.h"
 
 namespace secateur::server {
@@ -14,6 +17,7 @@ namespace {
 constexpr int kMaxHoldings = 10'000;
 // A hello without its holdings, or a heartbeat.
 constexpr size_t kMaxStatusBytes = 48 << 10;
+constexpr size_t kMaxAuditDetailBytes = 2 << 10;
 constexpr int64_t kMessageWork = 8 << 10;
 constexpr int64_t kHoldingWork = 256;
 // A smaller difference may be delay, and moves a figure by a minute at most.
@@ -41,6 +45,25 @@ Outcome Ending(absl::Status status) { return {.end = std::move(status)}; }
 absl::Status SaveWithNewStamp(sql::Connection& db, Host& host, absl::Time now) {
   host.stamp = static_cast<int64_t>(Mix(host.stamp, absl::ToUnixNanos(now)));
   return SaveStatus(db, host);
+}
+
+// Logs what the host has changed on its own since the hello that is stored for it. A host that is
+// over its share adds no row; `agents` still shows what it does.
+absl::Status AuditOverrides(const Host& host, const v1::Heartbeat& heartbeat,
+                            const HostQuota& quota, Cost& cost, Transaction& transaction) {
+  v1::Hello before;
+  if (quota.storage.Wait(transaction.now) > absl::ZeroDuration() ||
+      !before.ParseFromString(host.hello)) {
+    return absl::OkStatus();
+  }
+  for (const auto& [action, detail] :
+       rules::OverrideChanges(before.heartbeat().overrides(), heartbeat.overrides())) {
+    const std::string text = rpc::AsText(detail, kMaxAuditDetailBytes);
+    RETURN_IF_ERROR(AddAuditEntry(transaction.db, transaction.now, "host " + host.name, action,
+                                  host.name, text));
+    cost.AddRow(0, text.size());
+  }
+  return absl::OkStatus();
 }
 
 absl::Status EndStream(sql::Connection& db, Host& host, bool flushed, absl::Time now) {
@@ -92,6 +115,7 @@ absl::StatusOr<Outcome> Session::Handle(const v1::ConnectRequest& request, HostQ
   } else if (request.heartbeat().ByteSizeLong() > kMaxStatusBytes) {
     outcome = Ending(Invalid("a heartbeat has at most {} bytes", kMaxStatusBytes));
   } else if (request.has_heartbeat()) {
+    RETURN_IF_ERROR(AuditOverrides(*host_, request.heartbeat(), quota, cost, transaction));
     *hello_.mutable_heartbeat() = request.heartbeat();
   }
   quota.work.Spend(cost.work + outcome.taken.cost.work, transaction.now);
@@ -132,6 +156,7 @@ absl::StatusOr<Outcome> Session::HandleHello(const v1::Hello& hello, const HostQ
   storage_wait_ = doubts_own_clock_ ? kWaitForClock : quota.storage.Wait(transaction.now);
   for (const v1::Holding& holding : hello.holdings()) transaction.ingest.Expect(holding);
   if (storage_wait_ == absl::ZeroDuration()) RETURN_IF_ERROR(Claim(*claimed, cost, transaction));
+  RETURN_IF_ERROR(AuditOverrides(*host_, hello.heartbeat(), quota, cost, transaction));
   ASSIGN_OR_RETURN(source_.labels, LabelHistory(transaction.db, *host_));
 
   Outcome outcome{.reply = v1::ConnectResponse()};

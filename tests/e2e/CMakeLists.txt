@@ -1,2 +1,2 @@
-secateur_test(DEPS common_http tests_harness)
+secateur_test(DEPS common_http tests_harness tests_support_wire)
 add_dependencies(tests_e2e cli)

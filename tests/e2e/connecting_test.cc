@@ -1,9 +1,10 @@
-// `run`, `connect`, `doctor` and `why`, with shell scripts in the clients' place.
+// `run`, `connect`, `doctor` and `why`, with shell scripts in the clients' place. The built-in
+// upstreams are overridden here, so clients get base URLs.
+#include "tests/e2e/connecting.h"
+
 #include <filesystem>
 
 #include "common/base/text.h"
-#include "tests/harness/harness.h"
-#include "tests/support/status.h"
 
 namespace secateur::testing {
 namespace {
@@ -15,33 +16,6 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-class ConnectingTest : public ::testing::Test {
- protected:
-  ConnectingTest() { home_.environment["PATH"] = home_.Path("bin") + ":/usr/bin:/bin"; }
-
-  void Install(const std::string& command, const std::string& script) const {
-    std::filesystem::permissions(home_.Write("bin/" + command, "#!/bin/sh\n" + script + "\n"),
-                                 std::filesystem::perms::owner_all);
-  }
-
-  // The codes of the doctor's findings at that level.
-  std::vector<std::string> Doctor(std::string_view level = "problem") const {
-    const CliResult result = home_.Cli({"doctor", "--json"});
-    const Json report = *standin::Parse(result.out);
-    EXPECT_EQ(result.exit_code == 0, report.at("healthy").as_bool());
-    std::vector<std::string> codes;
-    for (const Json& finding : report.at("findings").as_array()) {
-      if (TextAt(finding, "/level") == level) codes.push_back(TextAt(finding, "/code"));
-    }
-    return codes;
-  }
-
-  const standin::Request opening_ =
-      standin::Conversation({.tools = standin::SampleTools({"Read", "Workflow"})}).Next();
-  Home home_;
-  StandIn stand_in_;
-};
-
 TEST_F(ConnectingTest, RunSetsBaseUrlsAndPassesArgumentsInputAndExitCodeOn) {
   const AgentProcess agent(home_, stand_in_);
   Install("job",
@@ -51,7 +25,7 @@ TEST_F(ConnectingTest, RunSetsBaseUrlsAndPassesArgumentsInputAndExitCodeOn) {
   EXPECT_EQ(result.exit_code, 7);
   EXPECT_EQ(result.out, fmt::format("{}|{}/v1|127.0.0.1|[a,b]|{{}}||--|-q|typed",
                                     agent.BaseUrl("anthropic"), agent.BaseUrl("openai")));
-  EXPECT_THAT(result.err, HasSubstr("resumed without the agent"));
+  EXPECT_EQ(result.err, "");
   EXPECT_EQ(home_.Cli({"run", "--", "no-such-program"}).exit_code, 127);
 }
 
@@ -68,22 +42,119 @@ TEST_F(ConnectingTest, RunCarriesAGatewayOverWithoutRedirectingOtherClients) {
   EXPECT_EQ(gateway.provider.GetBill().requests, 1);
 }
 
-TEST_F(ConnectingTest, AClientThatSignsStaysDirect) {
+TEST_F(ConnectingTest, AClientThatSignsForAGatewayStaysDirect) {
   const AgentProcess agent(home_, stand_in_);
-  Install("claude", R"(echo "[$ANTHROPIC_BASE_URL$ANTHROPIC_BEDROCK_BASE_URL]")");
-  const std::string settings =
-      R"({"env": {"CLAUDE_CODE_USE_BEDROCK": 1, "AWS_REGION": "us-east-1"}})";
+  Install("claude", R"(echo "$ANTHROPIC_BEDROCK_BASE_URL")");
+  const std::string gateway = stand_in_.server->url() + "/bedrock";
+  home_.environment["ANTHROPIC_BEDROCK_BASE_URL"] = gateway;
+  const std::string settings = R"({"env": {"CLAUDE_CODE_USE_BEDROCK": 1}})";
   const std::string file = home_.Write(".claude/settings.json", settings);
   const CliResult run = home_.Cli({"run", "--", "claude"});
-  EXPECT_EQ(run.out, "[]\n");
+  EXPECT_EQ(run.out, gateway + "\n");
   EXPECT_THAT(run.err, HasSubstr("SigV4"));
   EXPECT_EQ(home_.Cli({"connect", "claude"}).exit_code, 1);
   EXPECT_EQ(Contents(file), settings);
   EXPECT_THAT(home_.Cli({"doctor"}).out, HasSubstr("SigV4"));
 
   home_.environment["AWS_BEARER_TOKEN_BEDROCK"] = "dummy-key";
-  EXPECT_EQ(home_.Ok({"run", "--", "claude"}),
-            "[" + agent.BaseUrl("bedrock-runtime-us-east-1-amazonaws-com") + "]\n");
+  EXPECT_THAT(home_.Ok({"run", "--", "claude"}), HasSubstr(agent.proxy_port.url()));
+}
+
+TEST_F(ConnectingTest, ALaterShellsGatewayOutranksTheBaseUrlThatConnectWrote) {
+  const AgentProcess agent(home_, stand_in_);
+  Install("claude", R"(echo "$@")");
+  home_.Ok({"connect", "claude"});
+  const StandIn gateway;
+  home_.environment["ANTHROPIC_BASE_URL"] = gateway.server->url();
+  EXPECT_THAT(Doctor(), Contains("other_gateway"));
+  const std::string flags = InShell("claude");
+  ASSERT_THAT(flags, ::testing::StartsWith("--settings "));
+  const Json settings = *standin::Parse(flags.substr(flags.find('{')));
+  standin::OverHttp(TextAt(settings, "/env/ANTHROPIC_BASE_URL"))(opening_);
+  EXPECT_EQ(gateway.provider.GetBill().requests, 1);
+}
+
+TEST_F(ConnectingTest, RunStartsAnAgentThatLastsUntilTheLastCommandEnds) {
+  const Port api;
+  home_.environment["SECATEUR_API"] = api.address();
+  home_.environment["ANTHROPIC_BASE_URL"] = stand_in_.server->url();
+  home_.Write(".local/share/secateur/agent/config.yaml", "remove: [Workflow]\n");
+  home_.Write("request.json", opening_.body);
+  Install("job", R"(echo started; until [ -e "$1" ]; do sleep 0.05; done
+                    curl -sf -d @request.json "$ANTHROPIC_BASE_URL/v1/messages")");
+  const auto first = home_.Spawn({"run", "--", "job", "first"});
+  ASSERT_TRUE(WaitUntil([&] { return !first->Out().empty(); })) << first->Err();
+  const auto second = home_.Spawn({"run", "--", "job", "second"});
+  ASSERT_TRUE(WaitUntil([&] { return !second->Out().empty(); })) << second->Err();
+  home_.Write("first", "");
+  EXPECT_EQ(first->Wait(), 0);
+  home_.Write("second", "");
+  EXPECT_EQ(second->Wait(), 0);
+  EXPECT_EQ(second->Err(), "");
+  EXPECT_THAT(stand_in_.provider.Last().receipt.question.tools, ElementsAre("Read"));
+  EXPECT_TRUE(WaitUntil([&] { return Doctor() == std::vector<std::string>{"no_agent"}; }));
+  // The lock is free once the agent has stored all it has.
+  InShell("flock .local/share/secateur/run.lock true");
+}
+
+TEST_F(ConnectingTest, ConnectInstallsTheUserServiceOrSaysWhatHappensWithoutIt) {
+  const AgentProcess agent(home_, stand_in_);
+  Install("systemctl", R"(echo "$*" >> calls; case "$*" in *is-enabled*|*\ cat\ *) exit 1; esac)");
+  EXPECT_THAT(home_.Ok({"connect", "claude"}), HasSubstr("No service keeps the agent running"));
+  EXPECT_THAT(Contents(home_.Path("calls")), Not(HasSubstr(" enable ")));
+  EXPECT_THAT(home_.Ok({"connect", "claude", "--service"}), Not(HasSubstr("No service")));
+  EXPECT_THAT(Contents(home_.Path("calls")), HasSubstr("--user enable secateur-up"));
+  EXPECT_THAT(Contents(home_.Path(".config/systemd/user/secateur-up.socket")), HasSubstr(":7420"));
+}
+
+TEST_F(ConnectingTest, KeepNeedsNoTokenOutlastsARestartAndIsSeenByTheFleet) {
+  const ServerProcess server(home_);
+  Arguments flags = server.JoinFlags();
+  flags.insert(flags.end(), {"--name", "laptop"});
+  home_.Write("agent/config.yaml", "keep: [Bash]\n");
+  AgentProcess agent(home_, stand_in_, flags);
+  home_.Ok({"lists", "set", "default", "--remove", "Workflow"});
+  agent.AwaitList("default", 1);
+  EXPECT_THAT(home_.Ok({"why", "Workflow"}), HasSubstr("secateur keep Workflow --for 7d"));
+
+  const std::string context = std::exchange(home_.environment["SECATEUR_CONTEXT"], "none");
+  home_.Ok({"keep", "Workflow", "--for", "7d"});
+  home_.environment["SECATEUR_CONTEXT"] = context;
+  agent.Stop();
+  agent.Start();
+  agent.To("anthropic")(opening_);
+  EXPECT_THAT(stand_in_.provider.Last().receipt.question.tools, Contains("Workflow"));
+  EXPECT_THAT(home_.Ok({"why", "Workflow"}), HasSubstr("from `secateur keep`"));
+  home_.Ok({"halt", "--local"});
+  EXPECT_TRUE(WaitUntil([&] {
+    return home_.Ok({"agents", "--only", "overrides"}).find("halted, 1 keep, own list") !=
+           std::string::npos;
+  }));
+  EXPECT_THAT(
+      home_.Ok({"agents", "show", "laptop"}),
+      AllOf(HasSubstr("Workflow until"), HasSubstr("observed"), Not(HasSubstr("enforced"))));
+  const std::string log = home_.Ok({"audit-log"});
+  EXPECT_THAT(
+      log, AllOf(HasSubstr("+ Workflow until"), HasSubstr("+ keep Bash"), HasSubstr("host.halt")));
+  EXPECT_EQ(log.find("host.keep"), log.rfind("host.keep"));
+
+  home_.Ok({"halt", "--local", "--undo"});
+  home_.Ok({"keep", "Workflow", "--for", "1s"});
+  EXPECT_TRUE(
+      WaitUntil([&] { return TextAt(home_.OkJson({"why", "Workflow"}), "/fate") == "removed"; }));
+  EXPECT_THAT(home_.Cli({"keep", "Workflow", "--undo"}).err, HasSubstr("no keep for Workflow"));
+  EXPECT_THAT(home_.Cli({"keep", "Workflow", "--for", "soon"}).err, HasSubstr("--for"));
+}
+
+TEST_F(ConnectingTest, WhyJudgesEachClientAndPath) {
+  const UpProcess up(home_, stand_in_);
+  home_.Ok({"lists", "set", "all", "--remove", "Workflow", "--defer", "Cron*,Read"});
+  home_.Ok({"lists", "set", "claude", "--keep", "Workflow", "--clients", "claude"});
+  up.AwaitList("claude", 1);
+  EXPECT_EQ(TextAt(home_.OkJson({"why", "Workflow"}), "/fate"), "removed");
+  EXPECT_EQ(TextAt(home_.OkJson({"why", "Workflow", "--client", "claude"}), "/fate"), "untouched");
+  EXPECT_THAT(home_.Ok({"why", "CronList"}), HasSubstr("CronList is deferred"));
+  EXPECT_THAT(home_.Ok({"why", "Read"}), HasSubstr("never deferred"));
 }
 
 TEST_F(ConnectingTest, ConnectChangesOneSettingAndUndoRestoresEveryByte) {

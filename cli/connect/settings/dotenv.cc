@@ -13,20 +13,24 @@ class Dotenv : public Settings {
   }
 
   std::optional<std::string> Get(const Key& key) const override {
-    const auto found = values_.find(key.front());
+    const auto found = values_.find(key.back());
     return found == values_.end() ? std::nullopt : std::optional<std::string>(found->second);
   }
 
   std::vector<std::string> Names(const Key& /*key*/) const override { return {}; }
 
   absl::StatusOr<std::string> With(const Key& key, const std::string& value) const override {
-    const auto found = values_.find(key.front());
-    if (found == values_.end()) return WithFirstLine(text_, key.front() + "=" + value);
-    return std::string(text_).replace(Offset(found->second), found->second.size(), value);
+    const auto found = values_.find(key.back());
+    const std::string word =
+        value.find_first_of(" #'") == std::string::npos ? value : '"' + value + '"';
+    if (found == values_.end()) return WithFirstLine(text_, key.back() + "=" + word);
+    const size_t begin = Offset(found->second);
+    const bool quoted = std::string_view("\"'`").find(text_[begin - 1]) != std::string_view::npos;
+    return std::string(text_).replace(begin, found->second.size(), quoted ? value : word);
   }
 
   std::string Without(const Key& key, size_t /*kept_tables*/) const override {
-    const auto found = values_.find(key.front());
+    const auto found = values_.find(key.back());
     return found == values_.end() ? text_ : WithoutLineAt(text_, Offset(found->second) - 1);
   }
 

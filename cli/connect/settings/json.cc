@@ -57,7 +57,7 @@ absl::Status Fault(std::string_view text) {
 
 std::string Member(std::span<const std::string> key, const std::string& value) {
   return fmt::format("{}: {}", Quoted(key.front()),
-                     key.size() == 1 ? Quoted(value) : "{" + Member(key.subspan(1), value) + "}");
+                     key.size() == 1 ? value : "{" + Member(key.subspan(1), value) + "}");
 }
 
 std::optional<std::string> TextOf(json::Value value) {
@@ -93,20 +93,11 @@ class Json : public Settings {
   }
 
   absl::StatusOr<std::string> With(const Key& key, const std::string& value) const override {
-    std::string text = text_;
-    if (const json::Value old = Find(key)) {
-      return text.replace(Begin(old), old.Raw().size(), Quoted(value));
-    }
-    const size_t depth = TablesAbove(key);
-    const json::Value table = Find(std::span(key).first(depth));
-    if (!table.IsObject()) return Invalid("`{}` is not an object", key[depth - 1]);
-    std::string member = Member(std::span(key).subspan(depth), value);
-    if (!table.Members().empty()) {
-      // Laid out as the first member is.
-      const size_t first = Begin((*table.Members().begin()).Key());
-      member = text_.substr(SpaceBefore(first), first - SpaceBefore(first)) + member + ",";
-    }
-    return text.insert(Begin(table) + 1, member);
+    return WithJson(key, Quoted(value));
+  }
+
+  absl::StatusOr<std::string> WithTrue(const Key& key) const override {
+    return WithJson(key, "true");
   }
 
   std::string Without(const Key& key, size_t kept_tables) const override {
@@ -132,6 +123,23 @@ class Json : public Settings {
   }
 
  private:
+  absl::StatusOr<std::string> WithJson(const Key& key, const std::string& value) const {
+    std::string text = text_;
+    if (const json::Value old = Find(key)) {
+      return text.replace(Begin(old), old.Raw().size(), value);
+    }
+    const size_t depth = TablesAbove(key);
+    const json::Value table = Find(std::span(key).first(depth));
+    if (!table.IsObject()) return Invalid("`{}` is not an object", key[depth - 1]);
+    std::string member = Member(std::span(key).subspan(depth), value);
+    if (!table.Members().empty()) {
+      // Laid out as the first member is.
+      const size_t first = Begin((*table.Members().begin()).Key());
+      member = text_.substr(SpaceBefore(first), first - SpaceBefore(first)) + member + ",";
+    }
+    return text.insert(Begin(table) + 1, member);
+  }
+
   // Of a repeated name the last counts, as it does for the clients.
   json::Value Find(std::span<const std::string> key) const {
     json::Value value = root_;

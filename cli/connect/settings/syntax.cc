@@ -15,6 +15,10 @@ std::vector<std::string> Settings::Items(const Key& key) const {
   return value ? std::vector{*value} : std::vector<std::string>();
 }
 
+absl::StatusOr<std::string> Settings::WithTrue(const Key& key) const {
+  return Invalid("{} cannot be a truth value here", Join(key, "."));
+}
+
 size_t Settings::TablesAbove(const Key& key) const {
   Key table;
   while (table.size() + 1 < key.size()) {
@@ -47,9 +51,12 @@ std::string Quoted(std::string_view text) {
 
 size_t TextStart(std::string_view text) { return text.size() - WithoutByteOrderMark(text).size(); }
 
+std::string_view LineEnd(std::string_view text) {
+  return text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
+}
+
 std::string WithFirstLine(std::string text, std::string_view line) {
-  const char* end = text.find("\r\n") == std::string::npos ? "\n" : "\r\n";
-  return text.insert(TextStart(text), std::string(line) + end);
+  return text.insert(TextStart(text), std::string(line).append(LineEnd(text)));
 }
 
 std::string WithoutLineAt(std::string text, size_t offset) {

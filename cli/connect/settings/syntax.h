@@ -29,6 +29,8 @@ class Settings {
   // Each returns the changed text. Without also takes out the tables that it leaves empty, but for
   // the outermost `kept_tables`.
   virtual absl::StatusOr<std::string> With(const Key& key, const std::string& value) const = 0;
+  // For JSON alone.
+  virtual absl::StatusOr<std::string> WithTrue(const Key& key) const;
   virtual std::string Without(const Key& key, size_t kept_tables) const = 0;
 
   // How many of the tables above `key` exist.

@@ -41,20 +41,45 @@ class Toml : public Settings {
     if (node == nullptr && key.size() == 1) {
       return WithFirstLine(text_, fmt::format("{} = {}", key.front(), Quoted(value)));
     }
-    if (node == nullptr || !node->is_string()) return Invalid("{} is no string", Join(key, "."));
+    if (node == nullptr) return WithNew(key, value);
+    if (!node->is_string()) return Invalid("{} is no string", Join(key, "."));
     const size_t begin = Offset(node->source().begin);
     const bool literal = text_[begin] == '\'' && value.find('\'') == std::string::npos;
     return std::string(text_).replace(begin, Offset(node->source().end) - begin,
                                       literal ? "'" + value + "'" : Quoted(value));
   }
 
-  // Only for what With added, which has a line of its own.
-  std::string Without(const Key& key, size_t /*kept_tables*/) const override {
+  // Only for a value that has a line of its own, as one that With added has.
+  std::string Without(const Key& key, size_t kept_tables) const override {
     const toml::node* node = Find(key);
-    return node == nullptr ? text_ : WithoutLineAt(text_, Offset(node->source().begin));
+    if (node == nullptr) return text_;
+    std::string text = WithoutLineAt(text_, Offset(node->source().begin));
+    const Key table(key.begin(), key.end() - 1);
+    if (table.size() <= kept_tables || Names(table).size() > 1) return text;
+    const size_t header = Offset(Find(table)->source().begin);
+    text = WithoutLineAt(text, header);
+    // WithNew added the line end before it.
+    if (!text.empty() && header >= text.size()) text.resize(text.size() - LineEnd(text_).size());
+    return text;
   }
 
  private:
+  // Under the header of its table, which is added at the end if there is none.
+  absl::StatusOr<std::string> WithNew(const Key& key, const std::string& value) const {
+    const Key table(key.begin(), key.end() - 1);
+    const std::string_view end = LineEnd(text_);
+    const std::string line = fmt::format("{} = {}{}", key.back(), Quoted(value), end);
+    std::string text = text_;
+    if (const toml::node* node = Find(table)) {
+      text.insert(text.find('\n', Offset(node->source().begin)) + 1, line);
+    } else {
+      text += fmt::format("{}[{}]{}{}", text.empty() ? "" : end, Join(table, "."), end, line);
+    }
+    const auto parsed = ParseToml(text);
+    if (parsed.ok() && (*parsed)->Get(key) == value) return text;
+    return Invalid("{} cannot be added to a table that is written inline", Join(key, "."));
+  }
+
   const toml::node* Find(const Key& key) const {
     toml::node_view<const toml::node> view(root_);
     for (const std::string& name : key) view = view[name];

@@ -44,6 +44,24 @@ upstreams:
                                           HostUpstream{"anthropic", "", true}));
 }
 
+TEST(HostFileTest, TakesAListsFieldsAtItsTopLevel) {
+  const std::string text = "keep: B\nmode: observe\n" + kEntry + "    config: {remove: [A]}\n";
+  ASSERT_OK_AND_ASSIGN(const HostFile host, ParseHostFile(text, "f"));
+  EXPECT_THAT(host.list.keep(), ElementsAre("B"));
+  EXPECT_THAT(host.list.remove(), ElementsAre("A"));
+  EXPECT_EQ(host.list.mode(), v1::MODE_OBSERVE);
+  EXPECT_THAT(ErrorOf(ParseHostFile("remove: C\n" + text, "f")), HasSubstr("on line 1 too"));
+  EXPECT_THAT(ErrorOf(ParseHostFile("kepe: [B]", "f")), HasSubstr("did you mean `keep`"));
+  EXPECT_EQ(WithRemoveList("remove: [X] # mine\n", "f", {"A"}).value(), "remove: [A] # mine\n");
+}
+
+TEST(PatchTest, SetsTheCompanysProxy) {
+  EXPECT_EQ(WithProxy("proxy:\n  no_proxy: [a] # mine\n", "f",
+                      {{"https", "http://p:1"}, {"no_proxy", "a,b"}})
+                .value(),
+            "proxy:\n  no_proxy: [a, b] # mine\n  https: \"http://p:1\"\n");
+}
+
 TEST(HostFileTest, RefusesWithLineAndCause) {
   const std::pair<std::string, const char*> kCases[] = {
       {kPlugins + "  - tool-prune\n", "f:4: pipeline.outbound.plugins[0]: tool-prune needs"},
