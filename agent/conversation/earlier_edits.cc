@@ -78,7 +78,7 @@ std::vector<FrozenListsPtr> DistinctStates(const v1::Policy& policy, const rules
     history.Next();
     if (MayConcern(change, tools)) consider(rules::Judge(history.Lists(), scope));
   }
-  // A 0.1.0 server sends these, and a config that was stored by then has them.
+  // What this host has run itself, with its own lists as they then were.
   for (const v1::ListSet& lists : policy.earlier()) consider(rules::Judge(lists.lists(), scope));
   return states;
 }

@@ -9,7 +9,9 @@
 namespace secateur::agent {
 namespace {
 
-constexpr int kMostRemembered = 16;
+// For a conversation whose pin is lost. The server's history does not know a host's own lists.
+constexpr int kMostRemembered = 256;
+constexpr size_t kMostRememberedBytes = 8 << 20;
 
 void AddLocalLists(const Sources& sources, v1::ListSet& lists) {
   if (!rules::IsEmpty(sources.file.list)) *lists.add_lists() = sources.file.list;
@@ -40,10 +42,11 @@ bool Remember(const v1::ListSet& lists, v1::Policy& recent) {
   }
   v1::Policy updated;
   *updated.add_earlier() = lists;
+  size_t bytes = 0;
   for (const v1::ListSet& earlier : recent.earlier()) {
-    if (updated.earlier_size() < kMostRemembered && earlier.SerializeAsString() != wanted) {
-      *updated.add_earlier() = earlier;
-    }
+    bytes += earlier.ByteSizeLong();
+    if (updated.earlier_size() == kMostRemembered || bytes > kMostRememberedBytes) break;
+    if (earlier.SerializeAsString() != wanted) *updated.add_earlier() = earlier;
   }
   recent = std::move(updated);
   return true;
@@ -56,6 +59,7 @@ Settings SettingsOf(const Sources& sources, const v1::Policy& recent) {
   *policy.mutable_current() = CurrentLists(sources);
   policy.set_halt(HaltOf(sources).halt);
   policy.set_move_generation(fleet.move_generation());
+  *policy.mutable_history() = fleet.history();
   // The server's history also has what peers had while this agent was away. Where the two agree,
   // the repeat costs no try.
   for (int i = 0; i < std::max(fleet.earlier_size(), recent.earlier_size()); ++i) {
