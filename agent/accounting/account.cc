@@ -53,9 +53,10 @@ absl::StatusOr<T> ReadFrom(sql::Database& database, Query query) {
 
 class RunningAccount final : public Account {
  public:
-  RunningAccount(sql::Database& database, Clock clock, ReportSink outbox)
+  RunningAccount(sql::Database& database, Clock clock, ReportSink outbox, Clock retention_time)
       : database_(database),
         clock_(std::move(clock)),
+        retention_time_(retention_time ? std::move(retention_time) : clock_),
         outbox_(std::move(outbox)),
         since_(clock_()),
         // Without what was stored, estimates start afresh; no figure is lost.
@@ -203,7 +204,7 @@ class RunningAccount final : public Account {
         ASSIGN_OR_RETURN(const v1::AccountState stored, LoadAccountState(connection));
         if (stored.commit_id() == unstored_->state.commit_id()) return absl::OkStatus();
       }
-      if (tidy) RETURN_IF_ERROR(DropOldAccounts(connection, now));
+      if (tidy) RETURN_IF_ERROR(DropOldAccounts(connection, retention_time_()));
       RETURN_IF_ERROR(StoreChanges(connection, *unstored_));
       return outbox_ ? Send(unstored_->report, outbox_, connection) : absl::OkStatus();
     }));
@@ -214,6 +215,7 @@ class RunningAccount final : public Account {
 
   sql::Database& database_;
   const Clock clock_;
+  const Clock retention_time_;
   const ReportSink outbox_;
   const absl::Time since_;
   Inbox inbox_;
@@ -238,8 +240,10 @@ class RunningAccount final : public Account {
 
 }  // namespace
 
-std::unique_ptr<Account> Account::Start(sql::Database& database, Clock clock, ReportSink outbox) {
-  return std::make_unique<RunningAccount>(database, std::move(clock), std::move(outbox));
+std::unique_ptr<Account> Account::Start(sql::Database& database, Clock clock, ReportSink outbox,
+                                        Clock retention_time) {
+  return std::make_unique<RunningAccount>(database, std::move(clock), std::move(outbox),
+                                          std::move(retention_time));
 }
 
 }  // namespace secateur::agent

@@ -24,9 +24,11 @@ using ReportSink = std::function<absl::Status(sql::Connection&, const v1::Report
 // fit for the request path. Each read includes every request that was booked before it.
 class Account : public RecordSink {
  public:
-  // `database` is borrowed. `outbox` is null on an agent with no server.
+  // `database` is borrowed. `outbox` is null on an agent with no server. Old figures are dropped by
+  // `retention_time`, or if that is null by `clock`.
   static std::unique_ptr<Account> Start(sql::Database& database, Clock clock,
-                                        ReportSink outbox = nullptr);
+                                        ReportSink outbox = nullptr,
+                                        Clock retention_time = nullptr);
 
   // Commits what is left, so `database` and `outbox` must still work.
   ~Account() override = default;

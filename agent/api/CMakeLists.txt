@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS agent_accounting common_http common_protos)
+secateur_library(COLD DEPS agent_accounting agent_storage common_http common_protos)

@@ -1,10 +1,12 @@
 #include "agent/api/routes.h"
 
 #include <charconv>
+#include <functional>
 
 #include "agent/accounting/timeline.h"
 #include "agent/api/pipeline_metrics.h"
 #include "agent/api/prometheus.h"
+#include "agent/storage/gaps.h"
 #include "common/base/status.h"
 #include "common/ledger/query.h"
 #include "common/protos/protojson.h"
@@ -25,11 +27,9 @@ absl::StatusOr<int64_t> Number(const http::Request& request, std::string_view na
   return Invalid("{} must be a whole number, 0 or more", name);
 }
 
-template <typename Answer>
-void Serve(http::Routes& routes, const char* path, Account& account,
-           absl::StatusOr<Answer> (*read)(Account&, const http::Request&)) {
+void Serve(http::Routes& routes, const char* path, Account& account, auto read) {
   routes.Add("GET", path, [&account, read](const http::Request& request) {
-    const absl::StatusOr<Answer> answer = read(account, request);
+    const auto answer = read(account, request);
     if (answer.ok()) return http::JsonResponse(200, ToJson(*answer) + "\n");
     return http::TextResponse(absl::IsInvalidArgument(answer.status()) ? 400 : 503,
                               fmt::format("{}\n", Message(answer.status())));
@@ -53,18 +53,21 @@ absl::StatusOr<v1::Sessions> Sessions(Account& account, const http::Request& req
   return account.ReadSessions(limit, offset);
 }
 
-absl::StatusOr<v1::UsageAnswer> Usage(Account& account, const http::Request& request) {
+absl::StatusOr<v1::UsageAnswer> Usage(const std::string& data_folder, Account& account,
+                                      const http::Request& request) {
   ASSIGN_OR_RETURN(const v1::UsageQuery query, ledger::QueryFromParameters(request.query));
-  return account.ReadUsage(query);
+  ASSIGN_OR_RETURN(v1::UsageAnswer answer, account.ReadUsage(query));
+  FlagGaps(data_folder, answer);
+  return answer;
 }
 
 }  // namespace
 
-void AddAccountRoutes(http::Routes& routes, Account& account) {
+void AddAccountRoutes(http::Routes& routes, Account& account, const std::string& data_folder) {
   Serve(routes, "/v1/pipeline", account, Pipeline);
   Serve(routes, "/v1/events", account, Events);
   Serve(routes, "/v1/sessions", account, Sessions);
-  Serve(routes, "/v1/usage", account, Usage);
+  Serve(routes, "/v1/usage", account, std::bind_front(Usage, data_folder));
 }
 
 void AddMetricsRoute(http::Routes& routes, Account& account) {

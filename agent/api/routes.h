@@ -7,7 +7,7 @@
 namespace secateur::agent {
 
 // GET /v1/pipeline, /v1/events, /v1/sessions and /v1/usage.
-void AddAccountRoutes(http::Routes& routes, Account& account);
+void AddAccountRoutes(http::Routes& routes, Account& account, const std::string& data_folder);
 
 // GET /metrics.
 void AddMetricsRoute(http::Routes& routes, Account& account);

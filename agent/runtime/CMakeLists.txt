@@ -1,2 +1,2 @@
 secateur_library(COLD DEPS agent_accounting agent_api agent_hostfile agent_pipeline agent_proxy
-  agent_storage agent_uplink common_http common_protos common_system)
+  agent_storage agent_uplink common_http common_pki common_protos common_system)

@@ -36,25 +36,33 @@ struct AgentOptions {
 // A whole agent, running on threads of its own.
 class Agent {
  public:
-  // A bad file fails here, with its line and the cause.
+  // A first start fails on a bad file, with its line and the cause. Clients depend on an agent that
+  // has served from the folder before, so that one logs the error and serves as best it can.
   static absl::StatusOr<std::unique_ptr<Agent>> Start(AgentOptions options);
 
-  // Cuts off running requests, stores every figure and pin, and briefly tries to send the figures.
+  // Calls Stop.
   virtual ~Agent() = default;
+
+  // Cuts off running requests, stores every figure and pin, and briefly tries to send the figures.
+  // DATA_LOSS if figures could not be stored. Make no other call after it.
+  virtual absl::Status Stop() = 0;
 
   // Such as http://127.0.0.1:7420, with the ports as bound.
   virtual std::string proxy_url() const = 0;
   virtual std::string api_url() const = 0;
   virtual std::vector<std::string> upstream_names() const = 0;
 
-  // Null if it runs alone.
+  // Null if it runs alone, or has lost its identity.
   virtual Uplink* uplink() = 0;
 
   // Commits the figures so far and, in a fleet, waits for the server to have them.
   virtual absl::Status Flush(absl::Duration timeout) = 0;
 
-  // Stops accepting requests, and waits for running ones. Returns whether all have ended.
+  // Stops accepting requests, and waits for running ones. Returns whether all have ended. Call
+  // it again and again with a short timeout, so that a successor can be given the data folder.
   virtual bool Drain(absl::Duration timeout) = 0;
+  // Whether one has been.
+  virtual bool handed_over() const = 0;
 };
 
 }  // namespace secateur::agent

@@ -1,6 +1,7 @@
 #include "agent/runtime/configuration.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include <absl/time/clock.h>
@@ -11,11 +12,13 @@
 #include "common/rules/fields.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
+#include "common/system/worker.h"
 
 namespace secateur::agent {
 namespace {
 
 constexpr const char* kRecentFile = "/recent-lists";
+constexpr const char* kLastGoodFile = "/last-good-config";
 
 }  // namespace
 
@@ -32,25 +35,66 @@ absl::Status Configuration::Load() {
   if (!recent_.ParseFromString(ReadFile(data_folder_ + kRecentFile).value_or(""))) recent_.Clear();
   now_.sources.local_halt = ReadLocalHalt(data_folder_);
   TakeKeeps();
-  return TakeFile(ReadText());
+  const std::string last_good = ReadFile(data_folder_ + kLastGoodFile).value_or("");
+  has_served_ = last_good.starts_with(LastGoodHeading());
+  const absl::StatusOr<std::string> text = ReadText();
+  absl::Status taken = TakeFile(text);
+  if (taken.ok() || !has_served_ || !TakeFile(last_good.substr(LastGoodHeading().size())).ok()) {
+    return taken;
+  }
+  taken_text_ = text;
+  now_.file_error = Message(taken);
+  log::Error("{}; serving on the last good config", now_.file_error);
+  return absl::OkStatus();
 }
 
-void Configuration::Poll() {
+void Configuration::NoteServing() {
   const std::lock_guard lock(mutex_);
-  if (const v1::Halt halt = ReadLocalHalt(data_folder_); halt != now_.sources.local_halt) {
+  serving_ = true;
+  SaveLastGood();
+}
+
+std::string Configuration::LastGoodHeading() const {
+  std::error_code unknown;
+  return fmt::format("# The last good {}\n",
+                     std::filesystem::absolute(file_, unknown).lexically_normal().string());
+}
+
+void Configuration::SaveLastGood() const {
+  const std::string path = data_folder_ + kLastGoodFile;
+  const std::string copy = LastGoodHeading() + good_text_;
+  if (ReadFile(path).value_or("") == copy) return;
+  const absl::Status saved = WriteFile(path, copy);
+  if (!saved.ok()) log::Warning("{}", Message(saved));
+}
+
+std::vector<std::string> Configuration::Folders() const {
+  std::error_code unknown;
+  const std::filesystem::path file = std::filesystem::absolute(file_, unknown);
+  return {data_folder_, file.parent_path(),
+          std::filesystem::weakly_canonical(file, unknown).parent_path()};
+}
+
+bool Configuration::Poll() {
+  const std::lock_guard lock(mutex_);
+  if (const v1::Halt halt = ReadLocalHalt(data_folder_, now_.sources.local_halt);
+      halt != now_.sources.local_halt) {
     now_.sources.local_halt = halt;
     Publish();
   }
   if (TakeKeeps()) Publish();
 
   const absl::StatusOr<std::string> text = ReadText();
-  if (std::exchange(polled_text_, text) != text || text == taken_text_) return;
+  if (std::exchange(polled_text_, text) != text) changed_at_ = SteadyNow();
+  if (text == taken_text_) return false;
+  if (SteadyNow() - changed_at_ < kSettling) return true;
   now_.file_error = Message(TakeFile(text));
   if (now_.file_error.empty()) {
     log::Info("reloaded {}", file_);
   } else {
     log::Error("{}; keeping the last good config", now_.file_error);
   }
+  return false;
 }
 
 absl::StatusOr<std::string> Configuration::ReadText() const {
@@ -67,6 +111,8 @@ absl::Status Configuration::TakeFile(const absl::StatusOr<std::string>& text) {
   ASSIGN_OR_RETURN(now_.upstreams, UpstreamsOf(sources));
   now_.sources = std::move(sources);
   Publish();
+  good_text_ = *text;
+  if (serving_) SaveLastGood();
   return absl::OkStatus();
 }
 
@@ -81,9 +127,9 @@ absl::Status Configuration::SetFleet(const v1::Config& config) {
   return absl::OkStatus();
 }
 
-absl::Status Configuration::SetHalt(v1::Halt halt) {
+absl::Status Configuration::SetHalt(v1::Halt halt, std::optional<uid_t> user) {
   const std::lock_guard lock(mutex_);
-  RETURN_IF_ERROR(SetLocalHalt(data_folder_, halt));
+  RETURN_IF_ERROR(SetLocalHalt(data_folder_, halt, user));
   now_.sources.local_halt = halt;
   Publish();
   return absl::OkStatus();

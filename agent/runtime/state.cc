@@ -72,17 +72,23 @@ void Describe(const std::string& server, const LinkState& state, v1::AgentState:
 }
 
 void AddStateRoutes(http::Routes& routes, Configuration& configuration, const Census& census,
-                    const std::function<v1::AgentState()>& state) {
+                    const std::function<v1::AgentState()>& state,
+                    const std::function<LocalCaller(const http::Request&)>& caller_of) {
   routes.Add("GET", "/v1/state",
              [state](const http::Request&) { return http::JsonResponse(200, ToJson(state())); });
   routes.Add("GET", "/v1/manifests", [&census](const http::Request&) {
     return http::JsonResponse(200, ManifestsJson(census));
   });
-  routes.Add("POST", "/v1/halt", [&configuration, state](const http::Request& request) {
+  routes.Add("POST", "/v1/halt", [&configuration, state, caller_of](const http::Request& request) {
     const absl::StatusOr<v1::Halt> halt = ParseHalt(request.Query("mode"));
-    const absl::Status status = halt.ok() ? configuration.SetHalt(*halt) : halt.status();
-    if (!status.ok())
-      return http::TextResponse(halt.ok() ? 500 : 400, std::string(Message(status)));
+    if (!halt.ok()) return http::TextResponse(400, std::string(Message(halt.status())));
+    const LocalCaller caller = caller_of(request);
+    const absl::Status status = configuration.SetHalt(
+        *halt, caller.kind == Caller::kOwner ? std::nullopt : std::optional(caller.user));
+    if (!status.ok()) {
+      return http::TextResponse(absl::IsPermissionDenied(status) ? 403 : 500,
+                                std::string(Message(status)));
+    }
     return http::JsonResponse(200, ToJson(state()));
   });
 }

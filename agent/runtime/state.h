@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "agent/api/access.h"
 #include "agent/pipeline/census.h"
 #include "agent/runtime/configuration.h"
 #include "agent/uplink/uplink.h"
@@ -16,6 +17,7 @@ void Describe(const std::string& server, const LinkState& state, v1::AgentState:
 
 // GET /v1/state, GET /v1/manifests and POST /v1/halt. The references must outlive the routes.
 void AddStateRoutes(http::Routes& routes, Configuration& configuration, const Census& census,
-                    const std::function<v1::AgentState()>& state);
+                    const std::function<v1::AgentState()>& state,
+                    const std::function<LocalCaller(const http::Request&)>& caller_of);
 
 }  // namespace secateur::agent

@@ -1,8 +1,11 @@
 #include "agent/runtime/storage.h"
 
 #include <filesystem>
+#include <functional>
 
 #include "agent/storage/database.h"
+#include "agent/storage/gaps.h"
+#include "agent/storage/retention_clock.h"
 #include "common/base/status.h"
 #include "common/sql/sqlite.h"
 #include "common/system/files.h"
@@ -20,7 +23,8 @@ absl::Status CheckPages(const std::string& path) {
 }
 
 template <typename Open>
-auto OpenOrBeginAgain(const std::string& path, const Open& open) {
+auto OpenOrBeginAgain(
+    const std::string& path, const Open& open, const std::function<void()>& on_loss = [] {}) {
   const absl::Status checked = CheckPages(path);
   auto opened = absl::IsDataLoss(checked) ? checked : open();
   if (!absl::IsDataLoss(opened.status())) return opened;
@@ -29,6 +33,7 @@ auto OpenOrBeginAgain(const std::string& path, const Open& open) {
     std::error_code absent;
     std::filesystem::rename(path + suffix, path + ".corrupt" + suffix, absent);
   }
+  on_loss();
   return open();
 }
 
@@ -36,15 +41,17 @@ auto OpenOrBeginAgain(const std::string& path, const Open& open) {
 
 absl::StatusOr<Storage> Storage::Open(const std::string& folder, const Clock& clock) {
   RETURN_IF_ERROR(MakePrivateFolder(folder));
-  auto lock = FileLock::Take(folder + "/agent.lock");
-  if (absl::IsAlreadyExists(lock.status())) {
-    return absl::FailedPreconditionError(fmt::format(
-        "another agent is running on {}; stop it, or give this one its own --data", folder));
-  }
   Storage storage;
-  ASSIGN_OR_RETURN(storage.lock, std::move(lock));
+  ASSIGN_OR_RETURN(storage.lock, FolderLock::Take(folder));
+  storage.retention_time =
+      std::bind_front(&RetentionClock::Now, std::make_shared<RetentionClock>(folder, clock));
   const std::string path = folder + "/agent.db";
-  auto database = OpenOrBeginAgain(path, [&] { return OpenAgentDatabase(folder); });
+  auto database = OpenOrBeginAgain(
+      path, [&] { return OpenAgentDatabase(folder); },
+      [&] {
+        RecordGap(folder, absl::UnixEpoch(), clock(),
+                  "the agent's database was damaged, and was begun again");
+      });
   if (MayPass(database.status())) {
     log::Error("{}; requests go on, and figures wait in memory", Message(database.status()));
     database = sql::OpenSqlite(path);
@@ -54,7 +61,7 @@ absl::StatusOr<Storage> Storage::Open(const std::string& folder, const Clock& cl
   const std::string pins_path = folder + "/pins.db";
   ASSIGN_OR_RETURN(storage.pin_store, OpenOrBeginAgain(pins_path, [&] {
                      storage.pins = std::make_unique<PinBook>();
-                     return PinStore::Open(pins_path, *storage.pins, clock);
+                     return PinStore::Open(pins_path, *storage.pins, storage.retention_time);
                    }));
   return storage;
 }

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "agent/runtime/folder_lock.h"
 #include "agent/storage/pin_store.h"
-#include "common/system/file_lock.h"
 
 namespace secateur::agent {
 
@@ -20,7 +20,9 @@ struct Storage {
 
   // Set while the database awaits its migrations.
   std::optional<std::string> unready_folder;
-  std::unique_ptr<FileLock> lock;
+  std::unique_ptr<FolderLock> lock;
+  // By a RetentionClock.
+  Clock retention_time;
   // The ledger, and the figures that wait for the server.
   std::unique_ptr<sql::Database> database;
   std::unique_ptr<PinBook> pins;

@@ -1,4 +1,4 @@
-secateur_library(DEPS agent_conversation common_sql common_system)
+secateur_library(DEPS agent_conversation common_ledger common_sql common_system)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/agent/*.sql)
 secateur_embed(agent::Migrations ${migrations})
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/agent/pins/*.sql)

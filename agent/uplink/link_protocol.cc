@@ -30,7 +30,9 @@ LinkProtocol::LinkProtocol(Parts parts, v1::Hello introduction, absl::Time now)
   hello.set_pricing_version(parts_.keeper.pricing_version());
   const absl::StatusOr<std::vector<v1::Holding>> holdings = parts_.outbox.Holdings();
   disk_ = holdings.status();
-  if (holdings.ok()) hello.mutable_holdings()->Add(holdings->begin(), holdings->end());
+  for (const v1::Holding& holding : holdings.value_or(parts_.outbox.BareHoldings())) {
+    *hello.add_holdings() = holding;
+  }
   *hello.mutable_heartbeat() = MakeHeartbeat();
   last_heartbeat_ = News(hello.heartbeat());
   parts_.send(request);

@@ -1,6 +1,12 @@
 #include "agent/uplink/outbox.h"
 
+#include <algorithm>
+#include <sstream>
+
+#include <absl/strings/str_join.h>
+
 #include "common/base/status.h"
+#include "common/system/files.h"
 #include "common/system/log.h"
 #include "secateur/v1/ledger.pb.h"
 
@@ -13,6 +19,11 @@ constexpr absl::Duration kKeepAcknowledged = absl::Hours(7 * 24);
 constexpr absl::Duration kKeepEpochs = absl::Hours(90 * 24);
 constexpr int64_t kMaxBytes = int64_t{1} << 30;
 constexpr int kMaxHoldings = 1000;
+// In the file; the database never drops as many.
+constexpr size_t kStartsKept = 200;
+// `epochs.closed` of a process that was finishing its answers, which takes less than this.
+constexpr int kHandedOver = 2;
+constexpr absl::Duration kLongestHandOver = absl::Hours(1);
 constexpr int kMaxUploadBatches = 500;
 constexpr size_t kMaxUploadBytes = 512 << 10;
 
@@ -34,7 +45,19 @@ absl::Status Outbox::RecordStart(sql::Connection& connection) {
 }
 
 absl::Status Outbox::Start() {
-  return database_.Write([&](sql::Connection& db) { return RecordStart(db); });
+  std::vector<int64_t> starts = {epoch_};
+  std::istringstream file(ReadFile(starts_file_).value_or(""));
+  for (int64_t epoch = 0; file >> epoch;) starts.push_back(epoch);
+  // An older version kept no file.
+  for (const v1::Holding& holding : Holdings().value_or(std::vector<v1::Holding>())) {
+    const auto epoch = static_cast<int64_t>(holding.epoch());
+    if (std::ranges::count(starts, epoch) == 0) starts.push_back(epoch);
+  }
+  starts.resize(std::min(starts.size(), kStartsKept));
+  starts_ = std::move(starts);
+  absl::Status status = database_.Write([&](sql::Connection& db) { return RecordStart(db); });
+  status.Update(WriteFile(starts_file_, absl::StrJoin(starts_, "\n") + "\n"));
+  return status;
 }
 
 absl::Status Outbox::Add(sql::Connection& connection, const v1::Report& report) {
@@ -51,6 +74,7 @@ absl::Status Outbox::Add(sql::Connection& connection, const v1::Report& report) 
 
 absl::StatusOr<std::vector<v1::Holding>> Outbox::Holdings() {
   std::vector<v1::Holding> holdings;
+  const int64_t finishing_since = absl::ToUnixSeconds(clock_() - kLongestHandOver);
   RETURN_IF_ERROR(database_.Read([&](sql::Connection& db) {
     return db.Query(
         "SELECT epoch, COALESCE((SELECT MIN(sequence) FROM outbox WHERE epoch = epochs.epoch), "
@@ -62,9 +86,23 @@ absl::StatusOr<std::vector<v1::Holding>> Outbox::Holdings() {
           holding.set_first_sequence(row.Int(1));
           holding.set_last_sequence(row.Int(2));
           holding.set_last_time(row.Int(3));
-          holding.set_killed(row.Int(0) != epoch_ && row.Int(4) == 0);
+          const bool is_finishing = row.Int(4) == kHandedOver && row.Int(3) >= finishing_since;
+          holding.set_killed(row.Int(0) != epoch_ && row.Int(4) != 1 && !is_finishing);
         });
   }));
+  bool flagged = false;
+  for (v1::Holding& start : BareHoldings()) {
+    if (std::ranges::count(holdings, start.epoch(), &v1::Holding::epoch) > 0) continue;
+    // One flag covers all that went with the same database.
+    start.set_lost(static_cast<int64_t>(start.epoch()) != epoch_ && !std::exchange(flagged, true));
+    holdings.push_back(std::move(start));
+  }
+  return holdings;
+}
+
+std::vector<v1::Holding> Outbox::BareHoldings() const {
+  std::vector<v1::Holding> holdings;
+  for (const int64_t epoch : starts_) holdings.emplace_back().set_epoch(epoch);
   return holdings;
 }
 
@@ -125,8 +163,7 @@ absl::StatusOr<int64_t> Outbox::Backlog() {
   return backlog;
 }
 
-absl::Status Outbox::Prune() {
-  const absl::Time now = clock_();
+absl::Status Outbox::Prune(absl::Time now) {
   return database_.Write([&](sql::Connection& db) -> absl::Status {
     RETURN_IF_ERROR(
         db.Execute("DELETE FROM outbox WHERE kept_since < ? AND "
@@ -144,14 +181,22 @@ absl::Status Outbox::Prune() {
     // The newest stay whatever their age: by them the server tells this disk from a clone.
     return db.Execute(
         "DELETE FROM epochs WHERE last_time < ? AND acknowledged >= last_sequence AND "
-        "ordinal < (SELECT MAX(ordinal) - 10 FROM epochs) AND "
+        "ordinal < (SELECT MAX(ordinal) - ? FROM epochs) AND "
         "NOT EXISTS (SELECT 1 FROM outbox WHERE epoch = epochs.epoch)",
-        {absl::ToUnixSeconds(now - kKeepEpochs)});
+        {absl::ToUnixSeconds(now - kKeepEpochs), kStartsKept});
+  });
+}
+
+absl::Status Outbox::HandOver() {
+  return database_.Write([&](sql::Connection& db) {
+    return db.Execute("UPDATE epochs SET closed = ?, last_time = ? WHERE epoch = ?",
+                      {kHandedOver, absl::ToUnixSeconds(clock_()), epoch_});
   });
 }
 
 absl::Status Outbox::Close() {
   return database_.Write([&](sql::Connection& db) {
+    RETURN_IF_ERROR(RecordStart(db));
     return db.Execute("UPDATE epochs SET closed = 1 WHERE epoch = ?", {epoch_});
   });
 }

@@ -15,10 +15,10 @@
 #include "common/base/text.h"
 #include "common/http/message/address.h"
 #include "common/pki/certificates.h"
-#include "common/pki/secrets.h"
 #include "common/pki/token.h"
 #include "common/protos/schema.h"
 #include "common/rpc/client.h"
+#include "common/system/files.h"
 #include "common/system/log.h"
 #include "common/system/worker.h"
 
@@ -33,7 +33,6 @@ constexpr absl::Duration kTimeout = absl::Seconds(90);
 constexpr absl::Duration kWaitAfterRefusal = absl::Minutes(1);
 // A stream that lasts this long was no failure.
 constexpr absl::Duration kSettled = absl::Seconds(3);
-constexpr absl::Duration kPruneInterval = absl::Hours(1);
 // The server corrects times by what the hello said, so a clock that jumps needs a new hello.
 constexpr absl::Duration kClockJump = absl::Seconds(45);
 // TLS does not say why it refuses a certificate, and this clock may be too wrong to tell.
@@ -47,6 +46,18 @@ std::string MachineName() {
   return name;
 }
 
+std::string ConfigPath(const std::string& data_folder) { return data_folder + "/fleet-config"; }
+
+// Empty if none is given.
+absl::StatusOr<pki::JoinToken> TokenOf(const JoinOptions& options) {
+  std::string text = options.token;
+  if (!options.token_file.empty()) {
+    ASSIGN_OR_RETURN(text, ReadFile(options.token_file));
+  }
+  const std::string token(Trim(WithoutByteOrderMark(text)));
+  return token.empty() ? pki::JoinToken() : pki::ParseJoinToken(token);
+}
+
 Steady::time_point After(absl::Duration wait) {
   return Steady::now() + absl::ToChronoNanoseconds(std::min(wait, absl::Hours(24 * 365)));
 }
@@ -54,17 +65,15 @@ Steady::time_point After(absl::Duration wait) {
 class RunningUplink final : public Uplink {
  public:
   RunningUplink(JoinOptions options, std::string secret, v1::Identity identity,
-                const std::string& data_folder, sql::Database& database, UplinkHooks hooks,
-                Clock clock)
+                const std::string& data_folder, Outbox& outbox, UplinkHooks hooks, Clock clock)
       : options_(std::move(options)),
         secret_(std::move(secret)),
         data_folder_(data_folder),
         facts_(std::move(hooks.facts)),
         clock_(std::move(clock)),
-        outbox_(database, clock_, pki::RandomPositive()),
+        outbox_(outbox),
         identity_(std::move(identity)),
-        keeper_(data_folder + "/fleet-config", std::move(hooks.apply)) {
-    Warn(outbox_.Start());
+        keeper_(ConfigPath(data_folder), std::move(hooks.apply)) {
     state_.error = kNotYet;
     state_.config_version = keeper_.verdict().running_config();
     std::unique_lock lock(mutex_);
@@ -77,11 +86,6 @@ class RunningUplink final : public Uplink {
   ~RunningUplink() override {
     Update([this] { stopping_ = true; });
     worker_.Stop();
-    Warn(outbox_.Close());
-  }
-
-  absl::Status Report(sql::Connection& connection, const v1::Report& report) override {
-    return outbox_.Add(connection, report);
   }
 
   absl::Status WaitForConfig(absl::Duration timeout) override {
@@ -129,7 +133,6 @@ class RunningUplink final : public Uplink {
     std::unique_lock lock(mutex_);
     const int64_t flush = flushes_asked_;
     lock.unlock();
-    PruneIfDue();
     const absl::Status ended = Attempt();
     lock.lock();
     if (stopping_) return absl::InfiniteDuration();
@@ -145,12 +148,6 @@ class RunningUplink final : public Uplink {
     const absl::Duration wait = Backoff(failures_++, std::uniform_real_distribution()(random_));
     if (flushes_asked_ > std::max(flush, flushes_done_)) return absl::ZeroDuration();
     return refused_ ? kWaitAfterRefusal : wait;
-  }
-
-  void PruneIfDue() {
-    if (Steady::now() < next_prune_) return;
-    next_prune_ = After(kPruneInterval);
-    Warn(outbox_.Prune());
   }
 
   // Returns when the stream ends, and says why. OK means to renew the certificate.
@@ -238,7 +235,6 @@ class RunningUplink final : public Uplink {
       const absl::Duration renew_in = absl::Seconds(protocol.welcome()->renew_in_seconds());
       renewal_due_ = now() - start_time > std::max(renew_in, kSettled);
       if (renewal_due_) return absl::OkStatus();
-      PruneIfDue();
     }
   }
 
@@ -310,7 +306,7 @@ class RunningUplink final : public Uplink {
   const std::string data_folder_;
   const std::function<HostFacts()> facts_;
   const Clock clock_;
-  mutable Outbox outbox_;
+  Outbox& outbox_;
 
   // The worker's own.
   std::mt19937_64 random_{std::random_device()()};
@@ -319,7 +315,6 @@ class RunningUplink final : public Uplink {
   int failures_ = 0;
   bool is_clone_ = false;
   bool renewal_due_ = false;
-  Steady::time_point next_prune_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
@@ -339,24 +334,35 @@ class RunningUplink final : public Uplink {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Uplink>> Uplink::Start(JoinOptions options,
-                                                      const std::string& data_folder,
-                                                      sql::Database& database, UplinkHooks hooks,
-                                                      Clock clock) {
+absl::Status Check(const JoinOptions& options) {
   RETURN_IF_ERROR(Within("--join", http::ParseAddress(options.server).status()));
   RETURN_IF_ERROR(ValidateLabels(options.labels));
-  if (FormatLabels(options.labels) !=
-      rpc::AsText(FormatLabels(options.labels), std::string::npos)) {
-    return Invalid("labels must be UTF-8");
-  }
+  const std::string labels = FormatLabels(options.labels);
+  return labels == rpc::AsText(labels, std::string::npos) ? absl::OkStatus()
+                                                          : Invalid("labels must be UTF-8");
+}
+
+absl::StatusOr<std::unique_ptr<Uplink>> Uplink::Start(JoinOptions options,
+                                                      const std::string& data_folder,
+                                                      Outbox& outbox, UplinkHooks hooks,
+                                                      Clock clock) {
+  RETURN_IF_ERROR(Check(options));
   options.name = rpc::AsText(options.name.empty() ? MachineName() : options.name, kMaxLabelBytes);
-  pki::JoinToken token;
-  if (!options.token.empty()) {
-    ASSIGN_OR_RETURN(token, pki::ParseJoinToken(options.token));
+  absl::StatusOr<pki::JoinToken> token = TokenOf(options);
+  if (!token.ok()) {
+    if (!IsEnrolled(data_folder)) return token.status();
+    log::Error("{}; this host has joined already, so it goes on without a token",
+               Message(token.status()));
+    token.emplace();
   }
-  ASSIGN_OR_RETURN(v1::Identity identity, EstablishIdentity(data_folder, token.ca_certificate));
-  return std::make_unique<RunningUplink>(std::move(options), token.secret, std::move(identity),
-                                         data_folder, database, std::move(hooks), std::move(clock));
+  ASSIGN_OR_RETURN(v1::Identity identity, EstablishIdentity(data_folder, token->ca_certificate));
+  return std::make_unique<RunningUplink>(std::move(options), token->secret, std::move(identity),
+                                         data_folder, outbox, std::move(hooks), std::move(clock));
+}
+
+void ApplyStoredConfig(const std::string& data_folder,
+                       const std::function<absl::Status(const v1::Config&)>& apply) {
+  const ConfigKeeper keeper(ConfigPath(data_folder), apply);
 }
 
 }  // namespace secateur::agent

@@ -9,15 +9,15 @@
 
 #include "common/base/clock.h"
 #include "common/rules/selector.h"
-#include "common/sql/database.h"
 #include "secateur/v1/host_overrides.pb.h"
 
 namespace secateur::v1 {
 class Config;
-class Report;
 }  // namespace secateur::v1
 
 namespace secateur::agent {
+
+class Outbox;
 
 // How an agent joins a fleet.
 struct JoinOptions {
@@ -25,6 +25,8 @@ struct JoinOptions {
   std::string server;
   // Needed until the agent has enrolled. Another fleet's token enrols it there.
   std::string token;
+  // A file that holds it, and outranks it.
+  std::string token_file;
   // Empty for the machine's name.
   std::string name;
   // What the host claims; a token's and an operator's labels outrank these.
@@ -71,17 +73,15 @@ struct LinkState {
 class Uplink {
  public:
   // Applies the last good config from `data_folder`, or else waits briefly for the server's.
-  // Fails on bad options, or with neither an identity nor a token. `database` is borrowed.
+  // Fails on bad options, or with neither an identity nor a token. A host that has enrolled goes on
+  // without a token that cannot be read. `outbox` is borrowed, and has been started.
   static absl::StatusOr<std::unique_ptr<Uplink>> Start(JoinOptions options,
                                                        const std::string& data_folder,
-                                                       sql::Database& database, UplinkHooks hooks,
+                                                       Outbox& outbox, UplinkHooks hooks,
                                                        Clock clock);
 
-  // Destroy this after the last Report. It sends nothing more: Flush first.
+  // It sends nothing more: Flush first.
   virtual ~Uplink() = default;
-
-  // Queues figures inside the caller's transaction on the database: they count if it commits.
-  virtual absl::Status Report(sql::Connection& connection, const v1::Report& report) = 0;
 
   // Waits until a config from the server is in force. PERMISSION_DENIED, at once, if the server
   // refuses the token or the host; otherwise DEADLINE_EXCEEDED with the reason.
@@ -93,6 +93,13 @@ class Uplink {
 
   virtual LinkState state() const = 0;
 };
+
+// The faults of the command line itself.
+absl::Status Check(const JoinOptions& options);
+
+// For an agent with no uplink: hands `apply` the last config that its server sent, if there is one.
+void ApplyStoredConfig(const std::string& data_folder,
+                       const std::function<absl::Status(const v1::Config&)>& apply);
 
 // Whether an agent has enrolled from this folder, so that it needs no token: with any fleet, or
 // with the one whose authority this is.

@@ -43,6 +43,7 @@ absl::StatusOr<std::string> LocalApi::Fetch(const std::string& target,
   if (response->status == 200) return std::move(response->body);
   const std::string cause = Printable(Trim(std::string_view(response->body).substr(0, 500)));
   if (response->status == 400) return absl::InvalidArgumentError(cause);
+  if (response->status == 403) return absl::PermissionDeniedError(cause);
   if (response->status == 404) {
     return absl::NotFoundError(fmt::format(
         "{} is not an agent's local API, or is one off loopback, which serves only /metrics",

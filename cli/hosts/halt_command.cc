@@ -74,7 +74,10 @@ absl::Status HaltHost(const Flags& flags, const LocalApi& api, const Operator& o
   const char* mode = flags.undo ? "off" : flags.strict ? "strict" : "observe";
   const auto state = api.Call<v1::AgentState>(fmt::format("/v1/halt?mode={}", mode), "POST");
   if (!state.ok()) {
-    if (has_folder && !api.named()) return HaltOnDisk(flags, folder, output);
+    // An agent that answered may be another than the one whose folder this is.
+    const bool answered =
+        absl::IsPermissionDenied(state.status()) || absl::IsUnknown(state.status());
+    if (has_folder && !api.named() && !answered) return HaltOnDisk(flags, folder, output);
     return {state.status().code(),
             fmt::format("{}. Or name the agent's folder with --data", Message(state.status()))};
   }

@@ -19,8 +19,7 @@ absl::Status Run(const std::string& folder, const AgentFlags& flags, const JoinF
   log::Info("proxy on {} for the upstreams {}", agent->proxy_url(), Join(agent->upstream_names()));
   log::Info("local API on {}", agent->api_url());
   shutdown.Wait();
-  shutdown.Drain(*agent);
-  return absl::OkStatus();
+  return shutdown.Drain(*agent);
 }
 
 void Define(Command command) {

@@ -1,8 +1,6 @@
 #include "cli/serving/join_flags.h"
 
 #include "common/base/status.h"
-#include "common/base/text.h"
-#include "common/system/files.h"
 
 namespace secateur::cli {
 
@@ -14,7 +12,8 @@ JoinFlags& JoinFlags::Of(Command command) {
   command.Flag("--token", flags.options_.token, "A join token, from `secateur tokens create`")
       .ValueName("TOKEN")
       .FromEnvironment("SECATEUR_JOIN_TOKEN");
-  command.Flag("--token-file", flags.token_file_, "A file that holds the token").ValueName("FILE");
+  command.Flag("--token-file", flags.options_.token_file, "A file that holds the token")
+      .ValueName("FILE");
   command.Flag("--name", flags.options_.name, "This host's name (default: the machine's)")
       .ValueName("NAME");
   command.Flag("--label", flags.labels_, "A label that this host claims; may be repeated")
@@ -24,14 +23,11 @@ JoinFlags& JoinFlags::Of(Command command) {
 
 absl::StatusOr<std::optional<agent::JoinOptions>> JoinFlags::Options() const {
   if (options_.server.empty()) {
-    if (options_.token.empty() && token_file_.empty() && labels_.empty()) return std::nullopt;
+    if (options_.token.empty() && options_.token_file.empty() && labels_.empty())
+      return std::nullopt;
     return Invalid("a token or a label is for joining a fleet; add --join HOST:PORT");
   }
   agent::JoinOptions options = options_;
-  if (!token_file_.empty()) {
-    ASSIGN_OR_RETURN(options.token, ReadFile(token_file_));
-  }
-  options.token = Trim(WithoutByteOrderMark(options.token));
   ASSIGN_OR_RETURN(options.labels, ParseLabels(labels_));
   return options;
 }

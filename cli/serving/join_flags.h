@@ -20,7 +20,6 @@ class JoinFlags {
 
  private:
   agent::JoinOptions options_;
-  std::string token_file_;
   std::vector<std::string> labels_;
 };
 

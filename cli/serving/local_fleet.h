@@ -14,4 +14,8 @@ absl::StatusOr<agent::JoinOptions> LocalJoin(server::Server& server,
                                              const std::string& agent_folder,
                                              const std::string& name, const Labels& labels);
 
+// The same for an agent that has enrolled, and a server that is not running yet.
+agent::JoinOptions EnrolledJoin(const std::string& address, const std::string& name,
+                                const Labels& labels);
+
 }  // namespace secateur::cli

@@ -1,12 +1,14 @@
 #include "cli/serving/shutdown.h"
 
+#include <utility>
+
 #include "cli/serving/service_manager.h"
 #include "common/system/log.h"
 
 namespace secateur::cli {
 namespace {
 
-constexpr absl::Duration kBetweenLooks = absl::Milliseconds(100);
+constexpr absl::Duration kBetweenLooks = absl::Milliseconds(50);
 
 bool IsPending() {
   sigset_t pending;
@@ -29,11 +31,14 @@ void Shutdown::Wait() const {
   sigwait(&signals_, &signal);
 }
 
-void Shutdown::Drain(agent::Agent& agent) const {
-  if (agent.Drain(kBetweenLooks)) return;
-  log::Info("waiting for running requests to finish; signal again to cut them off");
-  while (!IsPending() && !agent.Drain(kBetweenLooks)) {
+absl::Status Shutdown::Drain(agent::Agent& agent, const std::function<void()>& on_hand_over) const {
+  bool handed_over = false;
+  for (int look = 0; !agent.Drain(kBetweenLooks) && !IsPending(); ++look) {
+    if (look == 0)
+      log::Info("waiting for running requests to finish; signal again to cut them off");
+    if (agent.handed_over() && !std::exchange(handed_over, true)) on_hand_over();
   }
+  return agent.Stop();
 }
 
 }  // namespace secateur::cli

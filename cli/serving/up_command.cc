@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "cli/context/context.h"
 #include "cli/serving/agent_flags.h"
@@ -8,12 +10,16 @@
 #include "cli/serving/shutdown.h"
 #include "cli/serving/sign_in_link.h"
 #include "common/base/status.h"
+#include "common/system/log.h"
+#include "common/system/worker.h"
 
 namespace secateur::cli {
 namespace {
 
 // The server is in this process, so only a machine in trouble takes this long.
 constexpr absl::Duration kFirstConfig = absl::Seconds(30);
+constexpr absl::Duration kFirstRetry = absl::Milliseconds(250);
+constexpr absl::Duration kLongestRetry = absl::Minutes(1);
 
 void PrintWelcome(const server::Server& server, const agent::Agent& agent, const std::string& link,
                   bool is_default) {
@@ -45,15 +51,41 @@ absl::Status Run(const ServerFlags& server_flags, const AgentFlags& agent_flags,
   ASSIGN_OR_RETURN(const server::ServerOptions server_options, server_flags.Options());
   ASSIGN_OR_RETURN(agent::AgentOptions options,
                    agent_flags.Options(server_options.data_folder + "/agent"));
-  ASSIGN_OR_RETURN(const auto server, server::Server::Start(server_options));
-  ASSIGN_OR_RETURN(options.join, LocalJoin(*server, options.data_folder, "", labels));
+  const bool has_served = agent::IsEnrolled(options.data_folder);
+  absl::StatusOr<std::unique_ptr<server::Server>> server = server::Server::Start(server_options);
+  if (server.ok()) {
+    ASSIGN_OR_RETURN(options.join, LocalJoin(**server, options.data_folder, "", labels));
+  } else if (has_served && !absl::IsInvalidArgument(server.status())) {
+    options.join = EnrolledJoin(server_options.listen, "", labels);
+  } else {
+    return server.status();
+  }
   ASSIGN_OR_RETURN(const auto agent, agent::Agent::Start(std::move(options)));
-  RETURN_IF_ERROR(agent->uplink()->WaitForConfig(kFirstConfig));
-  ASSIGN_OR_RETURN(const std::string link, MakeSignInLink(*server));
-  PrintWelcome(*server, *agent, link, server_options.data_folder == DefaultDataFolder());
+
+  const auto welcome = [&]() -> absl::Status {
+    if (!has_served) RETURN_IF_ERROR(agent->uplink()->WaitForConfig(kFirstConfig));
+    ASSIGN_OR_RETURN(const std::string link, MakeSignInLink(**server));
+    PrintWelcome(**server, *agent, link, server_options.data_folder == DefaultDataFolder());
+    return absl::OkStatus();
+  };
+  if (!has_served) RETURN_IF_ERROR(welcome());
+  // Clients depend on the agent, so from its second start on, the server's trouble stops nothing.
+  Worker starting;
+  if (has_served) {
+    starting.Start([&, wait = kFirstRetry, logged = absl::Status()]() mutable {
+      if (!server.ok() && !logged.ok()) server = server::Server::Start(server_options);
+      const absl::Status status = server.ok() ? welcome() : server.status();
+      if (status.ok()) return absl::InfiniteDuration();
+      if (std::exchange(logged, status) != status) {
+        log::Error("the server is not working: {}; requests go on through {}, on the last config",
+                   Message(status), agent->proxy_url());
+      }
+      return std::exchange(wait, std::min(2 * wait, kLongestRetry));
+    });
+  }
   shutdown.Wait();
-  shutdown.Drain(*agent);
-  return absl::OkStatus();
+  starting.Stop();
+  return shutdown.Drain(*agent, [&] { server = absl::CancelledError(); });
 }
 
 void Define(Command command) {

@@ -13,6 +13,13 @@
 // tests too, or the same socket option under macOS's name.
 namespace secateur::platform {
 
+// The lowest number that the system gives a person's account.
+#ifdef __APPLE__
+inline constexpr uid_t kFirstLoginUser = 501;
+#else
+inline constexpr uid_t kFirstLoginUser = 1000;
+#endif
+
 // Each returns a non-blocking, close-on-exec descriptor, or -1 with errno set.
 int OpenSocket(int family);
 int AcceptSocket(int listening);

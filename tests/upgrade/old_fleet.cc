@@ -60,13 +60,15 @@ void KeepLasting(Json& value) {
 void ReportAMonth(const Home& home, const Arguments& join_flags) {
   const TempFolder folder;
   const auto database = Must(agent::OpenAgentDatabase(folder.path()));
+  agent::Outbox outbox(*database, folder.path(), absl::Now, /*epoch=*/1);
+  Must(outbox.Start());
   const auto uplink = Must(agent::Uplink::Start(
-      {.server = join_flags[1], .token = join_flags[3], .name = "runner"}, folder.path(), *database,
+      {.server = join_flags[1], .token = join_flags[3], .name = "runner"}, folder.path(), outbox,
       {.apply = [](const v1::Config&) { return absl::OkStatus(); }}, absl::Now));
   Must(database->Write([&](sql::Connection& db) {
     for (int step = 1; step <= 30 * 4; ++step) {
-      Must(uplink->Report(db, OneRequest(absl::Now() - absl::Hours(6 * step), 1000 + step,
-                                         fmt::format("model-{}", step % 3))));
+      Must(outbox.Add(db, OneRequest(absl::Now() - absl::Hours(6 * step), 1000 + step,
+                                     fmt::format("model-{}", step % 3))));
     }
     return absl::OkStatus();
   }));

@@ -234,7 +234,7 @@ TEST_F(LedgerTest, ARestoreOlderThanWhatAgentsKeepIsFlagged) {
   world_.now += absl::Hours(8 * 24);
   a_.Spend(20);
   world_.Settle();
-  ASSERT_OK(a_.outbox().Prune());
+  ASSERT_OK(a_.outbox().Prune(a_.now()));
   world_.Restore();
   world_.Settle();
   const v1::UsageAnswer answer = world_.Usage();

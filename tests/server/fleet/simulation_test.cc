@@ -66,6 +66,7 @@ class Simulation {
     for (Machine& machine : world_.machines) {
       ASSERT_TRUE(machine.running() || machine.Boot());
     }
+    world_.KeepHouse(absl::InfiniteDuration());
     for (int i = 0; i < 4; ++i) world_.Pass(absl::Seconds(31));
     tally_["duplicate batches refused"] += world_.hub().counters().duplicate_batches;
     tally_["batches committed"] += committed_.requests();
@@ -75,9 +76,13 @@ class Simulation {
       EXPECT_EQ(answer.totals().DebugString(), committed_.DebugString()) << "by " << group;
       EXPECT_EQ(answer.late_hosts(), Abandoned());
       for (const std::string& note : answer.notes()) {
-        EXPECT_THAT(note, ::testing::HasSubstr("was killed"));
+        EXPECT_THAT(note, ::testing::ContainsRegex("was killed|database was damaged"));
       }
+      EXPECT_TRUE(!lost_any_ || answer.gap_hosts() > 0);
     }
+    const auto tokens = Must(world_.Try<v1::ListTokensResponse, v1::ListTokensRequest>(""));
+    EXPECT_EQ(std::ranges::count_if(tokens.tokens(), &v1::Token::has_revoke_time),
+              std::ssize(revoked_));
     std::set<std::string> ids;
     for (Machine& machine : world_.machines) {
       ASSERT_TRUE(machine.connected()) << machine.name << ": " << machine.last_error;
@@ -111,10 +116,43 @@ class Simulation {
     }
   }
 
+  // Only while the ledger has all that it committed, and no restore can ask for that again.
+  void LoseDatabase(Machine& machine) {
+    if (!world_.server_up() || !world_.disk.full.empty() || !machine.running()) return;
+    for (int i = 0; i < 2; ++i) world_.Pass(absl::Seconds(31));
+    if (!machine.connected() || Must(machine.outbox().Backlog()) > 0) return;
+    ++tally_["agents' databases lost"];
+    const std::string key = machine.key;
+    machine.LoseDatabase();
+    ASSERT_TRUE(machine.Boot());
+    world_.Settle();
+    EXPECT_EQ(machine.key, key) << "it was taken for a clone";
+    lost_any_ = true;
+    backup_time_ = world_.now;
+    world_.BackUp();
+  }
+
+  void RunWithWrongClock() {
+    ++tally_["starts with the server's clock a year ahead"];
+    world_.KeepHouse(absl::InfiniteDuration());
+    const std::string minutes =
+        fmt::format("from: '{}' resolution: 'total' tz: 'Asia/Kolkata'",
+                    absl::FormatTime("%F", world_.now - absl::Hours(48), absl::UTCTimeZone()));
+    const int64_t before = world_.Usage(minutes).totals().cost_micros();
+    for (const absl::Duration shift : {absl::Hours(365 * 24), absl::Hours(-365 * 24)}) {
+      world_.KillServer();
+      world_.ShiftServerClock(shift);
+      ASSERT_TRUE(world_.StartServer());
+      world_.KeepHouse(absl::ZeroDuration());
+      world_.Pass(absl::Seconds(3));
+    }
+    EXPECT_GE(world_.Usage(minutes).totals().cost_micros(), before);
+  }
+
   void Fault(Machine& machine) {
     const bool server_works =
         world_.server_up() && !world_.disk.full.contains(world_.server_folder());
-    switch (Below(13)) {
+    switch (Below(16)) {
       case 0:
       case 1:
         tally_["streams cut"] += machine.connected() ? 1 : 0;
@@ -154,7 +192,20 @@ class Simulation {
         ++tally_["long silences"];
         return;
       case 10:
-        if (machine.running()) machine.outbox().Prune().IgnoreError();
+        if (machine.running()) machine.outbox().Prune(machine.now()).IgnoreError();
+        return;
+      case 11:
+        return LoseDatabase(machine);
+      case 12:
+        if (server_works) RunWithWrongClock();
+        return;
+      case 13:
+        if (!server_works) return;
+        ++tally_["tokens revoked"];
+        revoked_.push_back(
+            Must(world_.Try<v1::CreateTokenResponse, v1::CreateTokenRequest>("")).token().id());
+        Must(world_.Try<v1::RevokeTokenResponse, v1::RevokeTokenRequest>(
+            fmt::format("token: '{}'", revoked_.back())));
         return;
       default:
         if (!server_works) return;
@@ -167,6 +218,8 @@ class Simulation {
   std::map<std::string, int64_t>& tally_;
   World world_;
   v1::Counts committed_;
+  std::vector<std::string> revoked_;
+  bool lost_any_ = false;
   absl::Time backup_time_ = absl::InfinitePast();
 };
 

@@ -2,7 +2,9 @@
 
 #include "agent/storage/database.h"
 #include "agent/uplink/identity.h"
+#include "agent/uplink/outbox.h"
 #include "agent/uplink/uplink.h"
+#include "common/pki/secrets.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/admin_usage.pb.h"
@@ -16,23 +18,28 @@ inline constexpr absl::Duration kLong = absl::Seconds(60);
 struct Agent {
   Agent(const std::string& folder, agent::JoinOptions options)
       : database(*agent::OpenAgentDatabase(folder)),
-        uplink(*agent::Uplink::Start(std::move(options), folder, *database,
-                                     {.apply =
-                                          [this](const v1::Config& config) {
-                                            lists = config.policy().current().lists_size();
-                                            return absl::OkStatus();
-                                          }},
-                                     absl::Now)) {}
+        outbox(
+            std::make_unique<agent::Outbox>(*database, folder, absl::Now, pki::RandomPositive())) {
+    EXPECT_OK(outbox->Start());
+    const auto apply = [this](const v1::Config& config) {
+      lists = config.policy().current().lists_size();
+      return absl::OkStatus();
+    };
+    uplink =
+        *agent::Uplink::Start(std::move(options), folder, *outbox, {.apply = apply}, absl::Now);
+  }
+  ~Agent() { outbox->Close().IgnoreError(); }
 
   void Spend(int64_t micros, const std::string& model = "") const {
     const auto report = FromText<v1::Report>(
         fmt::format("rows {{ minute: {} key {{ model: '{}' }} counts {{ cost_micros: {} }} }}",
                     absl::ToUnixSeconds(absl::Now()), model, micros));
-    ASSERT_OK(database->Write([&](sql::Connection& db) { return uplink->Report(db, report); }));
+    ASSERT_OK(database->Write([&](sql::Connection& db) { return outbox->Add(db, report); }));
   }
 
   std::atomic<int> lists = -1;
   std::unique_ptr<sql::Database> database;
+  std::unique_ptr<agent::Outbox> outbox;
   std::unique_ptr<agent::Uplink> uplink;
 };
 

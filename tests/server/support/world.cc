@@ -9,9 +9,12 @@
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "server/admin/handlers.h"
+#include "server/ledger/retention.h"
 #include "server/store/access.h"
+#include "server/store/clock.h"
 #include "server/store/copy.h"
 #include "server/store/database.h"
+#include "server/store/revocations.h"
 
 namespace secateur::testing {
 
@@ -38,7 +41,7 @@ bool Machine::Boot() {
   absl::StatusOr<std::unique_ptr<sql::Database>> opened = agent::OpenAgentDatabase(folder);
   if (!opened.ok()) return false;
   database_ = *std::move(opened);
-  outbox_.emplace(*database_, [this] { return now(); }, ++world_.last_number_);
+  outbox_.emplace(*database_, folder, [this] { return now(); }, ++world_.last_number_);
   outbox_->Start().IgnoreError();
   config.Clear();
   keeper_.emplace(folder + "/fleet-config", [this](const v1::Config& offered) {
@@ -59,6 +62,13 @@ void Machine::Kill() {
   keeper_.reset();
   outbox_.reset();
   database_.reset();
+}
+
+void Machine::LoseDatabase() {
+  if (running()) Stop();
+  for (const char* file : {"agent.db", "agent.db-wal", "agent.db-shm"}) {
+    fs::remove(fs::path(folder) / file);
+  }
 }
 
 bool Machine::Commit(const v1::Report& report) {
@@ -175,22 +185,45 @@ void World::KillServer() {
 void World::BackUp() { Must(server::BackUp(*database_, folder_.Path("backup.db"), now)); }
 
 void World::Restore() {
+  KeepRevocations();
   if (!url_.empty()) Rewind();
   KillServer();
   if (url_.empty()) {
-    fs::remove_all(server_folder());
-    fs::create_directory(server_folder());
+    for (const char* suffix : {"", "-wal", "-shm"}) {
+      fs::remove(server::DatabasePath(server_folder()) + suffix);
+    }
     fs::copy_file(folder_.Path("backup.db"), server::DatabasePath(server_folder()));
   }
-  StartServer();
+  if (StartServer()) KeepRevocations();
+}
+
+void World::KeepRevocations() {
+  fs::create_directories(server_folder());
+  Must(server::KeepRevocations(*database_, server_folder(), now));
 }
 
 void World::Rewind() {
+  KeepRevocations();
   Must(sql::OpenSqliteUntouched(folder_.Path("backup.db"))->Read([&](sql::Connection& backup) {
     return database_->Write(
         [&](sql::Connection& db) { return server::CopyRows(backup, db).status(); });
   }));
+  KeepRevocations();
   for (std::optional<server::Hub>& hub : hubs_) hub->Step(now);
+}
+
+void World::KeepHouse(absl::Duration ran) {
+  Must(database_->Write([&](sql::Connection& db) {
+    const absl::Time trusted = Must(server::ObserveClock(db, now, ran));
+    while (Must(server::ExpireSome(db, {}, trusted))) {
+    }
+    return absl::OkStatus();
+  }));
+}
+
+void World::ShiftServerClock(absl::Duration by) {
+  now += by;
+  for (Machine& machine : machines) machine.clock_error -= by;
 }
 
 Machine& World::Add(const std::string& name, const Labels& token_labels) {

@@ -60,6 +60,8 @@ class Machine {
   bool Boot();
   void Stop();
   void Kill();
+  // Stops it, and takes away its database, as a start does with a damaged one.
+  void LoseDatabase();
   bool running() const { return outbox_.has_value(); }
 
   // Whether it committed.
@@ -127,6 +129,11 @@ class World {
   // Puts the last backup in place under the running server, as a failover that loses commits does.
   void Rewind();
 
+  // As a server does at its start and every ten minutes: notes the time, and deletes what is old.
+  void KeepHouse(absl::Duration ran);
+  // Moves the server's clock alone.
+  void ShiftServerClock(absl::Duration by);
+
   // A running machine, with a token of its own that gives it `token_labels`.
   Machine& Add(const std::string& name, const Labels& token_labels = {});
   // A machine, not yet booted, with a copy of the other's disk.
@@ -161,6 +168,8 @@ class World {
 
  private:
   friend class Machine;
+
+  void KeepRevocations();
 
   TempFolder folder_;
   const std::string url_ = TestDatabaseUrl();

@@ -1,0 +1,2 @@
+secateur_test(DEPS agent_runtime tests_harness tests_support_wire)
+add_dependencies(tests_agent_runtime cli)
