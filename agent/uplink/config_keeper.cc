@@ -8,6 +8,7 @@
 #include "common/base/status.h"
 #include "common/protos/schema.h"
 #include "common/rules/lists.h"
+#include "common/rules/running_lists.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
 
@@ -17,6 +18,8 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr size_t kChecksumDigits = 16;
+// A heartbeat must stay small.
+constexpr int kMaxReportedLists = 64;
 constexpr size_t kMaxIgnoredParts = 20;
 constexpr size_t kMaxRefusalBytes = 2000;
 
@@ -149,6 +152,9 @@ absl::Status ConfigKeeper::Accept(const v1::Config& offered) {
   running_ = offered;
   verdict_.Clear();
   verdict_.set_running_config(config.version());
+  if (config.policy().current().lists_size() <= kMaxReportedLists) {
+    *verdict_.mutable_running() = rules::RunningListsOf(config.policy());
+  }
   for (const std::string& part : ignored) {
     log::Warning("this agent is too old for {}, and applies the rest", part);
     verdict_.add_ignored(part);

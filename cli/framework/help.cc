@@ -20,7 +20,7 @@ constexpr std::pair<const char*, const char*> kTopics[] = {
     {"Start here", "demo up run connect doctor"},
     {"Decide what to cut", "tools lists rollout halt why prune"},
     {"See spend and savings", "usage status events pricing"},
-    {"Run a fleet", "server agent tokens agents apply diff export audit-log"},
+    {"Run a fleet", "server agent tokens login logout agents apply diff export audit-log"},
 };
 
 std::string Wrapped(const std::string& text, size_t indent) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "common/ledger/causes.h"
 #include "common/ledger/plan.h"
 #include "common/rules/judge.h"
 #include "common/rules/lists.h"
@@ -15,6 +16,9 @@ constexpr int64_t kRequestsPerConversation = 22;
 // Tokens of a typical request, besides its tools.
 constexpr pricing::Tokens kTurn{
     .input = 250, .cache_read = 38'000, .short_write = 1'900, .output = 520};
+constexpr int64_t kRequestsPerError = 60;
+// A laptop's cache runs out in a pause once in this many requests.
+constexpr int64_t kRequestsPerExpiry = 45;
 constexpr int64_t kPicosPerMicro = 1'000'000;
 
 // A tool, and the first list that removes it or would if it were enforced.
@@ -64,6 +68,10 @@ class Reporter {
     billed.cache_read += kTurn.cache_read * requests;
     billed.short_write += kTurn.short_write * requests;
     billed.output += kTurn.output * requests;
+    if (const int64_t expiries = requests / kRequestsPerExpiry;
+        expiries > 0 && !persona_.IsRunner()) {
+      AddExpiries(minute, model, expiries, billed);
+    }
     AddSpend(AddRow(minute, model, lists_.lists().empty() ? nullptr : &lists_.lists(0)), model,
              requests, billed);
 
@@ -71,6 +79,7 @@ class Reporter {
       const int64_t tokens = TokensOf([&](const Fate& fate) { return fate.list == &list; });
       if (tokens > 0) {
         AddSaving(AddRow(minute, model, &list), list, Micros(model, carrying(tokens)).value_or(0));
+        LastKey().set_lever(std::string(ledger::NameOf(ledger::Lever::kRemove)));
       }
     }
     conversations_ += writes;
@@ -122,9 +131,28 @@ class Reporter {
     return *row.mutable_counts();
   }
 
+  v1::LedgerKey& LastKey() { return *report_.mutable_rows()->rbegin()->mutable_key(); }
+
+  // Each of them writes its prompt again, where it would have read it.
+  void AddExpiries(int64_t minute, const std::string& model, int64_t count,
+                   pricing::Tokens& billed) {
+    const int64_t tokens = count * kTurn.cache_read;
+    billed.cache_read -= tokens;
+    billed.short_write += tokens;
+    const auto written = Micros(model, {.short_write = tokens});
+    const auto read = Micros(model, {.cache_read = tokens});
+    if (!written || !read || persona_.subscription) return;
+    v1::Counts& counts = AddRow(minute, model, nullptr);
+    LastKey().set_cause(std::string(ledger::NameOf(ledger::Cause::kExpired)));
+    counts.set_missed_requests(count);
+    counts.set_missed_tokens(tokens);
+    counts.set_waste_micros(*written - *read);
+  }
+
   void AddSpend(v1::Counts& counts, const std::string& model, int64_t requests,
                 const pricing::Tokens& billed) {
-    counts.set_requests(requests);
+    counts.set_errors(requests / kRequestsPerError);
+    counts.set_requests(requests + counts.errors());
     if (std::ranges::any_of(fates_, &Fate::IsRemoved)) counts.set_pruned_requests(requests);
     counts.set_input_tokens(billed.input);
     counts.set_cache_read_tokens(billed.cache_read);
