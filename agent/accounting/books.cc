@@ -51,7 +51,8 @@ void Books::Book(const RequestRecord& record) {
   const int64_t time = std::max<int64_t>(absl::ToUnixSeconds(record.end), 0);
   if (const int64_t day = ledger::RowStart(time, ledger::Grain::kDay); day != names_day_) {
     names_day_ = day;
-    for (Names* names : {&model_names_, &client_names_, &tool_names_}) names->Forget();
+    for (Names* names : {&client_names_, &tool_names_}) names->Forget();
+    biller_.Forget();
   }
   if (!catalog_) catalog_.emplace(host_pricing_, fleet_pricing_);
 
@@ -60,11 +61,14 @@ void Books::Book(const RequestRecord& record) {
   Session& session = Open(id, record);
   const Valuation value =
       valuer_.Value(record, sizes.get(), *catalog_, *session.memory.mutable_last_turn());
+  const std::string& client = client_names_.Admit(record.client);
+  const std::vector<BillLine> bill = biller_.LinesOf(record, value.metered, client, *catalog_);
   const Entry entry{.record = record,
                     .sizes = sizes,
                     .value = value,
-                    .model = model_names_.Admit(record.model),
-                    .client = client_names_.Admit(record.client),
+                    .bill = bill,
+                    .model = bill[0].key.model(),
+                    .client = client,
                     .time = time};
   const v1::Counts posted = journal_.Post(entry);
   tools_.Note(entry, session.memory);

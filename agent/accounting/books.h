@@ -83,7 +83,7 @@ class Books {
 
   // The limits are for a day.
   int64_t names_day_ = 0;
-  Names model_names_{500};
+  Biller biller_;
   Names client_names_{50};
   Names tool_names_{5000};
 

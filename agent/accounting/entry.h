@@ -2,7 +2,9 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "agent/accounting/bill.h"
 #include "agent/accounting/sizes.h"
 #include "agent/accounting/valuer.h"
 #include "agent/pipeline/record.h"
@@ -15,6 +17,7 @@ struct Entry {
   // Null if it has no manifest.
   const std::shared_ptr<const ToolSizes>& sizes;
   const Valuation& value;
+  const std::vector<BillLine>& bill;
   // The record's, as Names admits them.
   const std::string& model;
   const std::string& client;

@@ -19,30 +19,6 @@ const ListRevision& FirstEnforced(const RequestRecord& record) {
   return *first;
 }
 
-void CountRequest(const Entry& entry, v1::Counts& counts) {
-  const Valuation& value = entry.value;
-  const bool failed = entry.record.outcome == Outcome::kFailed;
-  counts.set_requests(1);
-  counts.set_errors(failed);
-  counts.set_pruned_requests(entry.Pruned());
-  counts.set_input_tokens(value.billed.input);
-  counts.set_cache_read_tokens(value.billed.cache_read);
-  counts.set_cache_write_tokens(value.billed.short_write + value.billed.long_write);
-  counts.set_output_tokens(value.billed.output);
-  if (failed && !value.metered) return;
-  if (entry.record.subscription) {
-    counts.set_subscription_requests(1);
-  } else if (!value.metered) {
-    counts.set_unmetered_requests(1);
-  } else if (!value.cost) {
-    counts.set_unpriced_requests(1);
-  } else {
-    counts.set_priced_requests(1);
-    counts.set_configured_rate_requests(value.cost->provenance == pricing::Provenance::kConfigured);
-    counts.set_family_rate_requests(value.cost->provenance == pricing::Provenance::kFamily);
-  }
-}
-
 }  // namespace
 
 Journal::Journal(const v1::AccountState& saved) {
@@ -55,22 +31,15 @@ void Journal::Save(v1::AccountState& state) const {
   state.mutable_remainders()->Assign(remainders_.begin(), remainders_.end());
 }
 
-v1::Counts& Journal::Row(const Entry& entry, const std::string& list, int64_t revision) {
+v1::Counts& Journal::Row(const Entry& entry, v1::LedgerKey key, const std::string& list,
+                         int64_t revision) {
+  key.set_list(list);
+  key.set_revision(revision);
   const int64_t minute = ledger::RowStart(entry.time, ledger::Grain::kMinute);
-  uint64_t hash = Mix(Mix(minute, revision), entry.record.subscription);
-  for (const std::string* part : {&entry.record.host, &entry.model, &entry.client, &list}) {
-    hash = Mix(hash, Hash(*part));
-  }
-  const auto [row, added] = rows_.try_emplace(hash);
+  const auto [row, added] = rows_.try_emplace(Mix(minute, Hash(key.SerializeAsString())));
   if (added) {
     row->second.set_minute(minute);
-    v1::LedgerKey& key = *row->second.mutable_key();
-    key.set_endpoint(entry.record.host);
-    key.set_model(entry.model);
-    key.set_client(entry.client);
-    key.set_subscription(entry.record.subscription);
-    key.set_list(list);
-    key.set_revision(revision);
+    *row->second.mutable_key() = std::move(key);
   }
   return *row->second.mutable_counts();
 }
@@ -100,7 +69,7 @@ void Journal::Share(const Entry& entry, Figure figure, pricing::Picos amount, co
     amount -= part;
     tokens -= share.tokens;
     const v1::Counts counts = Round(figure, entry.record.subscription, part);
-    ledger::Add(counts, Row(entry, share.list, share.revision));
+    ledger::Add(counts, Row(entry, entry.bill[0].key, share.list, share.revision));
     ledger::Add(counts, posted);
   }
 }
@@ -108,13 +77,24 @@ void Journal::Share(const Entry& entry, Figure figure, pricing::Picos amount, co
 v1::Counts Journal::Post(const Entry& entry) {
   const Valuation& value = entry.value;
   const bool subscription = entry.record.subscription;
-  v1::Counts posted = Round(kCost, subscription, value.cost ? value.cost->picos : 0);
-  CountRequest(entry, posted);
+  const ListRevision& list = FirstEnforced(entry.record);
+  v1::Counts posted;
+  const auto post = [&](const v1::LedgerKey& key, const v1::Counts& counts) {
+    ledger::Add(counts, Row(entry, key, list.list, list.revision));
+    ledger::Add(counts, posted);
+  };
+  for (const BillLine& line : entry.bill) {
+    v1::Counts counts = Round(kCost, subscription, line.cost);
+    if (line.key.billing_unknown())
+      counts.set_unknown_billing_micros(counts.equivalent_cost_micros());
+    counts.set_pruned_requests(line.counts.requests() > 0 && entry.Pruned());
+    ledger::Add(line.counts, counts);
+    post(line.key, counts);
+  }
   // Taking an edit away rewrites the cache too, and then there is no cut to share that among.
   const bool cuts = entry.sizes && entry.sizes->applied.tokens > 0;
-  if (!cuts && value.rewarm > 0) ledger::Add(Round(kRewarm, subscription, value.rewarm), posted);
-  const ListRevision& list = FirstEnforced(entry.record);
-  ledger::Add(posted, Row(entry, list.list, list.revision));
+  if (!cuts && value.rewarm > 0)
+    post(entry.bill[0].key, Round(kRewarm, subscription, value.rewarm));
   if (entry.sizes) {
     Share(entry, kAvoided, value.avoided, entry.sizes->applied, posted);
     Share(entry, kRewarm, value.rewarm, entry.sizes->applied, posted);

@@ -27,7 +27,7 @@ class Journal {
  private:
   enum Figure { kCost, kAvoided, kRewarm, kProjected, kFigures };
 
-  v1::Counts& Row(const Entry& entry, const std::string& list, int64_t revision);
+  v1::Counts& Row(const Entry& entry, v1::LedgerKey key, const std::string& list, int64_t revision);
   v1::Counts Round(Figure figure, bool subscription, pricing::Picos amount);
   void Share(const Entry& entry, Figure figure, pricing::Picos amount, const CutSize& cut,
              v1::Counts& posted);

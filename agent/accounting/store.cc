@@ -1,5 +1,9 @@
 #include "agent/accounting/store.h"
 
+#include <algorithm>
+#include <set>
+#include <vector>
+
 #include "common/base/status.h"
 #include "common/ledger/answer.h"
 #include "common/ledger/counts.h"
@@ -129,12 +133,12 @@ absl::StatusOr<v1::UsageAnswer> ReadUsage(sql::Connection& connection, const v1:
                                           absl::Time now) {
   ASSIGN_OR_RETURN(const ledger::UsagePlan plan,
                    ledger::PlanUsage(query, now, {.minutes_since = KeptSince(now)}));
-  if (!query.hosts().empty() || plan.group_by == ledger::GroupBy::kHost ||
-      plan.group_by == ledger::GroupBy::kLabel) {
+  if (!query.hosts().empty() || std::ranges::any_of(plan.groupings, &ledger::Grouping::IsOfHosts)) {
     return Invalid("an agent's ledger is of one host; ask the server about hosts and labels");
   }
   ledger::AnswerBuilder builder(plan);
   absl::Status decoded;
+  std::set<std::string> callers;
   v1::LedgerKey key;
   v1::Counts counts;
   for (const ledger::Read& read : plan.reads) {
@@ -143,12 +147,20 @@ absl::StatusOr<v1::UsageAnswer> ReadUsage(sql::Connection& connection, const v1:
         {static_cast<int64_t>(read.grain), read.from, read.to}, [&](const sql::Row& row) {
           decoded.Update(Decode(row.View(1), key));
           decoded.Update(Decode(row.View(2), counts));
-          builder.Add(row.Int(0), ledger::GroupOf(key, plan.group_by), counts);
+          for (const v1::CallerValue& caller : key.callers()) callers.insert(caller.name());
+          builder.Add(row.Int(0), builder.GroupOf(key), counts);
         }));
   }
   RETURN_IF_ERROR(decoded);
   ASSIGN_OR_RETURN(v1::UsageAnswer answer, std::move(builder).Finish());
   answer.set_hosts(1);
+  const std::vector<std::string> names(callers.begin(), callers.end());
+  answer.mutable_caller_names()->Assign(names.begin(), names.end());
+  for (const ledger::Grouping& grouping : plan.groupings) {
+    if (grouping.by == ledger::GroupBy::kCaller && answer.totals().requests() > 0) {
+      RETURN_IF_ERROR(ledger::ExpectKnown(grouping, names));
+    }
+  }
   return answer;
 }
 

@@ -35,7 +35,8 @@ Valuation Valuer::Value(const RequestRecord& record, const ToolSizes* sizes,
   Valuation value;
   if (!record.usage || !IsBelievable(*record.usage)) return value;
   const pricing::Usage& usage = *record.usage;
-  const pricing::ModelAtHost route{record.host, record.model, record.requested_model};
+  const std::string host = pricing::HostAndPort(record.host, record.port);
+  const pricing::ModelAtHost route{host, record.model, record.requested_model};
   value.metered = true;
   value.cost = catalog.Price(route, usage);
   for (const pricing::Pass& pass : usage.passes) value.billed = Plus(value.billed, pass.tokens);

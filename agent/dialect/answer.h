@@ -28,6 +28,13 @@ struct Answer {
   // Its last event has come.
   bool finished = false;
 
+  // The id of a background response that had not ended when this was said of it.
+  std::string running_id;
+  // Billed searches, where the usage itself does not count them.
+  int64_t searches = 0;
+  // For each model that declined and handed over to a fallback: whether its refusal is billed.
+  std::vector<bool> billed_refusals;
+
   // MarkKey of its last thinking signature, its last call or item, and its own id; or 0.
   uint64_t signature = 0;
   uint64_t item = 0;

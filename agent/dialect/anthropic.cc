@@ -2,13 +2,12 @@
 #include <algorithm>
 
 #include "agent/dialect/dialect.h"
+#include "agent/dialect/usage.h"
 
 namespace secateur::agent {
 namespace {
 
 using json::Value;
-
-constexpr size_t kMaxPasses = 1000;
 
 bool TypeStartsWith(Value type, std::string_view prefix) {
   return type.IsString() && type.Raw().substr(1).starts_with(prefix);
@@ -153,57 +152,6 @@ void ReadRequest(Value root, Request& request) {
   history.continues |= root["fallback_credit_token"].IsSet() || root["resumption"]["token"].IsSet();
 }
 
-// A stream's counts are cumulative, and a later event may leave some out.
-void Overwrite(Value usage, pricing::Tokens& tokens) {
-  tokens.input = Count(usage["input_tokens"], tokens.input);
-  tokens.cache_read = Count(usage["cache_read_input_tokens"], tokens.cache_read);
-  tokens.output = Count(usage["output_tokens"], tokens.output);
-  const Value split = usage["cache_creation"];
-  const int64_t long_write = Count(split["ephemeral_1h_input_tokens"], tokens.long_write);
-  const int64_t short_write = Count(split["ephemeral_5m_input_tokens"], tokens.short_write);
-  const int64_t written = Count(usage["cache_creation_input_tokens"], short_write + long_write);
-  tokens.long_write = std::min(long_write, written);
-  tokens.short_write = written - tokens.long_write;
-}
-
-std::vector<pricing::Pass> ReadIterations(Value iterations) {
-  std::vector<pricing::Pass> passes;
-  for (const Value iteration : iterations.Elements()) {
-    if (passes.size() == kMaxPasses) break;
-    const Value type = iteration["type"];
-    // An attempt that declined before any output is free.
-    if (type.Is("fallback_message") && !passes.empty() && passes.back().carries_tools &&
-        passes.back().tokens.output == 0) {
-      passes.pop_back();
-    }
-    pricing::Pass& pass = passes.emplace_back();
-    pass.carries_tools = type.Is("message") || type.Is("fallback_message");
-    SetLabel(pass.model, iteration["model"]);
-    Overwrite(iteration, pass.tokens);
-  }
-  return passes;
-}
-
-void ReadUsage(Value source, Answer& answer) {
-  if (!source.IsObject()) return;
-  pricing::Usage& usage = answer.Usage();
-  if (const Value iterations = source["iterations"]; !iterations.Elements().empty()) {
-    const int64_t long_write = usage.passes.front().tokens.long_write;
-    usage.passes = ReadIterations(iterations);
-    // Only the stream's first event may have said how the first pass's write was split.
-    if (pricing::Tokens& first = usage.passes.front().tokens; first.long_write == 0) {
-      first.long_write = std::min(long_write, first.short_write);
-      first.short_write -= first.long_write;
-    }
-  } else if (usage.passes.size() == 1) {
-    Overwrite(source, usage.passes.front().tokens);
-  }
-  SetLabel(usage.service_tier, source["service_tier"]);
-  SetLabel(usage.speed, source["speed"]);
-  SetLabel(usage.region, source["inference_geo"]);
-  usage.web_searches = Count(source["server_tool_use"]["web_search_requests"], usage.web_searches);
-}
-
 void ReadAnswerBlock(Value block, Answer& answer) {
   const Value type = block["type"];
   if (type.Is("tool_use")) {
@@ -211,6 +159,8 @@ void ReadAnswerBlock(Value block, Answer& answer) {
   } else if (type.Is("server_tool_use")) {
     const std::string name = block["name"].String();
     answer.AddCall(name.ends_with("_code_execution") ? "code_execution" : name, block["id"]);
+  } else if (type.Is("fallback")) {
+    NoteFallback(block, answer);
   } else {
     SetMark(answer.signature, block[type.Is("redacted_thinking") ? "data" : "signature"]);
   }
@@ -223,7 +173,7 @@ void ReadAnswer(Value part, Answer& answer) {
   } else if (type.Is("content_block_delta")) {
     SetMark(answer.signature, part["delta"]["signature"]);
   } else if (type.Is("message_delta")) {
-    ReadUsage(part["usage"], answer);
+    ReadAnthropicUsage(part["usage"], part["delta"], answer);
     answer.finished = part["delta"]["stop_reason"].IsSet();
   } else if (type.Is("error")) {
     answer.failed = true;
@@ -231,8 +181,8 @@ void ReadAnswer(Value part, Answer& answer) {
     const Value message = type.Is("message_start") ? part["message"] : part;
     answer.SetModel(message["model"]);
     SetMark(answer.id, message["id"]);
-    ReadUsage(message["usage"], answer);
     for (const Value block : message["content"].Elements()) ReadAnswerBlock(block, answer);
+    ReadAnthropicUsage(message["usage"], message, answer);
   }
 }
 
@@ -240,8 +190,8 @@ constexpr CallKeys kCallKeys = {.arguments = "input", .id = "id", .result_id = "
 constexpr std::string_view kToolShape =
     R"({{"name":{name},"description":{description},"input_schema":{schema}}})";
 
-constexpr std::string_view kTelling[] = {"_tokens\"", "tool_use\"", "signature\"",
-                                         "redacted_thinking\"", "\"error\""};
+constexpr std::string_view kTelling[] = {"_tokens\"",           "tool_use\"",   "signature\"",
+                                         "redacted_thinking\"", "\"fallback\"", "\"error\""};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "agent/dialect/dialect.h"
+#include "agent/dialect/usage.h"
 #include "common/base/hash.h"
 
 namespace secateur::agent {
@@ -114,8 +115,7 @@ void ReadAnswer(Value part, Answer& answer) {
   }
   const Value usage = part["usage"];
   if (!usage["prompt_tokens"].IsSet()) return;
-  ReadOpenAiUsage(usage["prompt_tokens"], usage["prompt_tokens_details"],
-                  usage["completion_tokens"], answer);
+  ReadChatUsage(usage, answer);
   SetLabel(answer.Usage().service_tier, part["service_tier"]);
   answer.finished = true;
 }
@@ -137,22 +137,5 @@ const Dialect kChat = {
     .client_error = "invalid_request_error",
     .server_error = "server_error",
 };
-
-void ReadOpenAiUsage(Value prompt_tokens, Value details, Value output_tokens, Answer& answer) {
-  const int64_t prompt = Count(prompt_tokens);
-  const int64_t read = std::min(prompt, Count(details["cached_tokens"]));
-  // The second name is LiteLLM's.
-  const int64_t written = std::min(
-      prompt - read, Count(details["cache_write_tokens"], Count(details["cache_creation_tokens"])));
-  const int64_t long_write =
-      std::min(written, Count(details["cache_write_tokens_details"]["ttl_12h_tokens"]));
-  answer.Usage().passes.front().tokens = {
-      .input = prompt - read - written,
-      .cache_read = read,
-      .short_write = written - long_write,
-      .long_write = long_write,
-      .output = Count(output_tokens),
-  };
-}
 
 }  // namespace secateur::agent

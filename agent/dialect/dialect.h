@@ -69,8 +69,4 @@ inline constexpr std::string_view kOpenAiErrorShape =
 
 std::string ErrorBody(const Dialect& dialect, int status, std::string_view message);
 
-// Reads a Chat or Responses `usage`, whose prompt count includes what was cached.
-void ReadOpenAiUsage(json::Value prompt_tokens, json::Value details, json::Value output_tokens,
-                     Answer& answer);
-
 }  // namespace secateur::agent

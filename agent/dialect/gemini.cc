@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "agent/dialect/dialect.h"
+#include "agent/dialect/usage.h"
 
 namespace secateur::agent {
 namespace {
@@ -107,16 +108,7 @@ void ReadChunk(Value chunk, Answer& answer) {
         answer.AddCall(call["name"].String(), call["id"]);
     }
   }
-  const Value usage = chunk["usageMetadata"];
-  if (!usage["promptTokenCount"].IsSet()) return;
-  const int64_t prompt = Count(usage["promptTokenCount"]);
-  const int64_t read = std::min(prompt, Count(usage["cachedContentTokenCount"]));
-  answer.Usage().passes.front().tokens = {
-      .input = prompt - read + Count(usage["toolUsePromptTokenCount"]),
-      .cache_read = read,
-      .output = Count(usage["candidatesTokenCount"]) + Count(usage["thoughtsTokenCount"]),
-  };
-  SetLabel(answer.Usage().service_tier, usage["trafficType"]);
+  ReadGeminiUsage(chunk, answer);
 }
 
 // Without ?alt=sse, a stream is one array of chunks.
@@ -126,7 +118,8 @@ void ReadAnswer(Value part, Answer& answer) {
 }
 
 constexpr std::string_view kTelling[] = {"promptTokenCount\"", "functionCall\"",
-                                         "thoughtSignature\"", "finishReason\"", "\"error\""};
+                                         "thoughtSignature\"", "finishReason\"",
+                                         "webSearchQueries\"", "\"error\""};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "agent/dialect/dialect.h"
+#include "agent/dialect/usage.h"
 
 namespace secateur::agent {
 namespace {
@@ -162,6 +163,7 @@ void ReadOutput(Value item, Answer& answer) {
     SetMark(answer.item, item["id"]);
     return;
   }
+  answer.searches += IsBilledSearch(item);
   const Name callee = Callee(item);
   std::string name = callee.Full();
   if (callee.own == type) name.resize(name.size() - kCallSuffix.size());
@@ -176,12 +178,14 @@ void ReadResponse(Value response, Answer& answer) {
   if (answer.seen.empty()) {
     for (const Value item : response["output"].Elements()) ReadOutput(item, answer);
   }
+  if (response["status"].Is("queued") || response["status"].Is("in_progress")) {
+    if (response["background"].IsTrue()) SetLabel(answer.running_id, response["id"]);
+    return;
+  }
   const Value usage = response["usage"];
   if (!usage["input_tokens"].IsSet()) return;
-  ReadOpenAiUsage(usage["input_tokens"], usage["input_tokens_details"], usage["output_tokens"],
-                  answer);
+  ReadResponsesUsage(usage, answer);
   SetLabel(answer.Usage().service_tier, response["service_tier"]);
-  answer.Usage().web_searches = std::ranges::count(answer.calls, "web_search");
   answer.finished = true;
 }
 
@@ -194,6 +198,8 @@ void ReadAnswer(Value part, Answer& answer) {
              type.Is("response.failed")) {
     answer.failed |= type.Is("response.failed");
     ReadResponse(part["response"], answer);
+  } else if (type.Is("response.created") || type.Is("response.queued")) {
+    ReadResponse(part["response"], answer);
   } else if (type.Is("error")) {
     answer.failed = true;
   } else if (!type) {
@@ -201,8 +207,9 @@ void ReadAnswer(Value part, Answer& answer) {
   }
 }
 
-constexpr std::string_view kTelling[] = {"input_tokens\"", "output_item.done\"",
-                                         "response.failed\"", ":\"error\"", " \"error\""};
+constexpr std::string_view kTelling[] = {"input_tokens\"",    "output_item.done\"",
+                                         "response.failed\"", "\"queued\"",
+                                         ":\"error\"",        " \"error\""};
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <absl/time/time.h>
@@ -75,11 +76,16 @@ struct RequestRecord {
   const Dialect* dialect = nullptr;
   std::string upstream;
   std::string host;
+  // 0 stands for 443.
+  int port = 0;
   // The answer's, else the request's; and the request's, which alone may name a cloud's region.
   std::string model;
   std::string requested_model;
-  // A flat-fee login.
+  // A flat-fee login; with `billing_unknown`, a login that may be one.
   bool subscription = false;
+  bool billing_unknown = false;
+  // The value of each caller's name that the host's file has, in order of name.
+  std::vector<std::pair<std::string, std::string>> callers;
 
   // Null if the request offers no tools or could not be read.
   std::shared_ptr<const Manifest> manifest;

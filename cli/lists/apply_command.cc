@@ -4,6 +4,7 @@
 #include "cli/lists/edit.h"
 #include "cli/lists/flags.h"
 #include "cli/lists/fleet_file.h"
+#include "cli/lists/price_review.h"
 #include "common/system/files.h"
 
 namespace secateur::cli {
@@ -30,9 +31,16 @@ bool Differs(const v1::Plan& plan) { return !plan.changes().empty() || plan.pric
 // A gate has rolled this change back, so the fleet will go on differing from the file.
 bool IsHeldBack(const v1::ListChange& change) { return change.note().starts_with("held back"); }
 
-void PrintPlan(const v1::Plan& plan) {
+absl::StatusOr<PriceReview> Review(const Operator& server, const v1::Declaration& declaration) {
+  ASSIGN_OR_RETURN(const rpc::Client client, server.context().Connect());
+  ASSIGN_OR_RETURN(PriceReview review, ReviewPrices(client, declaration));
+  fmt::print(stderr, "{}", review.warnings);
+  return review;
+}
+
+void PrintPlan(const v1::Plan& plan, const PriceReview& prices) {
   for (const v1::ListChange& change : plan.changes()) PrintChange(change);
-  if (plan.pricing_changes()) fmt::print("pricing\n  ~ overrides\n  affects every host\n");
+  if (plan.pricing_changes()) fmt::print("pricing\n{}  affects every host\n", prices.changes);
   if (!Differs(plan)) fmt::print("The fleet matches the file.\n");
 }
 
@@ -50,12 +58,13 @@ void DefineApply(Command command) {
   command.OnRun([&, command]() -> absl::Status {
     ASSIGN_OR_RETURN(*request.mutable_declaration(), Read(file));
     *request.mutable_options() = edit.Options();
+    ASSIGN_OR_RETURN(const PriceReview prices, Review(server, request.declaration()));
     ASSIGN_OR_RETURN(const auto response, server.context().Call<v1::ApplyResponse>(request));
     if (std::ranges::any_of(response.plan().changes(), IsHeldBack)) {
       command.SetExitCode(kDriftExitCode);
     }
     server.Show(response, [&](const auto&) {
-      PrintPlan(response.plan());
+      PrintPlan(response.plan(), prices);
       const auto immediate = [](const v1::ListChange& change) { return change.note().empty(); };
       if (std::ranges::any_of(response.plan().changes(), immediate) || request.options().now()) {
         edit.PrintReach(response.reach());
@@ -72,9 +81,10 @@ void DefineDiff(Command command) {
   command.OnRun([&, command]() -> absl::Status {
     v1::DiffRequest request;
     ASSIGN_OR_RETURN(*request.mutable_declaration(), Read(file));
+    ASSIGN_OR_RETURN(const PriceReview prices, Review(server, request.declaration()));
     ASSIGN_OR_RETURN(const auto response, server.context().Call<v1::DiffResponse>(request));
-    server.Show(response.plan(), [](const v1::Plan& plan) {
-      PrintPlan(plan);
+    server.Show(response.plan(), [&](const v1::Plan& plan) {
+      PrintPlan(plan, prices);
       if (Differs(plan)) fmt::print("To apply just this, add --if-version {}\n", plan.version());
     });
     if (Differs(response.plan())) command.SetExitCode(kDriftExitCode);

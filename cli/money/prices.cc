@@ -66,4 +66,35 @@ std::string DescribePrice(const v1::PriceExplanation& explanation) {
   return text;
 }
 
+std::string DescribePricesInUse(const v1::ListPricesResponse& response) {
+  if (response.prices().empty()) return "The fleet has used no model in the last 30 days.\n";
+  Table table({{"ENDPOINT"},
+               {"MODEL"},
+               {"REQUESTS", Table::kNumber},
+               {"UNPRICED", Table::kNumber},
+               {"SPEND", Table::kNumber},
+               {"INPUT", Table::kNumber},
+               {"OUTPUT", Table::kNumber},
+               {"PROVENANCE"}});
+  std::string problems;
+  for (const v1::PriceExplanation& price : response.prices()) {
+    const auto rate = [&](int tier) {
+      const v1::RateSource& source = price.rates(tier);
+      return source.has_micros_per_million() ? Rate(source.micros_per_million()) : "-";
+    };
+    const v1::PriceUse& used = price.used();
+    const bool none_priced = used.cost_micros() == 0 && used.unpriced_requests() > 0;
+    table.AddRow({price.host(), price.model(), Thousands(used.requests()),
+                  Thousands(used.unpriced_requests()),
+                  none_priced ? "-" : Dollars(used.cost_micros()), rate(pricing::kInput),
+                  rate(pricing::kOutput), price.rates(pricing::kInput).provenance()});
+    for (const v1::PriceProblem& problem : price.problems()) {
+      problems += fmt::format("\n{} on {} ({}): {}\n  {}\n", Printable(price.model()),
+                              Printable(price.host()), Thousands(problem.count()),
+                              Printable(problem.reason()), Printable(problem.fix()));
+    }
+  }
+  return "The last 30 days. Rates are dollars for a million tokens.\n\n" + table.Text() + problems;
+}
+
 }  // namespace secateur::cli

@@ -3,6 +3,7 @@
 #include <absl/time/clock.h>
 
 #include "cli/context/context.h"
+#include "cli/context/operator.h"
 #include "cli/framework/command.h"
 #include "cli/money/prices.h"
 #include "cli/output/figures.h"
@@ -85,6 +86,9 @@ absl::Status Import(const ImportFlags& flags, const Context& context) {
   }
   ASSIGN_OR_RETURN(pricing::Imported imported, pricing::Import(maps, flags.providers));
   for (const std::string& cause : imported.refused) fmt::print(stderr, "Refused {}\n", cause);
+  for (const std::string& cause : imported.null_prices) {
+    fmt::print(stderr, "No price in {}\n", cause);
+  }
   v1::RateTable& table = imported.table;
   table.set_date(absl::FormatCivilTime(absl::ToCivilDay(date, absl::UTCTimeZone())));
   table.set_source(flags.source.empty() ? Join(names) : flags.source);
@@ -144,9 +148,19 @@ void DefineReset(Command command, Context& context) {
   });
 }
 
+void DefineList(Command command) {
+  const Operator& server = Operator::Of(command);
+  command.OnRun([&] {
+    return server.Ask<v1::ListPricesResponse>(v1::ListPricesRequest(), [](const auto& response) {
+      fmt::print("{}", DescribePricesInUse(response));
+    });
+  });
+}
+
 void DefinePricing(Command command) {
   Context& context = Context::Of(command);
   DefineShow(command.Subcommand("show", "Show a model's rates, and where each came from"), context);
+  DefineList(command.Subcommand("list", "List the models in use, those that lack a price first"));
   DefineImport(command.Subcommand("import", "Refresh list prices from price maps"), context);
   DefineReset(command.Subcommand("reset", "Drop the imported list prices"), context);
 }

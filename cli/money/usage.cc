@@ -31,8 +31,7 @@ std::string UsageTable(const v1::UsageAnswer& answer) {
   const bool projects = answer.totals().projected_micros() != 0;
   std::vector<Table::Column> columns;
   if (timed) columns.push_back({"FROM"});
-  if (grouped) {
-    std::string heading = answer.group();
+  for (std::string heading : SplitList(answer.group())) {
     for (char& c : heading) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
     columns.push_back({heading});
   }
@@ -55,7 +54,9 @@ std::string UsageTable(const v1::UsageAnswer& answer) {
     if (!grouped && bucket.requests() == 0) continue;
     std::vector<std::string> names;
     if (timed) names.push_back(BucketName(bucket.start(), answer.resolution()));
-    names.push_back(bucket.group());
+    names.insert(names.end(), bucket.group_values().begin(), bucket.group_values().end());
+    // An answer from 0.1.0.
+    if (bucket.group_values().empty()) names.push_back(bucket.group());
     add(std::move(names), bucket);
   }
   add({"total"}, answer.totals());
@@ -75,27 +76,46 @@ std::string RatesLine(const v1::Counts& totals) {
 }
 
 std::string SubscriptionLine(const v1::Counts& totals) {
-  if (totals.subscription_requests() == 0) return "";
+  if (totals.subscription_requests() == totals.unknown_billing_requests()) return "";
   const int64_t projected = totals.equivalent_projected_micros();
   return fmt::format(
-      "On subscriptions, and in no dollar figure above: {}. At list price they come to {}, with {} "
+      "On subscriptions{}, and in no dollar figure above: {}. At list price they come to {}, with "
+      "{} "
       "avoided and {} of re-warm{}.\n",
+      totals.unknown_billing_requests() > 0 ? " or of unknown billing" : "",
       Counted(totals.subscription_requests(), "request"), Dollars(totals.equivalent_cost_micros()),
       Dollars(totals.equivalent_avoided_micros()), Dollars(totals.equivalent_rewarm_micros()),
       projected == 0 ? "" : fmt::format(", and {} projected", ProjectedDollars(projected)));
+}
+
+std::string UnknownBillingLine(const v1::Counts& totals) {
+  if (totals.unknown_billing_requests() == 0) return "";
+  return fmt::format(
+      "Of unknown billing, and in no spend: {}, which cost {} if those logins pay per token. Say "
+      "which with `billing:` under pricing.endpoints.\n",
+      Counted(totals.unknown_billing_requests(), "request"),
+      Dollars(totals.unknown_billing_micros()));
 }
 
 }  // namespace
 
 std::string UsageCaveats(const v1::UsageAnswer& answer) {
   const v1::Counts& totals = answer.totals();
-  std::string text = RatesLine(totals) + SubscriptionLine(totals);
+  std::string text = RatesLine(totals) + SubscriptionLine(totals) + UnknownBillingLine(totals);
+  if (totals.correction_micros() != 0) {
+    text += fmt::format("Spend includes {} of corrections; see `secateur usage corrections`.\n",
+                        Dollars(totals.correction_micros()));
+  }
   text += fmt::format("{} unpriced, {} unmetered, {} failed. {} of {} not yet reported.\n",
                       Counted(totals.unpriced_requests(), "request"),
                       Thousands(totals.unmetered_requests()), Thousands(totals.errors()),
                       Thousands(answer.late_hosts()), Counted(answer.hosts(), "host"));
-  if (totals.unpriced_requests() > 0) {
-    text += "`--group model` shows which models lack a rate; see `secateur pricing show MODEL`.\n";
+  if (totals.unpriced_extras() > 0) {
+    text += fmt::format("Searches and side passes that had no rate, and are in no spend: {}.\n",
+                        Thousands(totals.unpriced_extras()));
+  }
+  if (totals.unpriced_requests() + totals.unpriced_extras() > 0) {
+    text += "`--group model` shows which models lack a rate, and `secateur pricing list` why.\n";
   }
   if (answer.gap_hosts() > 0) {
     text += fmt::format("The figures of {} may have a gap.\n", Counted(answer.gap_hosts(), "host"));

@@ -1,5 +1,6 @@
 #include "cli/context/context.h"
 #include "cli/context/local_api.h"
+#include "cli/context/window_flags.h"
 #include "cli/framework/command.h"
 #include "cli/money/usage.h"
 #include "common/base/status.h"
@@ -62,20 +63,13 @@ absl::Status Usage(const Flags& flags, const Context& context, const LocalApi& a
 void DefineUsage(Command command) {
   auto& flags = command.State<Flags>();
   v1::UsageQuery& query = flags.query;
-  command.Flag("--window", *query.mutable_window(),
-               "Such as 24h, 7d (the default), 30d, today, yesterday, month or last-month");
-  command.Flag("--from", *query.mutable_from(), "In place of --window: a date, or a date and time")
-      .ValueName("TIME");
-  command.Flag("--to", *query.mutable_to(), "The end (default: now); a bare date includes its day")
-      .ValueName("TIME");
-  command
-      .Flag("--tz", *query.mutable_tz(),
-            "The zone of days and times, such as Europe/Berlin (default: UTC)")
-      .ValueName("ZONE");
+  DeclareWindow(command, query);
+  DeclareZone(command, query);
   command.Flag("--resolution", *query.mutable_resolution(),
                "A row for each minute, hour, day, week, month or span such as 15m; or total");
   command.Flag("--group", *query.mutable_group(),
-               "By host, label:KEY, model, endpoint, client, billing, list or revision");
+               "By up to three of host, label:KEY, caller:NAME, model, endpoint, client, "
+               "billing, list, revision, lever, cause and correction");
   command.Flag("--hosts", *query.mutable_hosts(), "Only these hosts, such as env=ci,team!=ml")
       .ValueName("SELECTOR");
   command
@@ -87,11 +81,12 @@ void DefineUsage(Command command) {
   command.Flag("--csv", flags.csv, "Print CSV");
   const Context& context = Context::Of(command);
   const LocalApi& api = LocalApi::Of(command);
-  command.Example("secateur usage --window last-month --group label:team --tz Europe/Berlin");
+  command.Example("secateur usage --window 2027-01 --group label:team,model --tz Europe/Berlin");
   command.OnRun([&] { return Usage(flags, context, api); });
 }
 
-const Registration kUsage("usage", "Show spend and savings", DefineUsage);
+const Registration kUsage("usage", "Show spend and savings, by default of the last 7 days",
+                          DefineUsage);
 
 }  // namespace
 }  // namespace secateur::cli

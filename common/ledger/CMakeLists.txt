@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS common_base proto)
+secateur_library(PURE DEPS common_base common_pricing proto)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/base/status.h"
+#include "common/base/text.h"
 #include "common/ledger/counts.h"
 #include "common/ledger/times.h"
 
@@ -18,62 +19,54 @@ bool SpendsMore(const v1::Counts* a, const v1::Counts* b) {
   return rank(a) != rank(b) ? rank(a) > rank(b) : a->group() < b->group();
 }
 
+void Name(const std::vector<std::string>& values, v1::Counts& counts) {
+  counts.set_group(Join(values, " / "));
+  counts.mutable_group_values()->Assign(values.begin(), values.end());
+}
+
 }  // namespace
 
-std::string GroupOf(const v1::LedgerKey& key, GroupBy group_by) {
-  switch (group_by) {
-    case GroupBy::kModel:
-      return key.model();
-    case GroupBy::kEndpoint:
-      return key.endpoint();
-    case GroupBy::kClient:
-      return key.client();
-    case GroupBy::kBilling:
-      return key.subscription() ? "subscription" : "per-token";
-    case GroupBy::kList:
-      return key.list();
-    case GroupBy::kRevision:
-      return key.list().empty() ? "" : fmt::format("{}@{}", key.list(), key.revision());
-    default:
-      return "";
+AnswerBuilder::GroupId AnswerBuilder::GroupFor(std::vector<std::string> values) {
+  for (std::string& value : values) {
+    if (value.empty()) value = kNoGroup;
   }
+  const auto [entry, added] = ids_.try_emplace(values, groups_.size());
+  if (added) groups_.push_back({.values = std::move(values)});
+  return entry->second;
 }
 
-void AnswerBuilder::Add(int64_t time, const std::string& group, const v1::Counts& counts) {
-  if (cell_count_ > kMaxBuckets) return;
-  std::map<size_t, v1::Counts>& cells = CellsOf(group);
-  const size_t before = cells.size();
-  // Rows mostly come in the order of their times.
-  ledger::Add(counts, cells.try_emplace(cells.end(), BucketOf(time))->second);
-  cell_count_ += cells.size() - before;
+AnswerBuilder::GroupId AnswerBuilder::GroupOf(const v1::LedgerKey& key) {
+  std::vector<std::string> values;
+  values.reserve(plan_.groupings.size());
+  for (const Grouping& grouping : plan_.groupings) values.push_back(ValueOf(key, grouping));
+  return GroupFor(std::move(values));
 }
 
-void AnswerBuilder::Subtract(int64_t time, const std::string& group, const v1::Counts& counts) {
-  if (cell_count_ > kMaxBuckets) return;
-  std::map<size_t, v1::Counts>& cells = CellsOf(group);
-  const auto cell = cells.find(BucketOf(time));
-  if (cell == cells.end()) return;
-  ledger::Subtract(counts, cell->second);
-  if (cell->second.ByteSizeLong() > 0) return;
-  cells.erase(cell);
-  --cell_count_;
+void AnswerBuilder::Add(int64_t time, GroupId group, const v1::Counts& counts) {
+  if (cell_count_ <= kMaxBuckets) ledger::Add(counts, CellAt(time, group));
 }
 
-size_t AnswerBuilder::BucketOf(int64_t time) const {
+void AnswerBuilder::Subtract(int64_t time, GroupId group, const v1::Counts& counts) {
+  if (cell_count_ <= kMaxBuckets) ledger::Subtract(counts, CellAt(time, group));
+}
+
+v1::Counts& AnswerBuilder::CellAt(int64_t time, GroupId group) {
   // A host whose clock runs ahead has rows after the last edge; they go in the last bucket.
   const auto inner_edges = std::span(plan_.edges).subspan(1, plan_.edges.size() - 2);
-  return std::ranges::upper_bound(inner_edges, time) - inner_edges.begin();
-}
-
-std::map<size_t, v1::Counts>& AnswerBuilder::CellsOf(const std::string& group) {
-  static const std::string kNone(kNoGroup);
-  return cells_[plan_.group_by != GroupBy::kNone && !group.empty() ? group : kNone];
+  const size_t bucket = std::ranges::upper_bound(inner_edges, time) - inner_edges.begin();
+  std::map<size_t, v1::Counts>& cells = groups_[group].cells;
+  const size_t before = cells.size();
+  // Rows mostly come in the order of their times.
+  v1::Counts& cell = cells.try_emplace(cells.end(), bucket)->second;
+  cell_count_ += cells.size() - before;
+  return cell;
 }
 
 absl::StatusOr<v1::UsageAnswer> AnswerBuilder::Finish() && {
   if (cell_count_ > kMaxBuckets) {
-    return Invalid("the answer would have more than {} buckets; choose a coarser resolution",
-                   kMaxBuckets);
+    return Invalid(
+        "the answer would have more than {} buckets; choose a coarser resolution or fewer groups",
+        kMaxBuckets);
   }
   const auto format = [&](int64_t time) {
     return FormatInstant(absl::FromUnixSeconds(time), plan_.zone);
@@ -83,34 +76,36 @@ absl::StatusOr<v1::UsageAnswer> AnswerBuilder::Finish() && {
   answer.set_to(format(plan_.edges.back()));
   answer.set_tz(plan_.zone.name());
   answer.set_resolution(plan_.resolution);
-  answer.set_group(plan_.group);
+  answer.set_group(FormatGroupings(plan_.groupings));
   answer.mutable_notes()->Add(plan_.notes.begin(), plan_.notes.end());
   v1::Counts& totals = *answer.mutable_totals();
 
-  std::vector<std::vector<v1::Counts*>> by_time(plan_.edges.size() - 1);
-  const bool grouped = plan_.group_by != GroupBy::kNone;
-  for (auto& [group, cells] : cells_) {
+  const bool grouped = !plan_.groupings.empty();
+  auto& periods = grouped ? *answer.mutable_periods() : *answer.mutable_buckets();
+  for (const int64_t start : plan_.starts) periods.Add()->set_start(format(start));
+  std::vector<std::vector<v1::Counts*>> by_time(plan_.starts.size());
+  for (Group& group : groups_) {
+    std::erase_if(group.cells, [](const auto& cell) { return cell.second.ByteSizeLong() == 0; });
     v1::Counts sum;
-    for (auto& [bucket, counts] : cells) {
+    for (auto& [bucket, counts] : group.cells) {
+      v1::Counts& period = periods[static_cast<int>(bucket)];
       ledger::Add(counts, sum);
-      if (grouped) counts.set_group(group);
+      ledger::Add(counts, period);
+      if (!grouped) continue;
+      counts.set_start(period.start());
+      Name(group.values, counts);
       by_time[bucket].push_back(&counts);
     }
     ledger::Add(sum, totals);
-    sum.set_group(group);
-    if (grouped) *answer.add_groups() = std::move(sum);
+    if (!grouped || group.cells.empty()) continue;
+    Name(group.values, sum);
+    *answer.add_groups() = std::move(sum);
   }
   std::sort(answer.mutable_groups()->pointer_begin(), answer.mutable_groups()->pointer_end(),
             SpendsMore);
-
-  for (size_t bucket = 0; bucket < by_time.size(); ++bucket) {
-    const std::string start = format(plan_.edges[bucket]);
-    if (!grouped && by_time[bucket].empty()) answer.add_buckets()->set_start(start);
-    std::ranges::sort(by_time[bucket], SpendsMore);
-    for (v1::Counts* counts : by_time[bucket]) {
-      counts->set_start(start);
-      *answer.add_buckets() = std::move(*counts);
-    }
+  for (std::vector<v1::Counts*>& cells : by_time) {
+    std::ranges::sort(cells, SpendsMore);
+    for (v1::Counts* counts : cells) *answer.add_buckets() = std::move(*counts);
   }
   return answer;
 }

@@ -55,14 +55,15 @@ std::vector<const Field*> Figures() {
 
 std::string UsageCsv(const v1::UsageAnswer& answer) {
   const std::vector<const Field*> figures = Figures();
-  const bool grouped = !answer.group().empty();
   std::string text = "start";
-  if (grouped) text += "," + TextCell(answer.group());
+  for (const std::string& grouping : SplitList(answer.group())) text += "," + TextCell(grouping);
   for (const Field* figure : figures) text += "," + Heading(*figure);
   text += "\r\n";
   for (const v1::Counts& bucket : answer.buckets()) {
     text += TextCell(bucket.start());
-    if (grouped) text += "," + TextCell(bucket.group());
+    for (const std::string& value : bucket.group_values()) text += "," + TextCell(value);
+    // An answer from 0.1.0.
+    if (bucket.has_group() && bucket.group_values().empty()) text += "," + TextCell(bucket.group());
     for (const Field* figure : figures) text += "," + FigureCell(bucket, *figure);
     text += "\r\n";
   }

@@ -1,7 +1,9 @@
 #include "common/ledger/plan.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
+#include <utility>
 
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -40,9 +42,14 @@ absl::StatusOr<Window> NamedWindow(std::string_view typed, absl::Time now, absl:
   if (name == "yesterday") return Window{Start(today - 1, zone), Start(today, zone)};
   if (name == "month") return Window{Start(month, zone), end};
   if (name == "last-month") return Window{Start(month - 1, zone), Start(month, zone)};
+  if (absl::CivilMonth named;
+      name.size() == 7 && absl::ParseCivilTime(name, &named) && named.year() > 1970) {
+    if (named > month) return Invalid("window: {} has not begun", name);
+    return Window{Start(named, zone), named == month ? end : Start(named + 1, zone)};
+  }
   const absl::StatusOr<absl::Duration> span = ParseSpan(name);
   if (!span.ok()) {
-    return Invalid("window: {}, or as today, yesterday, month or last-month",
+    return Invalid("window: {}, or as today, yesterday, month, last-month or 2027-01",
                    Message(span.status()));
   }
   const int64_t seconds = absl::ToInt64Seconds(*span);
@@ -72,34 +79,9 @@ absl::StatusOr<Window> FindWindow(const v1::UsageQuery& query, absl::Time now,
   return window;
 }
 
-absl::Status FindGroup(const v1::UsageQuery& query, UsagePlan& plan) {
-  static constexpr std::pair<std::string_view, GroupBy> kGroups[] = {
-      {"", GroupBy::kNone},         {"host", GroupBy::kHost},
-      {"model", GroupBy::kModel},   {"endpoint", GroupBy::kEndpoint},
-      {"client", GroupBy::kClient}, {"billing", GroupBy::kBilling},
-      {"list", GroupBy::kList},     {"revision", GroupBy::kRevision}};
-  constexpr std::string_view kLabelPrefix = "label:";
-  const std::string_view typed = Trim(query.group());
-  plan.group = Lowercase(typed);
-  if (plan.group.starts_with(kLabelPrefix) && typed.size() > kLabelPrefix.size()) {
-    plan.group_by = GroupBy::kLabel;
-    plan.label = Trim(typed.substr(kLabelPrefix.size()));
-    plan.group = std::string(kLabelPrefix) + plan.label;
-    return absl::OkStatus();
-  }
-  for (const auto& [name, group_by] : kGroups) {
-    plan.group_by = group_by;
-    if (name == plan.group) return absl::OkStatus();
-  }
-  return Invalid(
-      "group: \"{}\" is none of host, label:KEY, model, endpoint, client, billing, list and "
-      "revision",
-      Printable(typed));
-}
-
-std::string DefaultResolution(const Window& window, GroupBy group_by) {
+std::string DefaultResolution(const Window& window, bool grouped) {
   const int64_t length = window.to - window.from;
-  if (group_by != GroupBy::kNone) return "total";
+  if (grouped) return "total";
   if (length <= 2 * kHour) return "minute";
   if (length <= 2 * kDay + kHour) return "hour";
   return length <= 100 * kDay ? "day" : "month";
@@ -141,22 +123,29 @@ absl::StatusOr<NextEdge> FindNextEdge(const std::string& resolution, const Windo
   };
 }
 
-Grain FinestKept(int64_t time, const Retention& retention) {
-  if (RowStart(time, Grain::kHour) >= retention.minutes_since) return Grain::kMinute;
-  return RowStart(time, Grain::kDay) >= retention.hours_since ? Grain::kHour : Grain::kDay;
-}
-
-// Moves each edge that would split a row whose finer rows are gone.
+// Moves each edge that would split a row whose finer rows are gone to that row's nearer end. The
+// rule is the same for a window's two ends, so that one month starts where the last one stopped.
 void FitToRetention(const Retention& retention, UsagePlan& plan) {
   Grain coarsest = Grain::kMinute;
-  for (int64_t& edge : plan.edges) {
-    const Grain grain = FinestKept(edge, retention);
-    const int64_t fitted =
-        &edge == &plan.edges.back() ? RoundUp(edge, grain) : RowStart(edge, grain);
+  const std::vector<int64_t> asked = std::exchange(plan.edges, {});
+  for (const int64_t edge : asked) {
+    const Grain grain = retention.FinestKept(edge);
+    const int64_t fitted = RowStart(edge + (static_cast<int64_t>(grain) - 1) / 2, grain);
     if (fitted != edge) coarsest = std::max(coarsest, grain);
-    edge = fitted;
+    if (plan.edges.empty() || plan.edges.back() != fitted) {
+      plan.edges.push_back(fitted);
+      plan.starts.push_back(edge);
+    } else if (std::abs(edge - fitted) < std::abs(plan.starts.back() - fitted)) {
+      plan.starts.back() = edge;
+    }
   }
-  plan.edges.erase(std::unique(plan.edges.begin(), plan.edges.end()), plan.edges.end());
+  if (plan.edges.size() == 1) {
+    // The window was shorter than a row.
+    const Grain grain = retention.FinestKept(asked.front());
+    plan.edges = {RowStart(asked.front(), grain), RoundUp(asked.back(), grain)};
+    plan.starts = plan.edges;
+  }
+  plan.starts.pop_back();
   if (coarsest != Grain::kMinute) {
     plan.notes.push_back(
         fmt::format("The ledger keeps only whole UTC {} that far back, so times were moved to fit.",
@@ -184,6 +173,11 @@ void AddReads(int64_t from, int64_t to, Grain grain, std::vector<Read>& reads) {
 
 }  // namespace
 
+Grain Retention::FinestKept(int64_t time) const {
+  if (RowStart(time, Grain::kHour) >= minutes_since) return Grain::kMinute;
+  return RowStart(time, Grain::kDay) >= hours_since ? Grain::kHour : Grain::kDay;
+}
+
 absl::StatusOr<UsagePlan> PlanUsage(const v1::UsageQuery& query, absl::Time now,
                                     const Retention& retention) {
   UsagePlan plan;
@@ -194,7 +188,7 @@ absl::StatusOr<UsagePlan> PlanUsage(const v1::UsageQuery& query, absl::Time now,
   RETURN_IF_ERROR(Within("tz", zone.status()));
   plan.zone = *zone;
   ASSIGN_OR_RETURN(const Window window, FindWindow(query, now, plan.zone));
-  RETURN_IF_ERROR(FindGroup(query, plan));
+  ASSIGN_OR_RETURN(plan.groupings, ParseGroupings(query.group()));
 
   const std::string labels = Lowercase(Trim(query.labels()));
   plan.labels_now = labels == "now";
@@ -202,7 +196,7 @@ absl::StatusOr<UsagePlan> PlanUsage(const v1::UsageQuery& query, absl::Time now,
     return Invalid("labels: \"{}\" is neither then nor now", Printable(labels));
   }
 
-  plan.resolution = query.resolution().empty() ? DefaultResolution(window, plan.group_by)
+  plan.resolution = query.resolution().empty() ? DefaultResolution(window, !plan.groupings.empty())
                                                : Lowercase(Trim(query.resolution()));
   ASSIGN_OR_RETURN(const NextEdge next_edge, FindNextEdge(plan.resolution, window, plan.zone));
   for (int64_t edge = window.from; edge < window.to; edge = next_edge(edge)) {

@@ -7,6 +7,7 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
+#include "common/ledger/groups.h"
 #include "secateur/v1/ledger.pb.h"
 
 // Turns a UsageQuery into what a store must read. Times are Unix seconds.
@@ -29,12 +30,13 @@ struct Read {
   bool operator==(const Read&) const = default;
 };
 
-enum class GroupBy { kNone, kHost, kLabel, kModel, kEndpoint, kClient, kBilling, kList, kRevision };
-
 // How far back a store still has its finer rows. Days are kept for as long as anything is.
 struct Retention {
   int64_t minutes_since = 0;
   int64_t hours_since = 0;
+
+  // Of the rows that hold `time`.
+  Grain FinestKept(int64_t time) const;
 };
 
 struct UsagePlan {
@@ -42,14 +44,12 @@ struct UsagePlan {
   std::string resolution;
   // Bucket i is [edges[i], edges[i + 1]). With two edges a store need not group by time at all.
   std::vector<int64_t> edges;
+  // What each bucket is called: its edge as it was asked for, before any move to fit the rows.
+  std::vector<int64_t> starts;
   // They cover the window once, in the coarsest rows that will do.
   std::vector<Read> reads;
 
-  GroupBy group_by = GroupBy::kNone;
-  // With kLabel, the label's key.
-  std::string label;
-  // The query's `group`, in its plain spelling.
-  std::string group;
+  std::vector<Grouping> groupings;
   // Whether to go by the labels that hosts have now, and not those that they had at the time.
   bool labels_now = false;
 

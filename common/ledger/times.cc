@@ -8,11 +8,45 @@
 #include "common/base/text.h"
 
 namespace secateur::ledger {
+namespace {
+
+// Names that IANA has replaced and browsers still give. Debian and Ubuntu keep them in a package
+// that is not installed by default.
+constexpr std::pair<std::string_view, std::string_view> kRenamedZones[] = {
+    {"Africa/Asmera", "Africa/Asmara"},
+    {"America/Buenos_Aires", "America/Argentina/Buenos_Aires"},
+    {"America/Catamarca", "America/Argentina/Catamarca"},
+    {"America/Coral_Harbour", "America/Atikokan"},
+    {"America/Cordoba", "America/Argentina/Cordoba"},
+    {"America/Godthab", "America/Nuuk"},
+    {"America/Indianapolis", "America/Indiana/Indianapolis"},
+    {"America/Jujuy", "America/Argentina/Jujuy"},
+    {"America/Louisville", "America/Kentucky/Louisville"},
+    {"America/Mendoza", "America/Argentina/Mendoza"},
+    {"Asia/Calcutta", "Asia/Kolkata"},
+    {"Asia/Katmandu", "Asia/Kathmandu"},
+    {"Asia/Rangoon", "Asia/Yangon"},
+    {"Asia/Saigon", "Asia/Ho_Chi_Minh"},
+    {"Atlantic/Faeroe", "Atlantic/Faroe"},
+    {"Europe/Kiev", "Europe/Kyiv"},
+    {"Pacific/Enderbury", "Pacific/Kanton"},
+    {"Pacific/Ponape", "Pacific/Pohnpei"},
+    {"Pacific/Truk", "Pacific/Chuuk"},
+    {"US/Central", "America/Chicago"},
+    {"US/Eastern", "America/New_York"},
+    {"US/Mountain", "America/Denver"},
+    {"US/Pacific", "America/Los_Angeles"},
+};
+
+}  // namespace
 
 absl::StatusOr<absl::TimeZone> ParseZone(std::string_view name) {
   name = Trim(name);
   if (name.empty() || EqualsIgnoringCase(name, "utc")) return absl::UTCTimeZone();
   if (EqualsIgnoringCase(name, "local")) return absl::LocalTimeZone();
+  for (const auto& [former, present] : kRenamedZones) {
+    if (name == former) name = present;
+  }
   // Abseil opens whatever path it is given, and the name may come from the network.
   const bool plain =
       name.size() <= 64 && name.front() != '/' && std::ranges::all_of(name, [](unsigned char c) {

@@ -1,7 +1,6 @@
 #include "common/pricing/catalog.h"
 
 #include <algorithm>
-#include <limits>
 #include <vector>
 
 #include <fmt/core.h>
@@ -16,19 +15,6 @@ constexpr size_t kMaxResolved = 1024;
 // No real name is longer, and matching globs against one costs time.
 constexpr size_t kMaxNameBytes = 2048;
 
-// How closely a pattern fits: any exact name beats any glob, and a longer glob a shorter one.
-// 0 is not at all.
-using Fit = size_t;
-
-Fit BestFit(std::string_view pattern, const std::vector<std::string>& names) {
-  const std::string lower = Lowercase(pattern);
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (lower == names[i]) return std::numeric_limits<Fit>::max() - i;
-  }
-  const auto matches = [&](const std::string& name) { return GlobMatches(lower, name); };
-  return std::ranges::any_of(names, matches) ? lower.size() : 0;
-}
-
 // An override that applies to a route.
 struct Match {
   // The host's fit, then the model's.
@@ -38,16 +24,9 @@ struct Match {
 };
 
 void AddMatches(const v1::EndpointOverride& endpoint, std::string_view owner,
-                const std::vector<std::string>& hosts, const std::vector<std::string>& models,
+                std::string_view route_host, const std::vector<std::string>& models,
                 std::vector<Match>& matches) {
-  Fit host_fit = endpoint.hosts().empty() ? BestFit("*", hosts) : 0;
-  std::string_view host = "*";
-  for (const std::string& pattern : endpoint.hosts()) {
-    if (const Fit fit = BestFit(pattern, hosts); fit > host_fit) {
-      host_fit = fit;
-      host = pattern;
-    }
-  }
+  const auto [host_fit, host] = MatchHost(endpoint, route_host);
   if (host_fit == 0) return;
   const std::string origin =
       fmt::format("{}, {}", owner, host == "*" ? "any host" : fmt::format("host {}", host));
@@ -100,17 +79,17 @@ Tariff Catalog::Build(const ModelAtHost& route) const {
   }
   for (const Spelling& spelling : answered) names.push_back(spelling.name);
 
-  const std::vector<std::string> hosts = {Lowercase(route.host), HostName(route.host)};
+  Tariff tariff;
   std::vector<Match> matches;
   for (const auto& endpoint : host_.endpoints()) {
-    AddMatches(endpoint, "the host's file", hosts, names, matches);
+    AddMatches(endpoint, "the host's file", route.host, names, matches);
   }
+  tariff.host_prices = !matches.empty();
   for (const auto& endpoint : fleet_.endpoints()) {
-    AddMatches(endpoint, "the fleet's prices", hosts, names, matches);
+    AddMatches(endpoint, "the fleet's prices", route.host, names, matches);
   }
   std::ranges::stable_sort(matches, std::greater(), &Match::fit);
 
-  Tariff tariff;
   // A cloud's name for the model carries its region, and the answer's name a date that can matter.
   const bool cloud_name =
       same_model && route.requested_model.find("anthropic.") != std::string_view::npos;
@@ -122,7 +101,9 @@ Tariff Catalog::Build(const ModelAtHost& route) const {
     break;
   }
   tariff.listing = table_->Find(route.host, listed);
-  if (hosts[1].ends_with(".api.openai.com")) tariff.region = hosts[1].substr(0, hosts[1].find('.'));
+  const std::string host = HostName(route.host);
+  if (host.ends_with(".api.openai.com")) tariff.region = host.substr(0, host.find('.'));
+  if (IsRegionalVertex(host)) tariff.region = "regional";
   for (size_t i = 0; i < kTiers.size(); ++i) {
     tariff.tiers[i] = FindTerm(
         matches, [&](const v1::ModelOverride& entry) { return kTiers[i].In(entry.rates()); });
@@ -143,20 +124,45 @@ const Tariff& Catalog::Resolve(const ModelAtHost& route) {
   return resolved_.emplace(key_, Build(bounded)).first->second;
 }
 
+ModelAtHost Catalog::RouteOf(const ModelAtHost& route, const Pass& pass) {
+  // An answer may give the same model with a date and without.
+  const bool own_model = pass.model.empty() || pass.model == route.model ||
+                         Spellings(pass.model).back().name == Spellings(route.model).back().name;
+  return own_model ? route : ModelAtHost{route.host, pass.model, ""};
+}
+
 std::optional<Charge> Catalog::PricePass(const ModelAtHost& route, const Usage& usage,
                                          const Pass& pass, const Tokens& tokens) {
-  const bool own_model = pass.model.empty() || pass.model == route.model;
-  return PriceTokens(Resolve(own_model ? route : ModelAtHost{route.host, pass.model, ""}), tokens,
-                     usage);
+  return PriceTokens(Resolve(RouteOf(route, pass)), tokens, usage);
+}
+
+std::vector<Item> Catalog::Itemize(const ModelAtHost& route, const Usage& usage) {
+  // The last pass of the request's own model gave the answer.
+  const auto main = std::find_if(usage.passes.rbegin(), usage.passes.rend(), [&](const Pass& pass) {
+    return pass.carries_tools && RouteOf(route, pass).model == route.model;
+  });
+  const Pass none;
+  const Pass* const answer = main == usage.passes.rend() ? &none : &*main;
+  std::vector<Item> items;
+  const auto add = [&](const Pass& pass, int64_t searches) {
+    const ModelAtHost own = RouteOf(route, pass);
+    const Tariff& tariff = Resolve(own);
+    items.push_back(PriceItem(tariff, BasisOf(tariff, own, usage, pass.tokens.Prompt()),
+                              pass.tokens, searches));
+    items.back().model = own.model;
+  };
+  add(*answer, usage.web_searches);
+  for (const Pass& pass : usage.passes) {
+    if (&pass != answer) add(pass, 0);
+  }
+  return items;
 }
 
 std::optional<Charge> Catalog::Price(const ModelAtHost& route, const Usage& usage) {
-  std::optional<Charge> total = PriceSearches(Resolve(route), usage.web_searches);
-  for (const Pass& pass : usage.passes) {
-    const std::optional<Charge> charge = PricePass(route, usage, pass, pass.tokens);
-    if (!total || !charge) return std::nullopt;
-    total->Add(*charge);
-  }
+  const std::vector<Item> items = Itemize(route, usage);
+  if (!items.front().charge) return std::nullopt;
+  Charge total;
+  for (const Item& item : items) total.Add(item.charge.value_or(Charge{}));
   return total;
 }
 

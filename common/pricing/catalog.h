@@ -5,22 +5,15 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
+#include "common/pricing/item.h"
 #include "common/pricing/table.h"
 #include "common/pricing/tariff.h"
 #include "common/pricing/usage.h"
 #include "secateur/v1/pricing.pb.h"
 
 namespace secateur::pricing {
-
-// Where a request went, and to which model.
-struct ModelAtHost {
-  std::string_view host;
-  // The answer's.
-  std::string_view model;
-  // The request's, which may name a cloud's region or be a gateway's alias; or empty.
-  std::string_view requested_model;
-};
 
 // Every price that one host knows. Not thread-safe, since it remembers what it has resolved.
 class Catalog {
@@ -31,7 +24,11 @@ class Catalog {
   // Valid until the next call.
   const Tariff& Resolve(const ModelAtHost& route);
 
-  // What a request cost. Nothing if any part of it has no price.
+  // A request's bill, with an item for each pass. The first is for the pass that gave the answer,
+  // and has the searches.
+  std::vector<Item> Itemize(const ModelAtHost& route, const Usage& usage);
+
+  // The sum of the items that have a price. Nothing if the first has none.
   std::optional<Charge> Price(const ModelAtHost& route, const Usage& usage);
 
   // What one pass of a request would cost with these tokens.
@@ -39,6 +36,7 @@ class Catalog {
                                   const Tokens& tokens);
 
  private:
+  static ModelAtHost RouteOf(const ModelAtHost& route, const Pass& pass);
   Tariff Build(const ModelAtHost& route) const;
 
   v1::PricingOverrides host_;

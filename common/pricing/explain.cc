@@ -45,8 +45,9 @@ std::string_view ProvenanceName(Provenance provenance) {
   return provenance == Provenance::kList ? "list" : "family";
 }
 
-v1::PriceExplanation Explain(Catalog& catalog, std::string_view host, std::string_view model) {
-  const Tariff& tariff = catalog.Resolve({host, model, ""});
+v1::PriceExplanation Explain(Catalog& catalog, std::string_view host, std::string_view model,
+                             std::string_view requested_model) {
+  const Tariff& tariff = catalog.Resolve({host, model, requested_model});
   v1::PriceExplanation explanation;
   explanation.set_model(std::string(model));
   explanation.set_host(std::string(host));

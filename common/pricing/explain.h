@@ -11,6 +11,7 @@ namespace secateur::pricing {
 std::string_view ProvenanceName(Provenance provenance);
 
 // The rates that `model` would be billed at on `host`, which may be empty, and the reason for each.
-v1::PriceExplanation Explain(Catalog& catalog, std::string_view host, std::string_view model);
+v1::PriceExplanation Explain(Catalog& catalog, std::string_view host, std::string_view model,
+                             std::string_view requested_model = "");
 
 }  // namespace secateur::pricing

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include <set>
 
 #include <boost/json.hpp>
 
@@ -12,6 +11,7 @@
 #include "common/pricing/decimal.h"
 #include "common/pricing/limits.h"
 #include "common/pricing/tiers.h"
+#include "common/pricing/vendor_rules.h"
 
 namespace secateur::pricing {
 namespace {
@@ -33,7 +33,11 @@ constexpr std::pair<std::string_view, TierIndex> kRateFields[] = {
     {"cache_creation_input_token_cost", kShortWrite}};
 
 constexpr std::pair<std::string_view, std::string_view> kServiceTiers[] = {
-    {"", ""}, {"_priority", "priority"}, {"_flex", "flex"}, {"_batches", "batch"}};
+    {"", ""},
+    {"_priority", "priority"},
+    {"_flex", "flex"},
+    {"_batches", "batch"},
+    {"_ultrafast", "ultrafast"}};
 
 // By service tier, then prompt size, so that the standard band comes first.
 using BandKey = std::pair<std::string, int64_t>;
@@ -124,6 +128,7 @@ absl::Status ReadExtras(const json::value& entry, v1::ModelPrice& row) {
   static constexpr std::pair<const char*, std::string_view> kMultipliers[] = {
       {"eu", "/regional_processing_uplift_multiplier_eu"},
       {"us", "/regional_processing_uplift_multiplier_us"},
+      {"regional", "/regional_endpoint_uplift_multiplier"},
       {"us", "/provider_specific_entry/us"},
       {"fast", "/provider_specific_entry/fast"}};
   for (const auto& [name, pointer] : kMultipliers) {
@@ -154,6 +159,11 @@ std::string Place(const PriceMap& map, size_t offset) {
   return fmt::format("{}:{}", map.file, 1 + std::ranges::count(before, '\n'));
 }
 
+std::string Remark(const PriceMap& map, const std::string& model, std::string_view text) {
+  return fmt::format("{}: {}: {}", Place(map, map.json.find('"' + model + '"')), Printable(model),
+                     text);
+}
+
 absl::StatusOr<json::object> ParseMap(const PriceMap& map) {
   const std::string_view text = WithoutByteOrderMark(map.json);
   json::parser parser;
@@ -166,16 +176,6 @@ absl::StatusOr<json::object> ParseMap(const PriceMap& map) {
   json::value root = parser.release();
   if (!root.is_object()) return Invalid("{}:1: a price map is an object of models", map.file);
   return std::move(root.get_object());
-}
-
-// Anthropic has one search fee for all its models, and many of their entries leave it out.
-void ShareSearchFee(const std::vector<v1::ModelPrice*>& rows) {
-  std::set<int64_t> fees;
-  for (const v1::ModelPrice* row : rows) {
-    if (row->has_search_micros()) fees.insert(row->search_micros());
-  }
-  if (fees.size() != 1) return;
-  for (v1::ModelPrice* row : rows) row->set_search_micros(*fees.begin());
 }
 
 }  // namespace
@@ -191,7 +191,6 @@ absl::StatusOr<Imported> Import(const std::vector<PriceMap>& maps,
 
   Imported imported;
   imported.table.set_licence(kLicence);
-  std::vector<v1::ModelPrice*> anthropic;
   for (const auto& [name, found] : entries) {
     const auto& [entry, map] = found;
     const std::string mode = TextAt(entry, "/mode");
@@ -207,24 +206,27 @@ absl::StatusOr<Imported> Import(const std::vector<PriceMap>& maps,
     absl::Status status = ReadBands(entry, row);
     status.Update(ReadExtras(entry, row));
     if (!status.ok()) {
-      const std::string place = Place(*map, map->json.find('"' + name + '"'));
-      imported.refused.push_back(
-          fmt::format("{}: {}: {}", place, Printable(name), Message(status)));
+      imported.refused.push_back(Remark(*map, name, Message(status)));
       continue;
+    }
+    for (const auto& field : entry.get_object()) {
+      if (field.value().is_null() && field.key().find("cost") != std::string_view::npos) {
+        imported.null_prices.push_back(Remark(*map, name, Printable(field.key()) + " is null"));
+      }
     }
     if (row.bands().empty()) {
       ++imported.without_rates;
       continue;
     }
-    v1::ModelPrice& added = *imported.table.add_models() = std::move(row);
-    if (provider == "anthropic") anthropic.push_back(&added);
+    *imported.table.add_models() = std::move(row);
   }
   if (imported.table.models().empty()) {
     if (!imported.refused.empty()) return absl::InvalidArgumentError(imported.refused[0]);
+    if (!imported.null_prices.empty()) return absl::InvalidArgumentError(imported.null_prices[0]);
     return Invalid("found no chat model with input_cost_per_token or output_cost_per_token{}",
                    imported.of_other_providers > 0 ? "; name other providers with --provider" : "");
   }
-  ShareSearchFee(anthropic);
+  ApplyVendorRules(imported.table);
   return imported;
 }
 

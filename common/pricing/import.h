@@ -26,6 +26,8 @@ struct Imported {
   // File, line and cause for each entry that was left out for a negative or absurd price. Public
   // maps have a few.
   std::vector<std::string> refused;
+  // The same for each price that is null. Its entry is taken without it.
+  std::vector<std::string> null_prices;
 };
 
 // Takes the chat models of the vendors and clouds whose dialects the agent speaks, and of

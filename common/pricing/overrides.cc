@@ -55,7 +55,12 @@ absl::Status ParseModel(const yaml::Node& node, v1::ModelOverride& model) {
 }
 
 absl::Status ParseEndpoint(const yaml::Node& node, v1::EndpointOverride& endpoint) {
-  RETURN_IF_ERROR(node.ExpectKeys({"hosts", "models", "multiplier"}));
+  RETURN_IF_ERROR(node.ExpectKeys({"hosts", "models", "multiplier", "billing"}));
+  if (node.Has("billing")) {
+    ASSIGN_OR_RETURN(const std::string billing,
+                     node["billing"].Choice({"metered", "subscription"}));
+    endpoint.set_subscription(billing == "subscription");
+  }
   ASSIGN_OR_RETURN(const std::vector<std::string> hosts, node["hosts"].Strings());
   for (const std::string& host : hosts) {
     if (Trim(host).empty() || Trim(host).find_first_of("/, ") != std::string::npos) {
@@ -116,6 +121,9 @@ void WriteOverrides(const v1::PricingOverrides& overrides, yaml::Writer& writer)
       writer.Key("hosts").Strings({endpoint.hosts().begin(), endpoint.hosts().end()});
     }
     WriteMultiplier(endpoint, writer);
+    if (endpoint.has_subscription()) {
+      writer.Key("billing").String(endpoint.subscription() ? "subscription" : "metered");
+    }
     if (!endpoint.models().empty()) {
       writer.Key("models").BeginMap();
       for (const v1::ModelOverride& model : endpoint.models()) WriteModel(model, writer);

@@ -1,6 +1,7 @@
 #include "common/pricing/table.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <google/protobuf/text_format.h>
@@ -8,6 +9,7 @@
 #include "common/base/embedded.h"
 #include "common/base/text.h"
 #include "common/pricing/names.h"
+#include "common/pricing/vendor_rules.h"
 
 namespace secateur::pricing {
 
@@ -53,11 +55,14 @@ std::string PrintTable(const v1::RateTable& table) {
 }
 
 Table::Table(v1::RateTable imported) : imported_(std::move(imported)) {
-  for (const v1::RateTable* table : {&BundledTable(), &imported_}) {
+  // It may have been imported before a rule was known.
+  ApplyVendorRules(imported_);
+  for (const v1::RateTable* table : {&BundledTable(), &std::as_const(imported_)}) {
     for (const v1::ModelPrice& row : table->models()) rows_[Lowercase(row.name())] = {&row, table};
   }
   FindFamilies();
   FindUplifts();
+  FindVersions();
 }
 
 void Table::FindFamilies() {
@@ -76,6 +81,20 @@ void Table::FindFamilies() {
     if (version <= newest[glob]) continue;
     newest[glob] = version;
     families_[glob] = {listing.row, listing.table, glob};
+  }
+}
+
+// A Claude that is listed only with a date, or only by a cloud, also answers to its bare version.
+void Table::FindVersions() {
+  std::map<std::string, Listing> by_name;
+  for (const auto& [name, listing] : rows_) {
+    if (name.starts_with("claude-") || name.starts_with("anthropic.claude-")) {
+      by_name.emplace(name, listing);
+    }
+  }
+  // Backwards, so that the vendor's own row comes before Bedrock's, and a later date first.
+  for (auto row = by_name.rbegin(); row != by_name.rend(); ++row) {
+    rows_.try_emplace(Spellings(row->first).back().name, row->second);
   }
 }
 
@@ -104,10 +123,18 @@ std::optional<Listing> Table::Find(std::string_view host, std::string_view model
   const std::vector<Spelling> spellings = Spellings(model);
   std::vector<std::string> prefixes = TablePrefixes(host);
   prefixes.emplace_back();
-  // Vertex surcharges Claude on its regional endpoints as Bedrock does, but has no rows for that.
-  const bool regional_vertex = HostName(host).ends_with("-aiplatform.googleapis.com");
+  // Claude costs as much on Vertex's regional endpoints, and under a Bedrock id with no routing
+  // prefix, which stays in one region, as under Bedrock's "us." ids. The table has no rows for
+  // that.
+  const bool one_region =
+      IsRegionalVertex(host) || std::ranges::any_of(spellings, [](const Spelling& spelling) {
+        return spelling.name.starts_with("anthropic.") && spelling.dropped_region.empty();
+      });
   const auto in_region = [&](Listing listing, const std::string& region) {
-    listing.uplift_millionths = Uplift(regional_vertex ? "us" : region, spellings.back().name);
+    // Such a row is for one region, and has its surcharge in it.
+    if (!GlobMatches("bedrock/*-*/*", listing.row->name())) {
+      listing.uplift_millionths = Uplift(one_region ? "us" : region, spellings.back().name);
+    }
     listing.us_millionths = Uplift("us", spellings.back().name);
     return listing;
   };
@@ -115,7 +142,7 @@ std::optional<Listing> Table::Find(std::string_view host, std::string_view model
     for (const std::string& prefix : prefixes) {
       const auto row = rows_.find(prefix + spelling.name);
       if (row == rows_.end()) continue;
-      return in_region(row->second, prefix.starts_with("bedrock/") ? "" : spelling.dropped_region);
+      return in_region(row->second, spelling.dropped_region);
     }
   }
   for (const auto& [glob, listing] : families_) {

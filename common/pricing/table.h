@@ -13,7 +13,8 @@
 
 namespace secateur::pricing {
 
-// The table in the binary. It is parsed on the first call, from any thread.
+// The table in the binary. It is parsed on the first call, from
+// any thread.
 const v1::RateTable& BundledTable();
 
 // The text form in which it is kept: a header, then a line for each model.
@@ -40,15 +41,17 @@ class Table {
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
 
-  // An exact row, else one for the name less its decorations, else a Claude family's.
+  // An exact row, else one for the name less its decorations, else a Claude family's. `host` may
+  // have a port.
   std::optional<Listing> Find(std::string_view host, std::string_view model) const;
 
  private:
   void FindFamilies();
+  void FindVersions();
   void FindUplifts();
   int64_t Uplift(const std::string& region, const std::string& bare_name) const;
 
-  const v1::RateTable imported_;
+  v1::RateTable imported_;
   std::unordered_map<std::string, Listing> rows_;
   std::map<std::string, Listing> families_;
   // By Bedrock region and Claude model. The empty model holds the region's highest.

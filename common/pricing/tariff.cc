@@ -12,6 +12,7 @@ std::string_view BandName(std::string_view service_tier) {
       {"standard", ""},
       {"default", ""},
       {"auto", ""},
+      {"unspecified", ""},
       {"on_demand", ""},
       {"traffic_type_unspecified", ""},
       {"priority", "priority"},
@@ -71,6 +72,10 @@ std::optional<int64_t> Multiplier(const v1::ModelPrice& row, std::string_view na
   return std::nullopt;
 }
 
+std::optional<int64_t> SpeedFactor(const v1::ModelPrice& row, const Usage& usage) {
+  return usage.speed.empty() || usage.speed == "standard" ? kMillion : Multiplier(row, usage.speed);
+}
+
 // A region is surcharged once, and only on the models for which the table shows that it is.
 int64_t Surcharge(const Listing& listing, std::string_view region) {
   if (listing.uplift_millionths != kMillion) return listing.uplift_millionths;
@@ -83,13 +88,12 @@ Picos Times(Picos amount, int64_t millionths) {
 }
 
 std::optional<Picos> ListCost(const Tariff& tariff, const Tier& tier, const Tokens& tokens,
-                              const Usage& usage) {
+                              const Usage& usage, int64_t prompt) {
   if (!tariff.listing) return std::nullopt;
   const v1::ModelPrice& row = *tariff.listing->row;
   const std::optional<Picos> rate =
-      ListRate(row, tier, BandName(usage.service_tier), BandFor(row, tokens.Prompt()));
-  const bool usual_speed = usage.speed.empty() || usage.speed == "standard";
-  const std::optional<int64_t> speed = usual_speed ? kMillion : Multiplier(row, usage.speed);
+      ListRate(row, tier, BandName(usage.service_tier), BandFor(row, prompt));
+  const std::optional<int64_t> speed = SpeedFactor(row, usage);
   if (!rate || !speed) return std::nullopt;
   return Times(Times(*rate * (tokens.*tier.tokens), *speed),
                Surcharge(*tariff.listing, usage.region.empty() ? tariff.region : usage.region));
@@ -112,17 +116,31 @@ void Charge::Add(const Charge& more) {
 }
 
 std::optional<Charge> PriceTokens(const Tariff& tariff, const Tokens& tokens, const Usage& usage) {
+  return PriceTokens(tariff, tokens, usage, tokens.Prompt());
+}
+
+std::optional<Charge> PriceTokens(const Tariff& tariff, const Tokens& tokens, const Usage& usage,
+                                  int64_t prompt) {
   Charge charge;
   for (size_t i = 0; i < kTiers.size(); ++i) {
     const int64_t count = tokens.*kTiers[i].tokens;
     if (count == 0) continue;
     const Term& term = tariff.tiers[i];
-    const std::optional<Picos> cost =
-        term.price ? Picos{*term.price} * count : ListCost(tariff, kTiers[i], tokens, usage);
+    const std::optional<Picos> cost = term.price
+                                          ? Picos{*term.price} * count
+                                          : ListCost(tariff, kTiers[i], tokens, usage, prompt);
     if (!cost) return std::nullopt;
     charge.Add(Discounted(tariff, term, *cost));
   }
   return charge;
+}
+
+bool ListsServiceTier(const v1::ModelPrice& row, const Usage& usage) {
+  return RatesOf(row, BandName(usage.service_tier), 0).ByteSizeLong() > 0;
+}
+
+bool ListsSpeed(const v1::ModelPrice& row, const Usage& usage) {
+  return SpeedFactor(row, usage).has_value();
 }
 
 std::optional<Charge> PriceSearches(const Tariff& tariff, int64_t searches) {

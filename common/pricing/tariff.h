@@ -43,11 +43,21 @@ struct Tariff {
   std::string region;
   std::array<Term, kTiers.size()> tiers;
   Term search;
+  // An entry of the host's own file gives a price or an alias.
+  bool host_prices = false;
 };
 
 // What `tokens` cost under the modifiers of `usage`, whose own passes play no part. Nothing if a
 // tier that is used has no rate.
 std::optional<Charge> PriceTokens(const Tariff& tariff, const Tokens& tokens, const Usage& usage);
+
+// The same for the tokens of several requests, each with a prompt of about `prompt` tokens.
+std::optional<Charge> PriceTokens(const Tariff& tariff, const Tokens& tokens, const Usage& usage,
+                                  int64_t prompt);
+
+// Whether the list has rates for the service tier, and a factor for the speed, of `usage`.
+bool ListsServiceTier(const v1::ModelPrice& row, const Usage& usage);
+bool ListsSpeed(const v1::ModelPrice& row, const Usage& usage);
 
 std::optional<Charge> PriceSearches(const Tariff& tariff, int64_t searches);
 

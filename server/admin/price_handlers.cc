@@ -1,6 +1,4 @@
-#include <map>
-#include <set>
-
+#include "common/ledger/prices_in_use.h"
 #include "common/pricing/explain.h"
 #include "common/pricing/limits.h"
 #include "secateur/v1/admin_prices.pb.h"
@@ -8,7 +6,6 @@
 #include "server/admin/config_change.h"
 #include "server/admin/handlers.h"
 #include "server/ledger/usage.h"
-#include "server/store/messages.h"
 #include "server/store/settings.h"
 
 namespace secateur::server {
@@ -21,22 +18,15 @@ v1::RateTable WithoutRows(v1::RateTable table) {
   return table;
 }
 
-absl::Status AddPricesInUse(Call& call, pricing::Catalog& catalog,
+absl::Status AddPricesInUse(Call& call, const std::string& hosts, pricing::Catalog& catalog,
                             v1::ListPricesResponse& response) {
   v1::UsageQuery query;
   query.set_window("30d");
-  query.set_group("model");
-  ASSIGN_OR_RETURN(const v1::UsageAnswer usage,
-                   QueryUsage(call.db, query, call.now, call.fleet.forget_hosts_after));
-  ASSIGN_OR_RETURN(const auto keys,
-                   QueryMessages<v1::LedgerKey>(call.db, "SELECT body FROM ledger_keys", {}));
-  std::map<std::string, std::set<std::string>> endpoints;
-  for (const v1::LedgerKey& key : keys) endpoints[key.model()].insert(key.endpoint());
-  for (const v1::Counts& model : usage.groups()) {
-    for (const std::string& endpoint : endpoints[model.group()]) {
-      if (response.prices_size() == kMaxPrices) return absl::OkStatus();
-      *response.add_prices() = pricing::Explain(catalog, endpoint, model.group());
-    }
+  query.set_hosts(hosts);
+  ASSIGN_OR_RETURN(const std::vector<v1::LedgerRow> rows,
+                   SumByKey(call.db, query, call.now, call.fleet.forget_hosts_after));
+  for (v1::PriceExplanation& price : ledger::PricesInUse(rows, catalog)) {
+    if (response.prices_size() < kMaxPrices) *response.add_prices() = std::move(price);
   }
   return absl::OkStatus();
 }
@@ -50,7 +40,7 @@ absl::StatusOr<v1::ListPricesResponse> ListPrices(Call& call,
   if (fleet.has_table()) *response.mutable_imported_table() = WithoutRows(fleet.table());
   pricing::Catalog catalog({}, std::move(fleet));
   if (request.model().empty()) {
-    RETURN_IF_ERROR(AddPricesInUse(call, catalog, response));
+    RETURN_IF_ERROR(AddPricesInUse(call, request.hosts(), catalog, response));
   } else {
     *response.add_prices() = pricing::Explain(catalog, request.host(), request.model());
   }

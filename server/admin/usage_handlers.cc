@@ -2,7 +2,9 @@
 #include "common/ledger/csv.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "server/admin/handlers.h"
+#include "server/ledger/corrections.h"
 #include "server/ledger/usage.h"
+#include "server/store/settings.h"
 
 namespace secateur::server {
 namespace {
@@ -32,8 +34,33 @@ absl::StatusOr<v1::GetUsageResponse> GetUsage(Call& call, const v1::GetUsageRequ
   return response;
 }
 
+absl::StatusOr<v1::RepriceResponse> Reprice(Call& call, const v1::RepriceRequest& request) {
+  ASSIGN_OR_RETURN(const v1::Pricing pricing, GetPricing(call.db));
+  ASSIGN_OR_RETURN(v1::RepriceResponse response,
+                   RepriceSome(call.db, request, pricing, call.actor, call.now));
+  const v1::Correction& made = response.correction();
+  if (made.id() != request.resume().correction() && response.has_correction()) {
+    RETURN_IF_ERROR(call.Audit(made.undoes() == 0 ? "usage.reprice" : "usage.undo",
+                               fmt::format("correction {}", made.id()),
+                               fmt::format("{} to {}: {}", made.from(), made.to(), made.reason())));
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ListCorrectionsResponse> ReadCorrections(Call& call,
+                                                            const v1::ListCorrectionsRequest&) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Correction> corrections, ListCorrections(call.db));
+  v1::ListCorrectionsResponse response;
+  response.mutable_corrections()->Assign(corrections.begin(), corrections.end());
+  return response;
+}
+
 }  // namespace
 
-void AddUsageHandlers(Api& api) { api.Reads(v1::ROLE_VIEWER, GetUsage); }
+void AddUsageHandlers(Api& api) {
+  api.Reads(v1::ROLE_VIEWER, GetUsage);
+  api.Reads(v1::ROLE_VIEWER, ReadCorrections);
+  api.Writes(v1::ROLE_OPERATOR, Reprice);
+}
 
 }  // namespace secateur::server

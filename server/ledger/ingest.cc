@@ -1,6 +1,7 @@
 #include "server/ledger/ingest.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "common/base/status.h"
@@ -29,7 +30,6 @@ constexpr int kBatchesExpected = 8;
 constexpr int kRowsExpected = 16;
 
 constexpr std::string_view kSelectCursor = "SELECT sequence FROM cursors WHERE epoch = ?";
-constexpr std::string_view kSelectKey = "SELECT id FROM ledger_keys WHERE body = ?";
 
 absl::StatusOr<v1::Report> ReportOf(const v1::Batch& batch) {
   v1::Report report;
@@ -63,8 +63,7 @@ void Ingest::Expect(const Source& source, const v1::Upload& upload) {
     const absl::StatusOr<v1::Report> report = ReportOf(batch);
     if (!report.ok()) return;
     for (const v1::LedgerRow& row : report->rows() | std::views::take(kRowsExpected)) {
-      const std::string body = row.key().SerializeAsString();
-      if (!keys_.contains(body)) db_.Expect(kSelectKey, {sql::Blob{body}});
+      keys_.Expect(row.key());
       pages.Expect(Corrected(source, row.minute()), source.host);
     }
     if (!report->tools().empty()) evidence.ExpectTools(DayOf(source, report->tools(0)));
@@ -164,7 +163,7 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
   }
 
   taken.rows += report.rows_size();
-  for (const v1::LedgerRow& row : report.rows()) {
+  for (v1::LedgerRow& row : *report.mutable_rows()) {
     // A report whose rows are scattered over more times than any agent's are is booked as of now.
     const bool scattered = editors.pages.open_pages() > 10 * kMaxOpenPages;
     const int64_t minute =
@@ -172,9 +171,11 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
     const int64_t label_set = LabelSetAt(source.labels, std::min(committed, minute + 59));
     ASSIGN_OR_RETURN(const v1::LedgerPage* day,
                      editors.pages.Open(Grain::kDay, minute, source.host));
-    ASSIGN_OR_RETURN(const int64_t key, KeyFor(row.key(), *day, taken.cost));
-    editors.pages.Add(minute, source.host, key, label_set, row.counts());
-    label_pages_.Add(minute, label_set, key, label_set, row.counts());
+    RETURN_IF_ERROR(FitKey(*day, *row.mutable_key()));
+    ASSIGN_OR_RETURN(const int64_t key, keys_.Intern(row.key(), taken.cost));
+    editors.pages.Add(Grain::kMinute, minute, source.host, key, label_set, row.counts());
+    RETURN_IF_ERROR(
+        rollups_.Add(Grain::kMinute, minute, label_set, row.key(), row.counts(), taken.cost));
   }
   for (v1::ToolRow& row : *report.mutable_tools()) {
     row.set_day(DayOf(source, row));
@@ -187,45 +188,33 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
   return absl::OkStatus();
 }
 
-absl::Status Ingest::Finish() {
-  if (label_pages_.open_pages() == 0) return absl::OkStatus();
-  RETURN_IF_ERROR(db_.Exclude());
-  Cost shared;
-  return label_pages_.Store(shared);
-}
+absl::Status Ingest::Finish() { return rollups_.Store(); }
 
-absl::StatusOr<int64_t> Ingest::KeyFor(const v1::LedgerKey& key, const v1::LedgerPage& day,
-                                       Cost& cost) {
-  std::string body = key.SerializeAsString();
-  ASSIGN_OR_RETURN(int64_t id, FindKey(body));
-  if (day.cells_size() >= kMaxKindsADay &&
-      std::ranges::find(day.cells(), id, &v1::LedgerCell::key) == day.cells().end()) {
-    v1::LedgerKey plain = key;
-    plain.set_endpoint(std::string(kOtherKind));
-    plain.set_model(std::string(kOtherKind));
-    plain.set_client(std::string(kOtherKind));
-    plain.set_list(std::string(kOtherKind));
-    plain.clear_revision();
-    body = plain.SerializeAsString();
-    ASSIGN_OR_RETURN(id, FindKey(body));
+absl::Status Ingest::FitKey(const v1::LedgerPage& day, v1::LedgerKey& key) {
+  const auto fits = [&](int limit) -> absl::StatusOr<bool> {
+    if (day.cells_size() < limit) return true;
+    ASSIGN_OR_RETURN(const int64_t id, keys_.Find(key));
+    return std::ranges::find(day.cells(), id, &v1::LedgerCell::key) != day.cells().end();
+  };
+  const std::string other(kOtherKind);
+  int limit = kMaxKindsADay;
+  if (!key.callers().empty()) {
+    ASSIGN_OR_RETURN(const bool room, fits(kMaxKindsWithCallers));
+    if (room) return absl::OkStatus();
+    for (v1::CallerValue& caller : *key.mutable_callers()) caller.set_value(other);
+    limit += kMaxKindsWithCallers;
   }
-  if (id != 0) return id;
-  // A writer alongside may be adding this same one.
-  RETURN_IF_ERROR(db_.Exclude());
-  ASSIGN_OR_RETURN(id, FindKey(body));
-  if (id != 0) return id;
-  ASSIGN_OR_RETURN(const std::optional<int64_t> added,
-                   db_.QueryInt("INSERT INTO ledger_keys VALUES ((SELECT COALESCE(MAX(id), 0) + 1 "
-                                "FROM ledger_keys), ?) RETURNING id",
-                                {sql::Blob{body}}));
-  cost.AddRow(0, 2 * body.size());
-  return keys_[body] = added.value_or(0);
-}
-
-absl::StatusOr<int64_t> Ingest::FindKey(const std::string& body) {
-  if (const auto known = keys_.find(body); known != keys_.end()) return known->second;
-  ASSIGN_OR_RETURN(const std::optional<int64_t> id, db_.QueryInt(kSelectKey, {sql::Blob{body}}));
-  return id ? keys_[body] = *id : 0;
+  ASSIGN_OR_RETURN(const bool room, fits(limit));
+  if (room) return absl::OkStatus();
+  v1::LedgerKey plain;
+  plain.set_endpoint(other);
+  plain.set_model(other);
+  plain.set_client(other);
+  plain.set_list(other);
+  plain.set_subscription(key.subscription());
+  plain.set_billing_unknown(key.billing_unknown());
+  key = std::move(plain);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int64_t> Ingest::CursorOf(int64_t epoch) {

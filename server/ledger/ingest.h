@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -9,7 +8,9 @@
 
 #include "secateur/v1/link.pb.h"
 #include "server/ledger/gaps.h"
+#include "server/ledger/keys.h"
 #include "server/ledger/pages.h"
+#include "server/ledger/rollups.h"
 #include "server/store/hosts.h"
 
 namespace secateur::server {
@@ -42,10 +43,11 @@ class Ingest {
  public:
   // Kinds of traffic that one host may have in one day. The rest count under kOtherKind.
   static constexpr int kMaxKindsADay = 500;
+  // A host that names callers may have this many before that, and then its callers count under it.
+  static constexpr int kMaxKindsWithCallers = 20'000;
   static constexpr std::string_view kOtherKind = "(other)";
 
-  Ingest(sql::Connection& db, absl::Time now)
-      : db_(db), now_(absl::ToUnixSeconds(now)), label_pages_(db, Scope::kLabelSet) {}
+  Ingest(sql::Connection& db, absl::Time now) : db_(db), now_(absl::ToUnixSeconds(now)) {}
 
   // As Connection::Expect, for what Reconcile or Take will usually read.
   void Expect(const v1::Holding& holding);
@@ -69,8 +71,8 @@ class Ingest {
 
   absl::Status TakeBatch(const Source& source, const v1::Batch& batch, Editors& editors,
                          Taken& taken);
-  absl::StatusOr<int64_t> KeyFor(const v1::LedgerKey& key, const v1::LedgerPage& day, Cost& cost);
-  absl::StatusOr<int64_t> FindKey(const std::string& body);
+  // Makes `key` less specific if the host's day has no room for it.
+  absl::Status FitKey(const v1::LedgerPage& day, v1::LedgerKey& key);
   absl::Status Flag(int64_t epoch, const Gap& gap, Cost& cost);
   absl::Status SetCursor(int64_t epoch, int64_t sequence);
   // A time of the source's, by the server's clock.
@@ -79,8 +81,8 @@ class Ingest {
 
   sql::Connection& db_;
   const int64_t now_;
-  PageEditor label_pages_;
-  std::map<std::string, int64_t> keys_;
+  Keys keys_{db_};
+  Rollups rollups_{db_, keys_};
 };
 
 }  // namespace secateur::server

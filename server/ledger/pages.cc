@@ -85,9 +85,10 @@ absl::StatusOr<const v1::LedgerPage*> PageEditor::Open(ledger::Grain grain, int6
   return draft.page;
 }
 
-void PageEditor::Add(int64_t time, int64_t owner, int64_t key, int64_t label_set,
-                     const v1::Counts& counts) {
+void PageEditor::Add(ledger::Grain finest, int64_t time, int64_t owner, int64_t key,
+                     int64_t label_set, const v1::Counts& counts) {
   for (const ledger::Grain grain : kGrains) {
+    if (grain < finest) continue;
     AddCell(key, label_set, counts, *DraftAt({grain, ledger::RowStart(time, grain), owner}).page);
   }
 }
@@ -144,6 +145,14 @@ absl::Status VisitCells(sql::Connection& db, Scope scope, const ledger::Read& re
           Columns(by_key)),
       {static_cast<int>(scope), static_cast<int64_t>(read.grain), read.from, read.to}, wanted,
       visit);
+}
+
+absl::StatusOr<std::optional<int64_t>> NextPage(sql::Connection& db, Scope scope,
+                                                ledger::Grain grain, int64_t time) {
+  return db.QueryInt(
+      "SELECT start FROM ledger WHERE scope = ? AND grain = ? AND start >= ? ORDER BY start LIMIT "
+      "1",
+      {static_cast<int>(scope), static_cast<int64_t>(grain), time});
 }
 
 absl::Status VisitCellsOfHosts(sql::Connection& db, std::span<const int64_t> hosts,

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -22,7 +23,8 @@
 // in one transaction, so every way of reading a span gives the same total, to the micro.
 namespace secateur::server {
 
-enum class Scope { kHost = 0, kLabelSet = 1 };
+// Who owns a page. Each name in `caller_names` has a scope of its own, from kFirstCaller up.
+enum class Scope { kHost = 0, kLabelSet = 1, kFirstCaller = 2 };
 
 inline constexpr ledger::Grain kGrains[] = {ledger::Grain::kMinute, ledger::Grain::kHour,
                                             ledger::Grain::kDay};
@@ -49,8 +51,9 @@ class PageEditor {
   // The page that holds `time`, valid until Store.
   absl::StatusOr<const v1::LedgerPage*> Open(ledger::Grain grain, int64_t time, int64_t owner);
 
-  // Adds to the cell at every grain.
-  void Add(int64_t time, int64_t owner, int64_t key, int64_t label_set, const v1::Counts& counts);
+  // Adds to the cell at `finest` and at each coarser grain.
+  void Add(ledger::Grain finest, int64_t time, int64_t owner, int64_t key, int64_t label_set,
+           const v1::Counts& counts);
 
   size_t open_pages() const { return pages_.size(); }
 
@@ -88,7 +91,11 @@ using VisitCell = absl::FunctionRef<void(int64_t start, int64_t owner, const v1:
 absl::Status VisitCells(sql::Connection& db, Scope scope, const ledger::Read& read, bool by_key,
                         absl::FunctionRef<bool(int64_t owner)> wanted, VisitCell visit);
 
-// The same for a small part of the fleet, without passing over the pages of the rest. `hosts` is
+// The start of the first page of that grain from `time` on.
+absl::StatusOr<std::optional<int64_t>> NextPage(sql::Connection& db, Scope scope,
+                                                ledger::Grain grain, int64_t time);
+
+// VisitCells for a small part of the fleet, without passing over the pages of the rest. `hosts` is
 // sorted, and not empty.
 absl::Status VisitCellsOfHosts(sql::Connection& db, std::span<const int64_t> hosts,
                                const ledger::Read& read, bool by_key, VisitCell visit);

@@ -5,6 +5,8 @@
 
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
+#include "common/ledger/groups.h"
+#include "common/pricing/tiers.h"
 
 namespace secateur::server {
 namespace {
@@ -22,9 +24,29 @@ bool Short(std::initializer_list<std::string_view> names) {
   return std::ranges::all_of(names, [](auto name) { return name.size() <= kMaxNameBytes; });
 }
 
+bool IsSound(const v1::LedgerKey& key) {
+  const v1::PriceBasis& basis = key.basis();
+  const auto rate_is_sound = [&](const pricing::Tier& tier) {
+    return Plausible({tier.In(basis.rates()).value_or(0)});
+  };
+  std::string_view earlier;
+  for (const v1::CallerValue& caller : key.callers()) {
+    // A name that came twice would be counted twice.
+    if (!ledger::IsCallerName(caller.name()) || caller.name() <= earlier ||
+        !Short({caller.value()})) {
+      return false;
+    }
+    earlier = caller.name();
+  }
+  return Short({key.endpoint(), key.model(), key.client(), key.list(), key.lever(), key.cause(),
+                basis.requested_model(), basis.service_tier(), basis.speed(), basis.region()}) &&
+         key.callers_size() <= ledger::kMaxCallerNames && key.correction() == 0 &&
+         Plausible({basis.prompt_above(), basis.prompt_up_to()}) &&
+         std::ranges::all_of(pricing::kTiers, rate_is_sound);
+}
+
 bool IsSound(const v1::LedgerRow& row) {
-  const v1::LedgerKey& key = row.key();
-  return Short({key.endpoint(), key.model(), key.client(), key.list(), key.lever(), key.cause()}) &&
+  return IsSound(row.key()) && row.counts().correction_micros() == 0 &&
          std::ranges::all_of(ledger::Columns(), [&](const ledger::Column& column) {
            return Plausible({(row.counts().*column.get)()});
          });

@@ -1,7 +1,10 @@
 #include "server/ledger/retention.h"
 
+#include <vector>
+
 #include "common/base/status.h"
 #include "server/ledger/evidence.h"
+#include "server/ledger/keys.h"
 #include "server/ledger/pages.h"
 #include "server/store/partitions.h"
 
@@ -28,7 +31,10 @@ absl::StatusOr<bool> ExpirePages(sql::Connection& db, Grain grain, const Series&
   const int64_t horizon = ledger::RowStart(std::max<int64_t>(absl::ToUnixSeconds(cutoff), 0),
                                            grain == Grain::kMinute ? Grain::kHour : Grain::kDay);
   const std::string loose = LooseRows(db, series);
-  for (const Scope scope : {Scope::kHost, Scope::kLabelSet}) {
+  std::vector<Scope> scopes = {Scope::kHost, Scope::kLabelSet};
+  ASSIGN_OR_RETURN(const auto callers, CallerScopes(db));
+  for (const auto& [name, scope] : callers) scopes.push_back(scope);
+  for (const Scope scope : scopes) {
     ASSIGN_OR_RETURN(const auto expired, OldestBefore(db, series.table, scope, grain, horizon));
     if (!expired) continue;
     RETURN_IF_ERROR(
@@ -85,6 +91,13 @@ absl::StatusOr<bool> ExpireSome(sql::Connection& db, const Keep& keep, absl::Tim
     if (deleted) return true;
   }
   return ExpireEvidence(db, absl::ToUnixSeconds(now - kKeepEvidence));
+}
+
+absl::StatusOr<ledger::Retention> GetRetention(sql::Connection& db) {
+  ledger::Retention retention;
+  ASSIGN_OR_RETURN(retention.minutes_since, Horizon(db, Grain::kMinute));
+  ASSIGN_OR_RETURN(retention.hours_since, Horizon(db, Grain::kHour));
+  return retention;
 }
 
 absl::StatusOr<int64_t> Horizon(sql::Connection& db, Grain grain) {

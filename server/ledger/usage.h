@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <absl/time/time.h>
 
 #include "common/sql/connection.h"
@@ -11,5 +13,11 @@ namespace secateur::server {
 // for longer than `forget_hosts_after` are no longer waited for.
 absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQuery& query,
                                            absl::Time now, absl::Duration forget_hosts_after);
+
+// The query's window and hosts as one row for each kind of traffic, whoever its callers were and
+// with its corrections.
+absl::StatusOr<std::vector<v1::LedgerRow>> SumByKey(sql::Connection& db, v1::UsageQuery query,
+                                                    absl::Time now,
+                                                    absl::Duration forget_hosts_after);
 
 }  // namespace secateur::server

@@ -97,6 +97,85 @@ TEST(MeterTest, PricesIterationsInPlaceOfTheTopLevel) {
                           pricing::Pass{"other", {.input = 5, .output = 6}, true}));
 }
 
+TEST(MeterTest, ARefusalBeforeOutputIsBilledByItsCategory) {
+  for (const auto& [category, billed] : {std::pair("'bio'", true),
+                                         {"'frontier_llm'", true},
+                                         {"'reasoning_extraction'", true},
+                                         {"'cyber'", false},
+                                         {"null", false}}) {
+    SCOPED_TRACE(category);
+    const std::string why = std::string("{'category':") + category + "}";
+    const std::string stop = "'stop_reason':'refusal','stop_details':" + why;
+    const std::string start =
+        "{'type':'message_start','message':{'usage':{'input_tokens':50,'output_tokens':1}}}";
+    const Tokens refusal = {.input = billed ? 50 : 0};
+    EXPECT_EQ(TokensOf(Read(kAnthropic,
+                            Json("{" + stop + ",'usage':{'input_tokens':50,'output_tokens':0}}"))),
+              refusal);
+    const auto stopped_after = [&](const std::string& output) {
+      return Sse({start, "{'type':'message_delta','delta':{" + stop +
+                             "},'usage':{'output_tokens':" + output + "}}"});
+    };
+    EXPECT_EQ(TokensOf(Read(kAnthropic, stopped_after("0"))), refusal);
+    EXPECT_EQ(TokensOf(Read(kAnthropic, stopped_after("4"))), (Tokens{.input = 50, .output = 4}));
+
+    const std::string block = "{'type':'fallback','trigger':" + why + "}";
+    const std::string usage =
+        "'usage':{'iterations':[{'type':'message','model':'a','input_tokens':50,'output_tokens':0},"
+        "{'type':'message','model':'b','input_tokens':40,'output_tokens':3},"
+        "{'type':'fallback_message','model':'b','input_tokens':45,'output_tokens':6}]}";
+    for (const std::string& response :
+         {Json("{'content':[" + block + "]," + usage + "}"),
+          Sse({start, "{'type':'content_block_start','content_block':" + block + "}",
+               "{'type':'message_delta'," + usage + "}"})}) {
+      EXPECT_EQ(Read(kAnthropic, response).usage.value().passes.size(), billed ? 3 : 2);
+    }
+  }
+}
+
+TEST(MeterTest, ReadsChatUsageAsEachGatewayWritesIt) {
+  const std::pair<const char*, Tokens> kCases[] = {
+      // Reasoning that only the total counts.
+      {"'prompt_tokens':100,'completion_tokens':5,'total_tokens':150,"
+       "'prompt_tokens_details':{'cached_tokens':20}",
+       {.input = 80, .cache_read = 20, .output = 50}},
+      // LiteLLM.
+      {"'prompt_tokens':100,'completion_tokens':5,'total_tokens':105,'cache_read_input_tokens':20,"
+       "'cache_creation_input_tokens':70,'prompt_tokens_details':{'cached_tokens':20,"
+       "'cache_creation_tokens':70,'cache_creation_token_details':{'ephemeral_1h_input_tokens':60}"
+       "}",
+       {10, 20, 10, 60, 5}},
+      // Portkey, whose total exceeds the rest by the cached tokens and not by output.
+      {"'prompt_tokens':10,'completion_tokens':5,'total_tokens':105,'cache_read_input_tokens':20,"
+       "'cache_creation_input_tokens':70,'prompt_tokens_details':{'cached_tokens':20}",
+       {10, 20, 70, 0, 5}},
+  };
+  for (const auto& [usage, tokens] : kCases) {
+    EXPECT_EQ(TokensOf(Read(kChat, Json(std::string("{'usage':{") + usage + "}}"))), tokens)
+        << usage;
+  }
+}
+
+TEST(MeterTest, CountsOnlyTheSearchesThatAreBilled) {
+  const auto call = [](const std::string& action) {
+    return "{'type':'web_search_call','action':{'type':'" + action + "'}}";
+  };
+  EXPECT_EQ(Read(kResponses, Json("{'output':[" + call("search") + "," + call("open_page") + "," +
+                                  call("find_in_page") + "],'usage':{'input_tokens':1}}"))
+                .usage.value()
+                .web_searches,
+            1);
+  for (const auto& [model, searches] : {std::pair("gemini-3.6-flash", 2), {"gemini-2.5-pro", 1}}) {
+    const Answer answer =
+        Read(kGemini,
+             Sse({std::string("{'modelVersion':'") + model +
+                      "','usageMetadata':{'promptTokenCount':9,'serviceTier':'flex'}}",
+                  "{'candidates':[{'groundingMetadata':{'webSearchQueries':['a','b','a','']}}]}"}));
+    EXPECT_EQ(answer.usage.value().web_searches, searches);
+    EXPECT_EQ(answer.usage.value().service_tier, "flex");
+  }
+}
+
 TEST(MeterTest, ChatCountsCachedTokensOnceAndEachCallOnce) {
   const std::string call =
       "{'choices':[{'delta':{'tool_calls':[{'index':0,'id':'a','function':{'name':'f'}}]}}],'usage'"

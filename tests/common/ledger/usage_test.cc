@@ -11,6 +11,7 @@ namespace secateur::ledger {
 namespace {
 
 using ::testing::HasSubstr;
+using ::testing::StartsWith;
 
 absl::Time At(const char* text) { return ParseInstant(text, absl::UTCTimeZone()).value(); }
 
@@ -46,6 +47,9 @@ TEST(PlanTest, FindsWindowsAndBuckets) {
        "2027-03-30T12:18:00+02:00", 30},
       {"window: 'last-month' resolution: 'week'", "2027-02-01T00:00:00Z", "2027-03-01T00:00:00Z",
        4},
+      {"window: '2027-01' tz: 'Asia/Calcutta'", "2027-01-01T00:00:00+05:30",
+       "2027-02-01T00:00:00+05:30", 31},
+      {"window: '2027-03' resolution: 'total'", "2027-03-01T00:00:00Z", "2027-03-30T10:18:00Z", 1},
       {"from: '2027-03-28' to: '2027-03-28' tz: 'Europe/Berlin'", "2027-03-28T00:00:00+01:00",
        "2027-03-29T00:00:00+02:00", 23},
       {"from: '2027-03-30 09:00' to: '2027-03-30T09:10:01Z'", "2027-03-30T09:00:00Z",
@@ -73,6 +77,11 @@ TEST(PlanTest, NamesTheFieldAtFault) {
       {"from: '2026-10-25 02:30' tz: 'Europe/Berlin'", "repeated"},
       {"tz: '../../etc/passwd'", "tz: "},
       {"group: 'team'", "label:KEY"},
+      {"group: 'label:'", "label:KEY"},
+      {"group: 'model,Model'", "twice"},
+      {"group: 'model,client,list,host'", "at most 3"},
+      {"window: '2027-04'", "not begun"},
+      {"window: '2026-13'", "window: "},
       {"labels: 'later'", "labels: "},
       {"resolution: '90s'", "resolution: "},
       {"window: '365d' resolution: 'minute'", "coarser"},
@@ -127,24 +136,47 @@ TEST(PlanTest, ReadsCoverEachMinuteOnceAndInItsBucket) {
               HasSubstr("moved"));
 }
 
+TEST(AnswerTest, OldMonthsKeepTheirNamesAndMeetInEveryZone) {
+  const int64_t march = absl::ToUnixSeconds(At("2027-03-01"));
+  for (const Retention& retention : {Retention{march, 0}, Retention{march, march}}) {
+    for (const char* zone :
+         {"Asia/Kolkata", "Asia/Kathmandu", "America/St_Johns", "Pacific/Auckland"}) {
+      SCOPED_TRACE(zone);
+      const auto ask = [&](const char* query) {
+        const UsagePlan plan = Plan(fmt::format("tz: '{}' {}", zone, query), retention).value();
+        return AnswerBuilder(plan).Finish().value();
+      };
+      const v1::UsageAnswer days = ask("window: '2026-12' resolution: 'day'");
+      ASSERT_EQ(days.buckets_size(), 31);
+      EXPECT_THAT(days.buckets(0).start(), StartsWith("2026-12-01T00:00"));
+      EXPECT_THAT(days.buckets(30).start(), StartsWith("2026-12-31T00:00"));
+      EXPECT_THAT(ask("from: '2026-11-01' resolution: 'month'").buckets(1).start(),
+                  StartsWith("2026-12-01"));
+      EXPECT_EQ(days.to(), ask("window: '2027-01'").from());
+    }
+  }
+}
+
 TEST(AnswerTest, GroupsAndBucketsAddUpToTheTotals) {
   ASSERT_OK_AND_ASSIGN(const UsagePlan plan,
-                       Plan("window: '3d' group: 'Label:Team' resolution: 'day'"));
-  EXPECT_EQ(plan.label, "Team");
+                       Plan("window: '3d' group: 'Label:Team, Model' resolution: 'day'"));
   AnswerBuilder builder(plan);
   const int64_t now = absl::ToUnixSeconds(Now());
   const auto counts =
       testing::FromText<v1::Counts>("cost_micros: 10 avoided_micros: 3 rewarm_micros: 1");
-  builder.Add(now, "", counts);
-  builder.Add(now, "web", counts);
-  builder.Add(now - 86400, "web", counts);
+  builder.Add(now, builder.GroupFor({"", "m"}), counts);
+  builder.Add(now, builder.GroupFor({"web", "m"}), counts);
+  builder.Add(now - 86400, builder.GroupFor({"web", "m"}), counts);
   ASSERT_OK_AND_ASSIGN(const v1::UsageAnswer answer, std::move(builder).Finish());
   EXPECT_EQ(answer.totals().cost_micros(), 30);
   EXPECT_EQ(answer.totals().net_micros(), 6);
   ASSERT_EQ(answer.groups_size(), 2);
-  EXPECT_EQ(answer.groups(0).group(), "web");
+  EXPECT_EQ(answer.group(), "label:Team,model");
+  EXPECT_EQ(answer.groups(0).group(), "web / m");
   EXPECT_EQ(answer.groups(0).cost_micros(), 20);
-  EXPECT_EQ(answer.groups(1).group(), kNoGroup);
+  EXPECT_EQ(answer.groups(1).group_values(0), kNoGroup);
+  ASSERT_EQ(answer.periods_size(), 4);
+  EXPECT_EQ(answer.periods(3).cost_micros(), 20);
   ASSERT_EQ(answer.buckets_size(), 3);
   EXPECT_EQ(answer.buckets(0).start(), "2027-03-29T00:00:00Z");
 }

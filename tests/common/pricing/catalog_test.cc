@@ -1,14 +1,18 @@
 #include "common/pricing/catalog.h"
 
+#include "common/pricing/billing.h"
 #include "common/pricing/explain.h"
 #include "common/pricing/overrides.h"
+#include "common/pricing/review.h"
 #include "tests/support/proto.h"
 #include "tests/support/status.h"
 
 namespace secateur::pricing {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
 
 constexpr int64_t kUnpriced = -1;
 
@@ -58,7 +62,34 @@ TEST(CatalogTest, FindsTheListPriceOfEachSpelling) {
       {{"", "gpt-4o-2024-05-13", "gpt-4o"}, 5'000'000},
       {{"aiplatform.googleapis.com", "claude-opus-4-1@20250805"}, 15'000'000},
       {{"aiplatform.googleapis.com", "claude-opus-5-5@default"}, 4'000'000},
+      // Gateways' spellings.
+      {{"", "anthropic/claude-haiku-4.5"}, 1'000'000},
+      {{"", "claude-4.5-haiku"}, 1'000'000},
+      {{"", "anthropic/claude-4.5-haiku-20251001:thinking"}, 1'000'000},
+      {{"", "databricks-claude-haiku-4-5"}, 1'000'000},
+      {{"", "claude_haiku_4_5"}, 1'000'000},
+      {{"", "claude-haiku-4-5-latest"}, 1'000'000},
+      {{"", "anthropic/claude-opus-4"}, 15'000'000},
+      {{"", "claude-opus-4-0"}, 15'000'000},
+      {{"", "anthropic/claude-3.5-haiku"}, 800'000},
+      {{"", "databricks-gpt-5-4-mini"}, 750'000},
+      {{"", "openai/gpt-5.5:online"}, 5'000'000},
+      {{"", "gemini-2-5-pro"}, 1'250'000},
+      {{"", "ft:gpt-5.5:acme"}, kUnpriced},
       // Regions.
+      {{"aiplatform.us.rep.googleapis.com", "claude-opus-5"}, 5'500'000},
+      {{"europe-west4-aiplatform.googleapis.com", "gemini-3.6-flash"}, 1'650'000},
+      {{"aiplatform.eu.rep.googleapis.com", "gemini-3.8-flash"}, 1'650'000},
+      {{"europe-west4-aiplatform.googleapis.com", "gemini-2.5-pro"}, 1'250'000},
+      {{"aiplatform.googleapis.com", "gemini-3.6-flash"}, 1'500'000},
+      {{"bedrock-runtime.eu-west-1.amazonaws.com", "claude-opus-5", "anthropic.claude-opus-5"},
+       5'500'000},
+      {{"bedrock-mantle.us-east-1.api.aws", "anthropic.claude-opus-5-5"}, 4'400'000},
+      {{"", "anthropic.claude-opus-4-1-20250805-v1:0"}, 15'000'000},
+      {{"", "eu.anthropic.claude-opus-4-5-20251101-v1:0"}, 5'500'000},
+      {{"", "global.anthropic.claude-opus-5-5"}, 4'000'000},
+      {{"eu.api.openai.com", "gpt-6.1-sol"}, 2'200'000},
+      {{"eu.api.openai.com", "gpt-5"}, 1'250'000},
       {{"us-east5-aiplatform.googleapis.com", "claude-opus-5"}, 5'500'000},
       {{"us-east5-aiplatform.googleapis.com", "claude-opus-4-1@20250805"}, 15'000'000},
       {{"", "global.anthropic.claude-opus-5"}, 5'000'000},
@@ -132,10 +163,24 @@ TEST(CatalogTest, PricesEachTierAndModifier) {
        "claude-sonnet-5",
        {.passes = {{.tokens = {.input = 1000}}, {"claude-opus-5", {.output = 100}, false}}},
        2000 + 2500},
+      {"a gateway's spelling", "anthropic/claude-haiku-4.5", Of({.input = 10'000, .output = 1000}),
+       15'000},
+      {"OpenAI's search", "gpt-5.5", with({.input = 20'000, .output = 1000}, {.web_searches = 1}),
+       140'000},
+      {"Gemini's search", "gemini-3.8-flash", with({.input = 1000}, {.web_searches = 2}), 29'500},
+      {"a search with no fee", "ai21.j2-mid-v1", with({.input = 1000}, {.web_searches = 1}),
+       12'500},
+      {"GPT-6 at priority", "gpt-6.1-sol",
+       with({.input = 1000, .cache_read = 1000, .output = 100}, {.service_tier = "priority"}),
+       4000 + 200 + 2000},
+      {"GPT-6 at flex, on a long prompt", "gpt-6-astra",
+       with({.input = 300'000, .output = 1000}, {.service_tier = "flex"}), 3'000'000 + 37'500},
+      {"Gemini at flex", "gemini-3.6-flash",
+       with({.input = 100'000, .output = 1000}, {.service_tier = "flex"}), 78'750},
       {"an iteration with no rate",
        "claude-sonnet-5",
        {.passes = {{.tokens = {.input = 1000}}, {"other", {.output = 100}, false}}},
-       kUnpriced},
+       2000},
   };
   Catalog catalog;
   for (const auto& c : kCases)
@@ -200,6 +245,72 @@ endpoints:
   EXPECT_EQ(Micros(catalog, {"gw", "in-house"}, Of({.input = 1, .output = 1})), kUnpriced);
 }
 
+TEST(CatalogTest, AnOverrideMatchesItsPortAndEachSpellingOfItsModel) {
+  const v1::PricingOverrides overrides = Parse(R"(
+endpoints:
+  - {hosts: ["127.0.0.1:23043"], multiplier: 0.5, billing: metered}
+  - {hosts: ["gw:443"], models: {claude-haiku-4-5: {input_cost_per_million: 7}}}
+  - billing: subscription
+)")
+                                             .value();
+  Catalog catalog(overrides);
+  EXPECT_EQ(InputRate(catalog, {HostAndPort("127.0.0.1", 23043), "claude-opus-5"}), 2'500'000);
+  EXPECT_EQ(InputRate(catalog, {HostAndPort("127.0.0.1", 23044), "claude-opus-5"}), 5'000'000);
+  EXPECT_EQ(InputRate(catalog, {HostAndPort("gw", 443), "anthropic/claude-haiku-4.5"}), 7'000'000);
+  EXPECT_EQ(DeclaredBilling(overrides, "127.0.0.1:23043"), Billing::kPerToken);
+  EXPECT_EQ(DeclaredBilling(overrides, "gw"), Billing::kFlatFee);
+  EXPECT_EQ(DeclaredBilling({}, "gw"), Billing::kUnknown);
+}
+
+TEST(CatalogTest, AnItemCanBePricedAgainFromItsBasis) {
+  Catalog catalog;
+  const Usage usage{.passes = {{"claude-fable-5", {.input = 500}}, {"", {.input = 250'000}}},
+                    .region = "us"};
+  const std::vector<Item> items = catalog.Itemize({"gw:8443", "smart", "clever"}, usage);
+  ASSERT_EQ(items.size(), 2);
+  EXPECT_EQ(items[1].model, "claude-fable-5");
+  EXPECT_EQ(items[1].basis.rates().input(), 11'000'000);
+  const Item& unknown = items[0];
+  EXPECT_TRUE(unknown.basis.unpriced());
+  EXPECT_EQ(unknown.basis.port(), 8443);
+  EXPECT_EQ(unknown.basis.requested_model(), "clever");
+
+  const Tariff& later = catalog.Resolve({"", "claude-sonnet-4-5"});
+  EXPECT_FALSE(StraddlesBands(later, unknown.basis));
+  EXPECT_EQ(static_cast<int64_t>(PriceItem(later, unknown.basis, unknown.tokens, 0).charge->picos /
+                                 kMillion),
+            1'650'000);
+  EXPECT_TRUE(StraddlesBands(later, items[1].basis));
+}
+
+TEST(ReviewTest, ShowsEachChangeWithItsValuesAndFlagsLikelyMistakes) {
+  const v1::PricingOverrides before = Parse(R"(
+endpoints:
+  - {hosts: gw.internal, multiplier: 0.8, models: {smart: {input_cost_per_million: 3}}}
+)")
+                                          .value();
+  v1::Pricing after;
+  *after.mutable_overrides() = Parse(R"(
+endpoints:
+  - hosts: gw.internal
+    models:
+      smart: {input_cost_per_million: 2.5, output_cost_per_million: 9}
+      clever: {price_as: gpt-9}
+      "*opus*": {input_cost_per_million: 3}
+  - {hosts: api.antropic.com, multiplier: 1.2}
+)")
+                                   .value();
+  EXPECT_THAT(
+      DescribeChanges(before, after.overrides()),
+      IsSupersetOf({"~ gw.internal, smart: input_cost_per_million 3 -> 2.5",
+                    "- gw.internal: multiplier 0.8", "+ api.antropic.com: multiplier 1.2"}));
+  EXPECT_THAT(FindDoubts(after, {"gw.internal:8443"}),
+              ElementsAre(HasSubstr("smart: no rate for cache read, cache write"),
+                          HasSubstr("price_as gpt-9 is no model"),
+                          HasSubstr("did you mean api.anthropic.com?"),
+                          HasSubstr("multiplier 1.2 raises prices")));
+}
+
 TEST(CatalogTest, AnImportedTableReplacesOnlyTheRowsThatItHas) {
   Catalog catalog({}, testing::FromText<v1::Pricing>(R"(table {
       models { name: "claude-opus-5" bands { rates { input: 1000000 } } }
@@ -240,7 +351,7 @@ endpoints:
     models:
       "*opus*": {input_cost_per_million: $3.80, cache_write_long_cost_per_million: 0.0375}
       smart: {price_as: gpt-5, multiplier: 2, search_cost_per_thousand: 10}
-  - multiplier: 1
+  - {multiplier: 1, billing: metered}
 )"));
   yaml::Writer writer;
   WriteOverrides(read, writer);

@@ -55,12 +55,22 @@ TEST(ImportTest, NamesTheLineOfWhatIsWrong) {
                                             HasSubstr("a.json:4: per-million")));
 }
 
+TEST(ImportTest, ReportsAPriceThatIsNull) {
+  ASSERT_OK_AND_ASSIGN(const Imported imported, Import({{"a.json", R"({
+    "m": {"input_cost_per_token": 3e-6, "output_cost_per_token": null, "max_tokens": null}})"}}));
+  EXPECT_THAT(imported.null_prices, ElementsAre("a.json:2: m: output_cost_per_token is null"));
+  EXPECT_FALSE(imported.table.models(0).bands(0).rates().has_output());
+}
+
 TEST(ImportTest, TheBundledTableIsItsOutput) {
   const auto folder = testing::SharedPath("prices");
   if (!folder) GTEST_SKIP() << "the price maps are not there";
-  ASSERT_OK_AND_ASSIGN(Imported imported,
-                       Import({{"map", testing::Contents(*folder + "/model_prices.json")},
-                               {"more", testing::Contents(*folder + "/supplement.json")}}));
+  ASSERT_OK_AND_ASSIGN(
+      Imported imported,
+      Import({{"map", testing::Contents(*folder + "/model_prices.json")},
+              {"more", testing::Contents(*folder + "/supplement.json")},
+              {"ours",
+               testing::Contents(testing::SourcePath("common/pricing/data/amendments.json"))}}));
   imported.table.set_date(BundledTable().date());
   imported.table.set_source(BundledTable().source());
   EXPECT_TRUE(PrintTable(imported.table) ==

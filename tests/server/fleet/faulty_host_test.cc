@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "tests/server/fleet/ledger_fixture.h"
+#include "tests/server/support/ledger_fixture.h"
 
 namespace secateur::testing {
 namespace {

@@ -4,7 +4,7 @@
 #include "server/fleet/session.h"
 #include "server/ledger/evidence.h"
 #include "server/store/partitions.h"
-#include "tests/server/fleet/ledger_fixture.h"
+#include "tests/server/support/ledger_fixture.h"
 #include "tests/support/status.h"
 
 namespace secateur::testing {
@@ -103,7 +103,6 @@ TEST_F(LedgerTest, ARowKeepsTheLabelsOfItsTimeEvenIfItArrivesAfterARelabelling) 
   EXPECT_EQ(SpendBy("group: 'host' hosts: 'team=red'"), (Groups{{"a", 11}}));
   EXPECT_EQ(world_.Usage("hosts: 'team=red'").hosts(), 1);
   EXPECT_EQ(SpendBy("group: 'model' hosts: 'team=green' labels: 'now'"), (Groups{{"m", 111}}));
-  EXPECT_EQ(SpendBy("group: 'label:site'"), (Groups{{"(none)", 111}}));
 }
 
 TEST_F(LedgerTest, TodaysLabelsRegroupHistoryWhetherFewHostsMovedOrMany) {

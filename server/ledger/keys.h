@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
+
+#include "common/sql/connection.h"
+#include "secateur/v1/ledger.pb.h"
+#include "server/ledger/pages.h"
+
+namespace secateur::server {
+
+// The `ledger_keys` table, which gives each kind of traffic a number. It remembers what it has
+// looked up, so it must not outlive its transaction.
+class Keys {
+ public:
+  explicit Keys(sql::Connection& db) : db_(db) {}
+
+  // As Connection::Expect, for Find or Intern.
+  void Expect(const v1::LedgerKey& key);
+  // 0 if the key has no number yet.
+  absl::StatusOr<int64_t> Find(const v1::LedgerKey& key);
+  absl::StatusOr<int64_t> Intern(const v1::LedgerKey& key, Cost& cost);
+
+  // An empty key for 0. After a failure, which `status` keeps, also an empty one.
+  const v1::LedgerKey& Get(int64_t id);
+  const absl::Status& status() const { return status_; }
+
+ private:
+  absl::StatusOr<int64_t> FindBody(const std::string& body);
+
+  sql::Connection& db_;
+  absl::flat_hash_map<std::string, int64_t> ids_;
+  // Read, and not yet parsed.
+  absl::flat_hash_map<int64_t, std::string> bodies_;
+  absl::node_hash_map<int64_t, v1::LedgerKey> keys_;
+  absl::Status status_;
+};
+
+// The scope in the ledger of each name under which hosts have reported callers.
+absl::StatusOr<std::map<std::string, Scope>> CallerScopes(sql::Connection& db);
+
+}  // namespace secateur::server

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
+
+#include "common/ledger/answer.h"
+#include "server/ledger/keys.h"
+#include "server/ledger/whole_days.h"
+#include "server/store/hosts.h"
+
+namespace secateur::server {
+
+// Reads the cells of one query. Each figure stands in the ledger for its host, for its label set
+// and for each of its callers. The last two are far smaller, so the scan takes them wherever hosts
+// need not be told apart. All that it is given must outlive it.
+class Scan {
+ public:
+  Scan(sql::Connection& db, const ledger::UsagePlan& plan, const Selector& selector,
+       const std::vector<Host>& hosts, const LabelHistories& relabelled);
+
+  // Whether the selector matches the host now or, by the labels of the time, within the window.
+  bool Covers(const Host& host);
+
+  // Call one of these two, once. `callers` has each caller's name that the plan groups by.
+  absl::StatusOr<v1::UsageAnswer> Answer(const std::map<std::string, Scope>& callers);
+  // A row for each key, without its callers or its correction, over a plan of one bucket.
+  absl::StatusOr<std::vector<v1::LedgerRow>> SumByKey();
+
+ private:
+  using LabelSets = absl::flat_hash_set<int64_t>;
+  using GroupId = ledger::AnswerBuilder::GroupId;
+
+  // What the query makes of a host's labels.
+  struct Verdict {
+    bool selected = false;
+    // One for each grouping; empty for those that are not of hosts.
+    std::vector<std::string> values;
+
+    bool operator==(const Verdict&) const = default;
+  };
+
+  // Gets each cell that the selector matches.
+  using Book =
+      absl::FunctionRef<void(const Booking&, int64_t start, const Verdict&, const v1::LedgerCell&)>;
+
+  // Returns the label sets whose cells it took from the pages of hosts, if it did not take all so.
+  absl::StatusOr<std::optional<LabelSets>> Read(bool hosts_only, Book book);
+  absl::Status ReadLabelSets(const LabelSets& left_out, Book book);
+  absl::Status ReadHosts(absl::FunctionRef<bool(int64_t label_set)> takes, Book book);
+  absl::Status MoveToCallers(Scope scope, const LabelSets& left_out);
+  LabelSets OutdatedSets();
+
+  GroupId GroupOf(const Verdict& verdict, int64_t key, int64_t caller);
+  void Move(const Booking& booking, int64_t start, GroupId group, const v1::Counts& counts,
+            bool out);
+
+  const Verdict& JudgeCell(int64_t number, int64_t label_set);
+  const Verdict& Judge(int64_t number, int64_t label_set);
+  Verdict JudgeAfresh(int64_t number, int64_t label_set);
+  const Labels& LabelsOf(int64_t label_set);
+
+  sql::Connection& db_;
+  const ledger::UsagePlan& plan_;
+  const Selector& selector_;
+  const LabelHistories& relabelled_;
+  const std::vector<Booking> bookings_ = ByWholeDays(plan_);
+  // Whether totals over keys will not do.
+  bool by_key_ = false;
+  ledger::AnswerBuilder builder_{plan_};
+  Keys keys_{db_};
+  std::unordered_map<int64_t, Labels> label_sets_;
+  std::unordered_map<int64_t, const Host*> hosts_;
+  absl::node_hash_map<int64_t, Verdict> verdicts_;
+  int64_t last_pair_ = -1;
+  const Verdict* last_verdict_ = nullptr;
+  absl::flat_hash_map<std::tuple<const Verdict*, int64_t, int64_t>, GroupId> groups_;
+  absl::Status lookups_;
+};
+
+}  // namespace secateur::server

@@ -1,0 +1,1 @@
+secateur_store_test(DEPS agent_accounting common_system tests_server_support)
