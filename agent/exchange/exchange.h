@@ -17,6 +17,9 @@ namespace secateur::agent {
 // No pieces at all means the client's own bytes and headers.
 using Outgoing = std::span<const std::string_view>;
 
+// A bound for the proxy, above what any exchange asks for.
+inline constexpr int kMaxResends = 128;
+
 enum class Ending {
   kComplete,
   kClientLeft,
@@ -60,7 +63,8 @@ class Interceptor {
   // exchange's OnResponseHead or OnEnd.
   virtual std::unique_ptr<Exchange> Begin(const RequestHead& head) = 0;
 
-  // Whether a WebSocket upgrade here gets 426, because what it carried could not be pruned.
+  // Whether a WebSocket here carries the Responses API, each of whose requests is then shown to
+  // Begin as a POST. Any other passes unread.
   virtual bool RefusesUpgrade(const RequestHead& head) const = 0;
 
   // A JSON body for an error of the agent's own, in the shape that the client expects.

@@ -29,8 +29,10 @@ absl::Status ReadPrunePlugin(const yaml::Node& root, const yaml::Node& plugin, H
 
 absl::StatusOr<HostUpstream> ReadUpstream(const yaml::Entry& entry) {
   const yaml::Node& node = entry.value;
-  if (!node.is_scalar()) RETURN_IF_ERROR(node.ExpectKeys({"url", "billing", "defer"}));
+  if (!node.is_scalar())
+    RETURN_IF_ERROR(node.ExpectKeys({"url", "billing", "credential_process", "defer"}));
   HostUpstream upstream{.name = entry.key};
+  ASSIGN_OR_RETURN(upstream.credential_process, node["credential_process"].StringOr(""));
   if (!node["billing"].absent()) {
     ASSIGN_OR_RETURN(const std::string billing,
                      node["billing"].Choice({"metered", "subscription"}));

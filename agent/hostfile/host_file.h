@@ -22,6 +22,8 @@ struct HostUpstream {
   std::optional<bool> subscription;
   // Whether it takes deferred tools; unset leaves that to its host and to `verify`.
   std::optional<bool> defers;
+  // A command that prints AWS credentials, with which its requests are signed again.
+  std::string credential_process;
 
   bool operator==(const HostUpstream&) const = default;
 };

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/status/status.h>
+
 namespace secateur::agent::proxy {
 
 // Above this a body is large: it is edited off the loop, and leaves part of the budget to others.
@@ -42,6 +44,11 @@ class BodyStore {
   std::vector<Spare> spares_;
   size_t spare_bytes_ = 0;
 };
+
+// For a request whose body finds no room.
+inline absl::Status OverBudget() {
+  return absl::ResourceExhaustedError("too many large requests are in flight; try again");
+}
 
 // One body, in one piece, with 64 readable bytes after it.
 class BodyBuffer {

@@ -17,8 +17,6 @@ int HttpStatus(const absl::Status& failure) {
       return 403;
     case StatusCode::kNotFound:
       return 404;
-    case StatusCode::kUnimplemented:
-      return 426;
     case StatusCode::kOutOfRange:
       return 431;
     case StatusCode::kResourceExhausted:

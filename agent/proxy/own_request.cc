@@ -9,6 +9,7 @@
 
 #include "agent/proxy/dial.h"
 #include "agent/proxy/rewrite.h"
+#include "agent/proxy/signer.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/codec/decoder.h"
@@ -39,7 +40,9 @@ class OwnRequest final : public Waiter {
     const std::shared_ptr<const Routing> routing = shared.routing();
     const http::Url* url = UpstreamOf(request, routing->upstreams);
     if (url == nullptr) co_return absl::FailedPreconditionError("the upstream has been changed");
-    if (FindHeader(request.headers, "authorization").starts_with("AWS4-")) {
+    const auto signer = co_await SignerFor(*this, *routing, request);
+    CO_RETURN_IF_ERROR(signer.status());
+    if (!*signer && FindHeader(request.headers, "authorization").starts_with("AWS4-")) {
       co_return absl::FailedPreconditionError("the client signed its request");
     }
     http::Head original{.method = request.method};
@@ -48,8 +51,13 @@ class OwnRequest final : public Waiter {
     }
     const Route route{.upstream = url, .path = std::string(request.path), .query = request.query};
     const http::Url* via = routing->egress.ProxyFor(*url);
-    head_ = UpstreamHead(original, route, {.length = body.size(), .edited = true},
-                         url->tls ? nullptr : via);
+    std::optional<SignedHead> signed_head;
+    if (*signer) {
+      signed_head.emplace(original, route, std::span(&body, 1), (*signer)->scope,
+                          (*signer)->credentials, shared.options.clock());
+    }
+    head_ = UpstreamHead(signed_head ? signed_head->head() : original, route,
+                         {.length = body.size(), .edited = true}, url->tls ? nullptr : via);
 
     const auto upstream = co_await Dial(*this, *routing, *url, via);
     CO_RETURN_IF_ERROR(upstream.status());

@@ -44,6 +44,13 @@ void ProxyState::Configure(ProxySettings settings) {
   const std::lock_guard lock(changing_);
   Routing next = *routing();
   next.upstreams = std::move(settings.upstreams);
+  auto processes = std::exchange(next.credential_processes, {});
+  for (const auto& [name, command] : settings.credential_processes) {
+    const std::shared_ptr<CredentialProcess>& running = processes[name];
+    next.credential_processes[name] = running != nullptr && running->command() == command
+                                          ? running
+                                          : std::make_shared<CredentialProcess>(command);
+  }
   const Egress before =
       std::exchange(next.egress, settings.egress.Overriding(options.egress, options.listen));
   if (next.egress.extra_roots != before.extra_roots) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 
 #include "agent/exchange/exchange.h"
 #include "agent/proxy/authorities.h"
 #include "agent/proxy/body_buffer.h"
+#include "agent/proxy/credential_process.h"
 #include "agent/proxy/loop.h"
 #include "agent/proxy/options.h"
 #include "agent/proxy/refusals.h"
@@ -19,6 +21,8 @@ struct Routing {
   Egress egress;
   http::TlsContext upstream_tls;
   Authorities authorities;
+  // By upstream.
+  std::map<std::string, std::shared_ptr<CredentialProcess>, std::less<>> credential_processes;
 };
 
 // What all of a proxy's loops have in common. Thread-safe.
@@ -45,9 +49,10 @@ class ProxyState {
   const http::TlsContext client_tls;
   BodyStore bodies;
   Refusals refusals;
-  // Apart, so that neither a slow name server nor a huge body holds up the other kind of work.
+  // Apart, so that no huge body, slow name server or slow command holds up the other kinds of work.
   Workers editors{2};
   Workers resolvers{4};
+  Workers credential_fetcher{1};
 
   std::atomic<uint16_t> shielded_port = 0;
   std::atomic<bool> draining = false;

@@ -2,18 +2,18 @@
 
 #include "agent/proxy/dial.h"
 #include "agent/proxy/download.h"
+#include "agent/proxy/loader_server.h"
 #include "agent/proxy/own_answer.h"
+#include "agent/proxy/signer.h"
 #include "agent/proxy/tunnel.h"
 #include "agent/proxy/upload.h"
+#include "agent/proxy/websocket.h"
 #include "common/base/status.h"
 
 namespace secateur::agent::proxy {
 namespace {
 
 using http::Flow;
-
-// More than any exchange asks for.
-constexpr int kMaxResends = 128;
 
 class Relay {
  public:
@@ -46,11 +46,21 @@ class Relay {
   Task<absl::Status> Forward() {
     CO_RETURN_IF_ERROR(Admit());
     upload_.emplace(client_);
+    if (route_.upstream == nullptr) co_return co_await ServeLoader();
+    if (!route_.name.empty() && !AsksForWebSocket(head_)) {
+      if (!routing_->credential_processes.empty()) CO_RETURN_IF_ERROR(co_await FindSigner());
+      exchange_ = shared_.interceptor.Begin(request_);
+    }
     CO_RETURN_IF_ERROR(co_await upload_->Receive(exchange_.get()));
     for (int resends = 0;; ++resends) {
       CO_RETURN_IF_ERROR(co_await Ask());
       Download download(client_, *upstream_);
       const int status = upstream_->head().status;
+      if (status == 403 && SignsAgain() && route_.by_web_proxy) {
+        signer_->source->Discard(shared_.options.clock());
+        CO_RETURN_IF_ERROR(co_await FallBackToClientsSignature(status));
+        continue;
+      }
       if (exchange_ && upload_->whole() && resends < kMaxResends && exchange_->MayResend(status)) {
         const auto rejection = co_await download.HoldBack();
         CO_RETURN_IF_ERROR(Blame(rejection.status()));
@@ -77,7 +87,9 @@ class Relay {
                 .path = head_.target.substr(0, head_.target.find('?')),
                 .headers = headers_};
     routing_ = shared_.routing();
-    ASSIGN_OR_RETURN(route_, ChooseRoute());
+    ASSIGN_OR_RETURN(std::optional<Route> route, ChooseRoute());
+    if (!route) return absl::OkStatus();
+    route_ = *std::move(route);
     const http::Address& address = route_.upstream->address;
     via_ = routing_->egress.ProxyFor(*route_.upstream);
     // Some clients send plain HTTP to their HTTPS_PROXY, which was the company's before.
@@ -93,22 +105,18 @@ class Relay {
                 .query = route_.query,
                 .by_web_proxy = route_.by_web_proxy,
                 .proxy_user = client_.proxy_user};
-    if (route_.name.empty()) return absl::OkStatus();
     if (http::Reaches(address, shared_.options.listen)) {
       return absl::FailedPreconditionError(
           fmt::format("the upstream {} is this agent itself", route_.name));
     }
-    if (!AsksForWebSocket(head_)) {
-      exchange_ = shared_.interceptor.Begin(request_);
-    } else if (shared_.interceptor.RefusesUpgrade(request_)) {
-      return absl::UnimplementedError("a WebSocket cannot be pruned; send the request by POST");
-    }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Route> ChooseRoute() {
+  // Nullopt for a request to the loader's server.
+  absl::StatusOr<std::optional<Route>> ChooseRoute() {
     std::string_view target = head_.target;
-    if (client_.origin) return RouteTo(*client_.origin, target, routing_->upstreams);
+    const Upstreams& upstreams = routing_->upstreams;
+    if (client_.origin) return RouteTo(*client_.origin, target, upstreams);
     if (!target.starts_with('/')) {
       RETURN_IF_ERROR(shared_.CheckWebProxy());
       ASSIGN_OR_RETURN(AbsoluteTarget absolute, ParseAbsoluteTarget(target));
@@ -116,22 +124,69 @@ class Relay {
       origin_ = std::move(absolute.origin);
       // A client may send even its base URL through its web proxy.
       if (!http::Reaches(origin_.address, shared_.options.listen)) {
-        return RouteTo(origin_, target, routing_->upstreams);
+        return RouteTo(origin_, target, upstreams);
       }
     }
     if (shared_.on_loopback && http::IsForeign(head_.Find("host"), head_.Find("origin"))) {
       return absl::PermissionDeniedError("only a loopback Host and Origin are served here");
     }
-    return FindRoute(target, routing_->upstreams);
+    if (IsLoaderPath(target, upstreams)) return std::optional<Route>();
+    return FindRoute(target, upstreams);
+  }
+
+  Task<absl::Status> ServeLoader() {
+    CO_RETURN_IF_ERROR(co_await upload_->Receive(nullptr));
+    const McpAnswer answer =
+        upload_->whole() ? AnswerMcp(request_, upload_->body().front()) : McpAnswer{.status = 413};
+    answering_ = true;
+    const Afterwards afterwards = co_await Reply(client_, answer.status, answer.body);
+    keep_alive_ = afterwards == Afterwards::kKeep;
+    co_return afterwards == Afterwards::kAbort ? absl::CancelledError() : absl::OkStatus();
+  }
+
+  // Without credentials, a request that kept its host still passes under the client's signature.
+  Task<absl::Status> FindSigner() {
+    auto signer = co_await SignerFor(client_, *routing_, request_);
+    if (!route_.by_web_proxy) CO_RETURN_IF_ERROR(signer.status());
+    signer_ = std::move(signer).value_or(std::nullopt);
+    request_.signed_again = signer_.has_value();
+    co_return absl::OkStatus();
+  }
+
+  // The host's credentials go to model calls alone, and only where the client's no longer hold.
+  bool SignsAgain() const {
+    return signer_ && exchange_ && upload_->whole() &&
+           (upload_->framing().edited || !route_.by_web_proxy);
+  }
+
+  // AWS has refused the agent's signature. That attempt is booked, and the client's own is next.
+  Task<absl::Status> FallBackToClientsSignature(int status) {
+    exchange_->OnResponseHead({.status = status});
+    exchange_->OnEnd(Ending::kComplete);
+    signer_.reset();
+    request_.signed_again = false;
+    upstream_.reset();
+    exchange_ = shared_.interceptor.Begin(request_);
+    if (!exchange_) co_return co_await upload_->Replace({});
+    co_return co_await upload_->ShowTo(*exchange_);
+  }
+
+  std::string HeadToSend() const {
+    std::optional<SignedHead> signed_head;
+    if (SignsAgain()) {
+      signed_head.emplace(head_, route_, upload_->body(), signer_->scope, signer_->credentials,
+                          shared_.options.clock());
+    }
+    const http::Head& head = signed_head ? signed_head->head() : head_;
+    const bool tls = route_.upstream->tls;
+    if (client_.origin && tls) return UpstreamHeadAsSent(head, route_, upload_->framing());
+    return UpstreamHead(head, route_, upload_->framing(), tls ? nullptr : via_);
   }
 
   // Sends the request and reads the head of its answer.
   Task<absl::Status> Ask() {
     const http::Url& url = *route_.upstream;
-    const std::string head =
-        client_.origin && url.tls
-            ? UpstreamHeadAsSent(head_, route_, upload_->framing())
-            : UpstreamHead(head_, route_, upload_->framing(), url.tls ? nullptr : via_);
+    const std::string head = HeadToSend();
     // A body that streams through cannot be sent twice, so it takes no chance on an old connection.
     upstream_ = upload_->whole() ? client_.pool.Take(url, via_) : nullptr;
     if (upstream_) {
@@ -182,6 +237,9 @@ class Relay {
     const absl::Status relayed = co_await download.Relay(keep_alive_);
     if (!relayed.ok() && !download.delimited()) client_.peer.socket().ResetOnClose();
     CO_RETURN_IF_ERROR(Blame(relayed));
+    if (upgraded && !route_.name.empty() && shared_.interceptor.RefusesUpgrade(request_)) {
+      co_return co_await RelayWebSocket(client_, *upstream_, request_);
+    }
     if (upgraded) co_return co_await Tunnel(client_, *upstream_);
     PoolUpstream();
     co_return absl::OkStatus();
@@ -212,10 +270,12 @@ class Relay {
   std::shared_ptr<const Routing> routing_;
   // Of a target that is a whole URL.
   http::Url origin_;
+  // It has no upstream if the request is for the loader's server.
   Route route_;
   const http::Url* via_ = nullptr;
   std::vector<Header> headers_;
   RequestHead request_;
+  std::optional<Signer> signer_;
   std::optional<Upload> upload_;
   std::unique_ptr<Exchange> exchange_;
   std::unique_ptr<Peer> upstream_;

@@ -154,8 +154,9 @@ std::string ClientHead(const http::Head& response, bool chunked, bool keep_alive
 
 std::string OwnHead(int status, size_t length, bool keep_alive) {
   std::string head = http::StatusLine(status);
-  AppendField(head, "Content-Type", "application/json");
+  if (length > 0) AppendField(head, "Content-Type", "application/json");
   AppendField(head, "Content-Length", std::to_string(length));
+  if (status == 405) AppendField(head, "Allow", "POST");
   if (status == 503) AppendField(head, "Retry-After", "1");
   if (!keep_alive) AppendField(head, "Connection", "close");
   head += http::kCrlf;

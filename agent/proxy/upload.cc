@@ -24,10 +24,6 @@ size_t SizeOf(std::span<const std::string_view> pieces) {
   return size;
 }
 
-absl::Status OverBudget() {
-  return absl::ResourceExhaustedError("too many large requests are in flight; try again");
-}
-
 // `size_line` keeps text that `pieces` then points to.
 void AppendContent(std::vector<std::string_view>& pieces, std::span<const std::string_view> content,
                    bool chunked, std::string& size_line) {
@@ -57,15 +53,21 @@ Task<absl::Status> Upload::Receive(Exchange* exchange) {
   CO_RETURN_IF_ERROR(co_await Hold(limit));
   whole_ = client_.peer.done();
   if (exchange == nullptr) co_return absl::OkStatus();
-  if (!reads || !whole_ || received_.view().size() > limit) {
-    exchange->OnRequestUnread(reads ? FailOpen::kTooLarge : FailOpen::kUnknownEncoding);
+  co_return co_await ShowTo(*exchange);
+}
+
+Task<absl::Status> Upload::ShowTo(Exchange& exchange) {
+  edited_.clear();
+  decoded_.Release();
+  if (!coding_ || !whole_ || received_.view().size() > client_.limits().edit_bytes) {
+    exchange.OnRequestUnread(coding_ ? FailOpen::kTooLarge : FailOpen::kUnknownEncoding);
     co_return absl::OkStatus();
   }
   if (coding_ == Coding::kIdentity && received_.view().size() <= kLargeBodyBytes) {
-    co_return Show(*exchange);
+    co_return Show(exchange);
   }
   absl::Status status;
-  const std::function<void()> show = [&] { status = Show(*exchange); };
+  const std::function<void()> show = [&] { status = Show(exchange); };
   co_await client_.shared.editors.Run(client_.loop, show);
   co_return status;
 }
@@ -164,6 +166,10 @@ BodyFraming Upload::framing() const {
   if (!edited_.empty()) return {.length = SizeOf(edited_), .edited = true};
   if (whole_ && head_.chunked) return {.length = received_.view().size()};
   return {.length = head_.content_length, .chunked = head_.chunked};
+}
+
+std::vector<std::string_view> Upload::body() const {
+  return edited_.empty() ? std::vector{received_.view()} : edited_;
 }
 
 Task<absl::Status> Upload::Send(Peer& upstream, std::string_view head,

@@ -18,12 +18,16 @@ class Upload {
   // Reads as much of the body as is to be held, and shows it to `exchange`, which may be null.
   // Fails as Client::Drive does, or with RESOURCE_EXHAUSTED if the budget stays used up.
   Task<absl::Status> Receive(Exchange* exchange);
+  // Shows what was received to another exchange, and sends what that chooses.
+  Task<absl::Status> ShowTo(Exchange& exchange);
   // Chooses what is sent from now on.
   Task<absl::Status> Replace(Outgoing outgoing);
 
   // Whether all of the body is here, so that it can be sent more than once.
   bool whole() const { return whole_; }
   BodyFraming framing() const;
+  // Of a whole body: as it goes over the wire.
+  std::vector<std::string_view> body() const;
 
   // Sends `head` and the body. Returns early, without an error, once `answered` says so; it is
   // asked when the upstream stops taking bytes.

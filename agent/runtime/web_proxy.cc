@@ -21,6 +21,10 @@ ProxySettings ProxySettingsOf(const Configuration::Snapshot& now) {
     if (!roots.ok()) log::Warning("proxy.ca_file: {}", Message(roots.status()));
     settings.egress.extra_roots = roots.value_or("");
   }
+  for (const HostUpstream& upstream : now.sources.file.upstreams) {
+    if (upstream.credential_process.empty()) continue;
+    settings.credential_processes[upstream.name] = upstream.credential_process;
+  }
   return settings;
 }
 

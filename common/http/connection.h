@@ -44,6 +44,8 @@ class Connection : public Channel {
   // Read, and not yet parsed.
   std::string_view unread() const { return {buffer_.get() + begin_, end_ - begin_}; }
   void DropUnread();
+  // The first `size` bytes of unread() have been used, by a reader of another protocol.
+  void Skip(size_t size) { begin_ += size; }
 
  private:
   Flow Parse();

@@ -100,6 +100,10 @@ class Session {
       // A line break would let a caller's text add headers of its own.
       if ((name + value).find_first_of("\r\n") == std::string::npos) AppendField(head, name, value);
     }
+    if (response.take_over) {
+      if (Write({head, kCrlf})) response.take_over(connection_);
+      return false;
+    }
     const bool chunked = response.stream && connection_.head().http11;
     if (response.status == 204 || response.status == 304) {
       with_body = false;

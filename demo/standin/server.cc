@@ -1,14 +1,17 @@
 #include "demo/standin/server.h"
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <stdexcept>
 
 #include <absl/time/clock.h>
 
 #include "common/base/status.h"
+#include "common/base/text.h"
 #include "common/http/listener.h"
 #include "demo/standin/json.h"
+#include "demo/standin/websocket.h"
 
 namespace secateur::standin {
 namespace {
@@ -111,7 +114,23 @@ class ListeningServer : public Server {
     changed_.wait(lock, [&] { return stopping_ || !chunk.held || releases_ > releases; });
   }
 
+  bool Deliver(const Request& request, const std::function<void(int)>& on_status,
+               const http::Send& send) {
+    const int64_t arrived = releases();
+    const Response answer = provider_.Handle(request);
+    on_status(answer.status);
+    for (const Chunk& chunk : answer.chunks) {
+      Await(chunk, arrived);
+      if (!send(chunk.bytes)) return false;
+    }
+    return !answer.breaks_off;
+  }
+
   http::Response Relay(const http::Request& request) {
+    if (request.path.ends_with("/responses") &&
+        EqualsIgnoringCase(request.Header("upgrade"), "websocket")) {
+      return AcceptWebSocket(request, std::bind_front(&ListeningServer::Deliver, this));
+    }
     const int64_t arrived = releases();
     Response answer =
         provider_.Handle({request.target, request.body, request.headers, request.method});

@@ -10,8 +10,8 @@
 
 namespace secateur::standin {
 
-// Serves a Provider over plain HTTP/1.1 on 127.0.0.1, with a thread for each connection. Beside the
-// vendors' paths it has:
+// Serves a Provider over plain HTTP/1.1 on 127.0.0.1, with a thread for each connection, and the
+// Responses API also over WebSocket. Beside the vendors' paths it has:
 //   GET  /healthz
 //   GET  /standin/bill      the Bill, as JSON
 //   GET  /standin/log       the receipts, as JSON

@@ -10,6 +10,8 @@
 
 namespace secateur::http {
 
+class Connection;
+
 using Headers = std::vector<std::pair<std::string, std::string>>;
 using Parameters = std::map<std::string, std::string, std::less<>>;
 
@@ -51,6 +53,8 @@ struct Response {
   std::string body;
   // If set, makes the body in pieces, on the handler's thread, and `body` is ignored.
   std::function<void(const Send&)> stream;
+  // For status 101: gets the connection after the head, on the handler's thread, until it returns.
+  std::function<void(Connection&)> take_over;
 };
 
 Response TextResponse(int status, std::string body);

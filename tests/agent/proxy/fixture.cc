@@ -7,12 +7,16 @@ namespace secateur::agent {
 class FakeExchange final : public Exchange {
  public:
   FakeExchange(FakeInterceptor& owner, const RequestHead& head)
-      : owner_(owner), transcript_{.path = std::string(head.path)} {}
+      : owner_(owner),
+        transcript_{.path = std::string(head.path)},
+        may_edit_(head.signed_again ||
+                  !FindHeader(head.headers, "authorization").starts_with("AWS4-")) {}
 
   Outgoing OnRequest(std::string_view body) override {
     if (owner_.on_request) owner_.on_request(body);
     transcript_.request_size = body.size();
     transcript_.request = body.substr(0, 1000);
+    if (!may_edit_) return {};
     for (size_t cut = 0; (cut = body.find("CUT")) != std::string_view::npos;) {
       pieces_.push_back(body.substr(0, cut));
       body.remove_prefix(cut + 3);
@@ -26,7 +30,8 @@ class FakeExchange final : public Exchange {
   bool MayResend(int status) const override { return status == 400; }
   std::optional<Outgoing> OnRejection(int /*status*/, std::string_view answer) override {
     transcript_.rejections.emplace_back(answer);
-    return answer == "resend" ? std::optional(Outgoing()) : std::nullopt;
+    return answer.find("resend") != std::string_view::npos ? std::optional(Outgoing())
+                                                           : std::nullopt;
   }
   bool OnResponseHead(const ResponseHead& head) override {
     transcript_.status = head.status;
@@ -42,11 +47,14 @@ class FakeExchange final : public Exchange {
  private:
   FakeInterceptor& owner_;
   Transcript transcript_;
+  const bool may_edit_;
   std::vector<std::string_view> pieces_;
 };
 
 std::unique_ptr<Exchange> FakeInterceptor::Begin(const RequestHead& head) {
-  return head.path.ends_with("/messages") ? std::make_unique<FakeExchange>(*this, head) : nullptr;
+  return head.path.ends_with("/messages") || head.on_websocket
+             ? std::make_unique<FakeExchange>(*this, head)
+             : nullptr;
 }
 
 bool FakeInterceptor::RefusesUpgrade(const RequestHead& head) const {

@@ -24,8 +24,9 @@ struct Transcript {
   Ending ending = Ending::kComplete;
 };
 
-// Takes up the paths that end in /messages, and cuts each "CUT" out of their bodies. It answers a
-// 400 that says "resend" with the original.
+// Takes up the paths that end in /messages and a WebSocket at /responses, and cuts each "CUT" out
+// of their bodies unless that would spoil a signature. It answers a 400 that says "resend" with the
+// original.
 class FakeInterceptor final : public Interceptor {
  public:
   std::unique_ptr<Exchange> Begin(const RequestHead& head) override;

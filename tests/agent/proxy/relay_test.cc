@@ -236,12 +236,9 @@ TEST_F(ProxyTest, ClosesAfterAnAnswerThatOnlyClosingCanEnd) {
   EXPECT_EQ(old_client.ReadToClose(), "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nunchunked");
 }
 
-TEST_F(ProxyTest, RefusesAWebSocketWhereToldToAndTunnelsItElsewhere) {
+TEST_F(ProxyTest, TunnelsAWebSocketThatCarriesNoResponses) {
   const std::string upgrade = " HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: WebSocket\r\n\r\n";
   Wire client = Connect();
-  client.Send("GET /up/v1/responses" + upgrade);
-  EXPECT_EQ(client.Read().status, 426);
-
   Wire server = Deliver(client, "GET /up/v1/realtime" + upgrade);
   EXPECT_TRUE(delivered_.Has("Upgrade: websocket"));
   server.Send("HTTP/1.1 101 Go\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\nhello");

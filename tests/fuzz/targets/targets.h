@@ -20,6 +20,9 @@ void Require(bool holds, const char* property);
 void Edit(std::string_view input);
 void Memory(std::string_view input);
 void Compaction(std::string_view input);
+void WebSocket(std::string_view input);
+void Connect(std::string_view input);
+void Mcp(std::string_view input);
 void Sse(std::string_view input);
 void EventStream(std::string_view input);
 
