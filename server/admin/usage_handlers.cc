@@ -21,14 +21,15 @@ absl::StatusOr<v1::GetUsageResponse> GetUsage(Call& call, const v1::GetUsageRequ
   if (request.more_queries_size() > kMaxMoreQueries) {
     return Invalid("more_queries holds at most {}", kMaxMoreQueries);
   }
+  std::vector<v1::UsageQuery> queries = {request.query()};
+  queries.insert(queries.end(), request.more_queries().begin(), request.more_queries().end());
+  ASSIGN_OR_RETURN(std::vector<v1::UsageAnswer> answers,
+                   QueryUsages(call.db, queries, call.now, call.fleet.forget_hosts_after));
   v1::GetUsageResponse response;
-  const auto answer = [&](const v1::UsageQuery& query) {
-    if (query.group().find("cause") != std::string::npos) AddWasteFixes(response);
-    return QueryUsage(call.db, query, call.now, call.fleet.forget_hosts_after);
-  };
-  ASSIGN_OR_RETURN(*response.mutable_answer(), answer(request.query()));
-  for (const v1::UsageQuery& query : request.more_queries()) {
-    ASSIGN_OR_RETURN(*response.add_more_answers(), answer(query));
+  for (v1::UsageAnswer& answer : answers) {
+    if (answer.group().find("cause") != std::string::npos) AddWasteFixes(response);
+    *(response.has_answer() ? response.add_more_answers() : response.mutable_answer()) =
+        std::move(answer);
   }
   if (request.csv()) response.set_csv(ledger::UsageCsv(response.answer()));
   return response;

@@ -4,6 +4,9 @@
 #include <map>
 #include <set>
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/ledger/times.h"
@@ -20,16 +23,27 @@ using ledger::Grain;
 constexpr absl::Duration kReportingLag = absl::Minutes(1);
 constexpr size_t kHostsNamedInANote = 3;
 
-// What a Scan needs.
-struct Question {
-  ledger::UsagePlan plan;
-  Selector selector;
+// The hosts that may have figures from some time on. Loading them is much of a query's work.
+struct Roster {
   std::vector<Host> hosts;
   LabelHistories relabelled;
 };
 
+// By that time, for the queries of one transaction.
+using Rosters = std::map<int64_t, Roster>;
+
+// By Host::number.
+using Covered = absl::flat_hash_map<int64_t, const Host*>;
+
+// What a Scan needs.
+struct Question {
+  ledger::UsagePlan plan;
+  Selector selector;
+  const Roster* roster = nullptr;
+};
+
 absl::StatusOr<Question> Prepare(sql::Connection& db, const v1::UsageQuery& query, absl::Time now,
-                                 absl::Duration forget_hosts_after) {
+                                 absl::Duration forget_hosts_after, Rosters& rosters) {
   ASSIGN_OR_RETURN(const ledger::Retention retention, GetRetention(db));
   Question question;
   ledger::UsagePlan& plan = question.plan;
@@ -43,12 +57,16 @@ absl::StatusOr<Question> Prepare(sql::Connection& db, const v1::UsageQuery& quer
                                      ledger::FormatInstant(absl::FromUnixSeconds(days_since))));
   }
   ASSIGN_OR_RETURN(question.selector, Selector::Parse(query.hosts()));
+  const auto [entry, is_new] = rosters.try_emplace(plan.edges.front());
+  Roster& roster = entry->second;
+  question.roster = &roster;
+  if (!is_new) return question;
   const absl::Time start = absl::FromUnixSeconds(plan.edges.front());
-  ASSIGN_OR_RETURN(question.hosts, HostsSeenSince(db, std::min(start, now - forget_hosts_after)));
-  std::erase_if(question.hosts, [&](const Host& host) {
+  ASSIGN_OR_RETURN(roster.hosts, HostsSeenSince(db, std::min(start, now - forget_hosts_after)));
+  std::erase_if(roster.hosts, [&](const Host& host) {
     return host.last_seen < start && !host.IsPresent(now, forget_hosts_after);
   });
-  ASSIGN_OR_RETURN(question.relabelled, RelabelledSince(db, plan.edges.front()));
+  ASSIGN_OR_RETURN(roster.relabelled, RelabelledSince(db, plan.edges.front()));
   return question;
 }
 
@@ -78,8 +96,8 @@ std::string GapNote(GapCause cause, const std::set<std::string>& hosts) {
                      named.empty() ? "" : " (" + Join(named) + ")");
 }
 
-absl::Status AddGaps(sql::Connection& db, const std::map<int64_t, const Host*>& covered,
-                     int64_t from, int64_t to, v1::UsageAnswer& answer) {
+absl::Status AddGaps(sql::Connection& db, const Covered& covered, int64_t from, int64_t to,
+                     v1::UsageAnswer& answer) {
   ASSIGN_OR_RETURN(const std::vector<Gap> gaps, GapsWithin(db, from, to));
   std::map<GapCause, std::set<std::string>> by_cause;
   std::set<int64_t> hosts;
@@ -95,12 +113,23 @@ absl::Status AddGaps(sql::Connection& db, const std::map<int64_t, const Host*>& 
   return absl::OkStatus();
 }
 
-}  // namespace
+void AddLabelKeys(const Covered& covered, v1::UsageAnswer& answer) {
+  absl::flat_hash_set<int64_t> label_sets;
+  std::set<std::string> keys;
+  for (const auto& [number, host] : covered) {
+    if (!label_sets.insert(host->label_set).second) continue;
+    for (const auto& [key, value] : host->labels) keys.insert(key);
+  }
+  keys.erase(std::string(kNameLabel));
+  answer.mutable_label_keys()->Assign(keys.begin(), keys.end());
+}
 
-absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQuery& query,
-                                           absl::Time now, absl::Duration forget_hosts_after) {
-  ASSIGN_OR_RETURN(const Question question, Prepare(db, query, now, forget_hosts_after));
-  const auto& [plan, selector, hosts, relabelled] = question;
+absl::StatusOr<v1::UsageAnswer> Answer(sql::Connection& db, const v1::UsageQuery& query,
+                                       absl::Time now, absl::Duration forget_hosts_after,
+                                       Rosters& rosters) {
+  ASSIGN_OR_RETURN(const Question question, Prepare(db, query, now, forget_hosts_after, rosters));
+  const auto& [plan, selector, roster] = question;
+  const auto& [hosts, relabelled] = *roster;
   ASSIGN_OR_RETURN(const auto callers, CallerScopes(db));
   std::vector<std::string> caller_names;
   caller_names.reserve(callers.size());
@@ -115,7 +144,7 @@ absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQ
   const int64_t from = plan.edges.front();
   const int64_t to = plan.edges.back();
   Scan scan(db, plan, selector, hosts, relabelled);
-  std::map<int64_t, const Host*> covered;
+  Covered covered;
   for (const Host& host : hosts) {
     if (absl::ToUnixSeconds(host.enroll_time) < to && scan.Covers(host)) {
       covered[host.number] = &host;
@@ -131,16 +160,39 @@ absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQ
            host.reported_through <
                (host.IsConnected(now) ? std::min(end, now - kReportingLag) : end);
   }));
+  AddLabelKeys(covered, answer);
   RETURN_IF_ERROR(AddGaps(db, covered, from, to, answer));
   return answer;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQuery& query,
+                                           absl::Time now, absl::Duration forget_hosts_after) {
+  Rosters rosters;
+  return Answer(db, query, now, forget_hosts_after, rosters);
+}
+
+absl::StatusOr<std::vector<v1::UsageAnswer>> QueryUsages(sql::Connection& db,
+                                                         std::span<const v1::UsageQuery> queries,
+                                                         absl::Time now,
+                                                         absl::Duration forget_hosts_after) {
+  Rosters rosters;
+  std::vector<v1::UsageAnswer> answers;
+  for (const v1::UsageQuery& query : queries) {
+    ASSIGN_OR_RETURN(answers.emplace_back(), Answer(db, query, now, forget_hosts_after, rosters));
+  }
+  return answers;
 }
 
 absl::StatusOr<std::vector<v1::LedgerRow>> SumByKey(sql::Connection& db, v1::UsageQuery query,
                                                     absl::Time now,
                                                     absl::Duration forget_hosts_after) {
   query.set_resolution("total");
-  ASSIGN_OR_RETURN(const Question question, Prepare(db, query, now, forget_hosts_after));
-  return Scan(db, question.plan, question.selector, question.hosts, question.relabelled).SumByKey();
+  Rosters rosters;
+  ASSIGN_OR_RETURN(const Question question, Prepare(db, query, now, forget_hosts_after, rosters));
+  const auto& [plan, selector, roster] = question;
+  return Scan(db, plan, selector, roster->hosts, roster->relabelled).SumByKey();
 }
 
 }  // namespace secateur::server

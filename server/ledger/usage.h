@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include <absl/time/time.h>
@@ -13,6 +14,12 @@ namespace secateur::server {
 // for longer than `forget_hosts_after` are no longer waited for.
 absl::StatusOr<v1::UsageAnswer> QueryUsage(sql::Connection& db, const v1::UsageQuery& query,
                                            absl::Time now, absl::Duration forget_hosts_after);
+
+// The same for several, which share some of the work.
+absl::StatusOr<std::vector<v1::UsageAnswer>> QueryUsages(sql::Connection& db,
+                                                         std::span<const v1::UsageQuery> queries,
+                                                         absl::Time now,
+                                                         absl::Duration forget_hosts_after);
 
 // The query's window and hosts as one row for each kind of traffic, whoever its callers were and
 // with its corrections.

@@ -39,6 +39,7 @@ const std::map<std::string, v1::Role> kLeastRole = {
     {"ListRevisions", v1::ROLE_VIEWER},
     {"ListRollouts", v1::ROLE_VIEWER},
     {"ListTools", v1::ROLE_VIEWER},
+    {"SignOut", v1::ROLE_VIEWER},
     {"SummarizeHosts", v1::ROLE_VIEWER},
     {"Apply", v1::ROLE_OPERATOR},
     {"DeleteList", v1::ROLE_OPERATOR},
