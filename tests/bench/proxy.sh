@@ -2,7 +2,7 @@
 # The agent beside nginx, and on request beside Portkey's gateway. See docs/benchmarks.md.
 set -euo pipefail
 source scripts/lib.sh
-need nginx-light
+need nginx-light libnginx-mod-stream
 build cli tests_bench_proxy
 
 [[ " $* " == *" portkey "* ]] || exec build/tests_bench_proxy "$@"

@@ -11,6 +11,8 @@ constexpr Api kApis[] = {
      .turn =
          R"({"role":"assistant","content":[$THOUGHT{"type":"tool_use","id":"toolu_$ID","name":"Read","input":{"file_path":"/src/$ID.cc"}}]},{"role":"user","content":[{"tool_use_id":"toolu_$ID","type":"tool_result","content":$TEXT}]})",
      .thought = R"({"type":"thinking","thinking":"","signature":"$SIGNATURE"},)",
+     .load =
+         R"({"role":"assistant","content":[{"type":"tool_use","id":"toolu_$ID","name":"mcp__secateur__load_tools","input":{"names":["mcp__github__push_files"]}}]},{"role":"user","content":[{"tool_use_id":"toolu_$ID","type":"tool_result","content":"Loaded."}]})",
      .answer_start = R"(event: message_start
 data: {"type":"message_start","message":{"id":"msg_$ID","type":"message","role":"assistant","model":"claude-opus-5","content":[],"stop_reason":null,"usage":{"input_tokens":9,"cache_creation_input_tokens":500,"cache_read_input_tokens":$TOKENS,"output_tokens":1}}}
 
@@ -53,6 +55,8 @@ data: {"type":"message_stop"}
      .history_key = "messages",
      .turn =
          R"({"role":"assistant","content":"","tool_calls":[{"id":"call_$ID","type":"function","function":{"name":"read","arguments":"{\"filePath\":\"/src/$ID.cc\"}"}}]},{"role":"tool","tool_call_id":"call_$ID","content":$TEXT})",
+     .load =
+         R"({"role":"assistant","content":"","tool_calls":[{"id":"call_$ID","type":"function","function":{"name":"secateur_load_tools","arguments":"{\"names\":[\"webfetch\"]}"}}]},{"role":"tool","tool_call_id":"call_$ID","content":"Loaded."})",
      .answer_event =
          R"(data: {"id":"chatcmpl-$ID","object":"chat.completion.chunk","created":1,"model":"gpt-5","choices":[{"index":0,"delta":{"content":"Let me read the next file"},"finish_reason":null}],"usage":null}
 
@@ -71,6 +75,8 @@ data: [DONE]
      .history_key = "input",
      .turn =
          R"({"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"cat /src/$ID.cc\"}","call_id":"call_$ID"},{"type":"function_call_output","call_id":"call_$ID","output":$TEXT})",
+     .load =
+         R"({"type":"function_call","namespace":"mcp__secateur","name":"load_tools","arguments":"{\"names\":[\"mcp__github__push_files\"]}","call_id":"call_$ID"},{"type":"function_call_output","call_id":"call_$ID","output":"Loaded."})",
      .answer_start = R"(event: response.created
 data: {"type":"response.created","response":{"id":"resp_$ID","object":"response","status":"in_progress","model":"gpt-5","output":[],"usage":null}}
 
@@ -93,6 +99,8 @@ data: {"type":"response.completed","response":{"id":"resp_$ID","object":"respons
      .turn =
          R"({"role":"model","parts":[{"functionCall":{"id":"$ID","name":"read_file","args":{"file_path":"/src/$ID.cc"}}$THOUGHT}]},{"role":"user","parts":[{"functionResponse":{"id":"$ID","name":"read_file","response":{"output":$TEXT}}}]})",
      .thought = R"(,"thoughtSignature":"$SIGNATURE")",
+     .load =
+         R"({"role":"model","parts":[{"functionCall":{"id":"$ID","name":"mcp_secateur_load_tools","args":{"names":["mcp_filesystem_directory_tree"]}}}]},{"role":"user","parts":[{"functionResponse":{"id":"$ID","name":"mcp_secateur_load_tools","response":{"output":"Loaded."}}}]})",
      .answer_event =
          R"(data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Let me read the next file"}]},"index":0}],"usageMetadata":{"promptTokenCount":$TOKENS,"candidatesTokenCount":6},"modelVersion":"gemini-2.5-pro","responseId":"$ID"}
 

@@ -22,6 +22,8 @@ struct Api {
   // A tool call and its result, as elements of the history.
   std::string_view turn;
   std::string_view thought;
+  // The same, for a call that loads a deferred tool of the large opening. May be empty.
+  std::string_view load;
 
   // An answer is its start, some events and its end. Without events it is not streamed.
   std::string_view answer_start;

@@ -25,7 +25,14 @@ Caller::Caller(Target target) : target_(std::move(target)) {
   poll(&watched, 1, 60'000);
   Check(http::ConnectResult(socket));
   connection_ = std::make_unique<http::Connection>(std::move(socket), http::Incoming::kResponse);
-  if (target_.tls) connection_->ConnectTls(target_.tls, target_.address.host);
+  const http::Address server = target_.origin.value_or(target_.address);
+  if (target_.origin) {
+    const std::string head = fmt::format("CONNECT {} HTTP/1.1\r\n\r\n", server.ToString());
+    Check(WriteAll(*connection_, {head}, std::chrono::minutes(1)));
+    connection_->Expect(http::Incoming::kResponseToHead);
+    Check(Complete(*connection_, InAMinute(), [&] { return connection_->ReadHead(); }));
+  }
+  if (target_.tls) connection_->ConnectTls(target_.tls, server.host);
   Check(Complete(*connection_, InAMinute(), [&] { return connection_->Handshake(); }));
 }
 
@@ -61,7 +68,8 @@ void Caller::ReadToEnd() { Check(ReadWholeBody(*connection_, SIZE_MAX, InAMinute
 void Caller::Ask(const Call& call) {
   const std::string head = fmt::format(
       "POST {}{} HTTP/1.1\r\nHost: {}\r\n{}{}Content-Length: {}\r\n\r\n", target_.path_prefix,
-      call.path, target_.address.ToString(), target_.headers, call.headers, call.body_bytes);
+      call.path, target_.origin.value_or(target_.address).ToString(), target_.headers, call.headers,
+      call.body_bytes);
   std::vector<std::string_view> pieces = call.body;
   pieces.insert(pieces.begin(), head);
   Check(WriteAll(*connection_, std::move(pieces), std::chrono::minutes(1)));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "tests/bench/proxy/sink.h"
@@ -16,6 +17,8 @@ struct Target {
   http::TlsContext tls;
   std::string path_prefix;
   std::string headers;
+  // If set, `address` is a web proxy's, which is asked to CONNECT to this.
+  std::optional<http::Address> origin;
 };
 
 // A client with one connection. Calls throw if an answer is not a 200, or not all there.

@@ -12,10 +12,11 @@ namespace secateur::bench {
 namespace {
 
 constexpr std::string_view kUsage =
-    "usage: ./dev bench proxy [plain] [tls] [streams] [huge] [portkey] [soak]\n"
+    "usage: ./dev bench proxy [plain] [tls] [connect] [tunnel] [defer] [streams] [huge]\n"
+    "         [portkey] [soak]\n"
     "         [--apis=messages,chat,responses,gemini,converse] [--kb=50,200,500,2000]\n"
     "         [--rounds=5] [--soak-seconds=1800]\n"
-    "Without a part, the first four run.";
+    "Without a part, all but the last two run.";
 
 void Apply(Settings& settings, const std::string& flag) {
   const std::string name = flag.substr(0, flag.find('='));
@@ -48,6 +49,9 @@ void Run(const std::vector<std::string>& arguments) {
   const std::map<std::string, std::function<void()>> parts = {
       {"plain", [&] { CompareRequests(settings, Tls::kNone); }},
       {"tls", [&] { CompareRequests(settings, Tls::kUpstream); }},
+      {"connect", [&] { CompareRequests(settings, Tls::kBothSides); }},
+      {"tunnel", [&] { CompareTunnels(settings); }},
+      {"defer", [&] { CompareDeferral(settings); }},
       {"streams", [&] { CompareStreams(settings); }},
       {"huge", MeasureHugeRequest},
       {"portkey", [&] { ComparePortkey(settings); }},
@@ -60,7 +64,7 @@ void Run(const std::vector<std::string>& arguments) {
       Apply(settings, argument);
     }
   }
-  if (chosen.empty()) chosen = {"plain", "tls", "streams", "huge"};
+  if (chosen.empty()) chosen = {"plain", "tls", "connect", "tunnel", "defer", "streams", "huge"};
   http::AllowAllDescriptors();
   RunOn(Cores::kFirst);
   for (const std::string& part : chosen) parts.at(part)();

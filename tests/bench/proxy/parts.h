@@ -18,6 +18,8 @@ struct Settings {
 };
 
 void CompareRequests(const Settings& settings, Tls tls);
+void CompareTunnels(const Settings& settings);
+void CompareDeferral(const Settings& settings);
 void ComparePortkey(const Settings& settings);
 void CompareStreams(const Settings& settings);
 void MeasureHugeRequest();

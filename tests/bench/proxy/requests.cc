@@ -9,8 +9,11 @@ class Runner {
  public:
   // Without a process, the requests go straight to the sink.
   Runner(Stage& stage, const Target& target, const testing::Process* process, const Api& api,
-         size_t size)
-      : stage_(stage), caller_(target), process_(process), workload_(api, size, /*seed=*/size) {}
+         size_t size, Loader loader = Loader::kAbsent)
+      : stage_(stage),
+        caller_(target),
+        process_(process),
+        workload_(api, size, /*seed=*/size, /*conversations=*/8, loader) {}
 
   void Round(size_t requests) {
     Samples round;
@@ -40,6 +43,12 @@ class Runner {
     warm_ = true;
   }
 
+  std::string BodyCell() const { return fmt::format("{} KB", sent_bytes / sent / 1000); }
+  std::string CutCell() const {
+    return fmt::format("{:.0f}%", 100 - 100.0 * static_cast<double>(received_bytes) /
+                                            static_cast<double>(sent_bytes));
+  }
+
   // By round.
   Samples cpu;
   Samples medians;
@@ -58,6 +67,8 @@ class Runner {
   size_t last_round_ = 0;
   double used_ = 0;
 };
+
+size_t RequestsInARound(size_t body_bytes) { return 30 + 25'000'000 / body_bytes; }
 
 void Race(const std::vector<Runner*>& runners, int rounds, size_t requests) {
   for (int round = 0; round <= rounds; ++round) {
@@ -82,6 +93,13 @@ void VerifyPruned(const Runner& agent) {
   }
 }
 
+bool HasDeferred(const Contender& agent) {
+  const testing::Json events = testing::GetJson("http://" + agent.api.ToString() + "/v1/events");
+  return std::ranges::any_of(standin::Items(standin::At(events, "events")), [](const auto& event) {
+    return testing::IntAt(event, "/toolsDeferred") > 0;
+  });
+}
+
 Samples Added(const Runner& proxy, const Runner& direct) {
   Samples added = proxy.medians;
   for (size_t i = 0; i < added.size(); ++i) added[i] -= direct.medians[i];
@@ -102,10 +120,12 @@ void CompareRequests(const Settings& settings, Tls tls) {
   // A client that spoke TLS itself would be no baseline for latency.
   const bool plain = tls == Tls::kNone;
   fmt::print(
-      "\nRequests, {} upstream (microseconds)\n\n| API | Body | Cut | CPU | nginx | Ratio |{}\n"
+      "\nRequests, {} (microseconds)\n\n| API | Body | Cut | CPU | nginx | Ratio |{}\n"
       "|---|---|---|---|---|---|{}\n",
-      plain ? "plain-text" : "TLS", plain ? " Added latency | nginx | Ratio | Added p99 |" : "",
-      plain ? "---|---|---|---|" : "");
+      plain                   ? "plain text"
+      : tls == Tls::kUpstream ? "TLS upstream"
+                              : "by CONNECT, TLS on both sides",
+      plain ? " Added latency | nginx | Ratio | Added p99 |" : "", plain ? "---|---|---|---|" : "");
   Stage stage(tls);
   const Contender agent = stage.StartAgent();
   const Contender nginx = stage.StartNginx();
@@ -117,17 +137,59 @@ void CompareRequests(const Settings& settings, Tls tls) {
       std::vector runners{&ours, &theirs};
       std::optional<Runner> direct;
       if (plain) runners.push_back(&direct.emplace(stage, stage.Direct(), nullptr, *api, size));
-      Race(runners, settings.rounds, 30 + 25'000'000 / size);
+      Race(runners, settings.rounds, RequestsInARound(size));
       VerifyPruned(ours);
       sent += ours.sent;
-      fmt::print("| {} | {} KB | {}% | {:.0f} | {:.0f} | {} |{}\n", api->name,
-                 ours.sent_bytes / ours.sent / 1000,
-                 100 - 100 * ours.received_bytes / ours.sent_bytes, Mean(ours.cpu),
-                 Mean(theirs.cpu), Ratio(ours.cpu, theirs.cpu),
+      fmt::print("| {} | {} | {} | {:.0f} | {:.0f} | {} |{}\n", api->name, ours.BodyCell(),
+                 ours.CutCell(), Mean(ours.cpu), Mean(theirs.cpu), Ratio(ours.cpu, theirs.cpu),
                  plain ? LatencyCells(ours, theirs, *direct) : "");
     }
   }
   VerifyLedger(agent, sent);
+}
+
+void CompareTunnels(const Settings& settings) {
+  fmt::print(
+      "\nRequests through a tunnel, beside nginx's stream module (microseconds)\n\n"
+      "| Body | CPU | nginx | Ratio |\n|---|---|---|---|\n");
+  Stage stage(Tls::kBothSides);
+  const Contender agent = stage.StartAgent();
+  const Contender nginx = stage.StartNginxStream();
+  for (const size_t size : settings.body_bytes) {
+    Runner ours(stage, stage.TunnelThrough(agent), agent.process.get(), Apis()[0], size);
+    Runner theirs(stage, nginx.target, nginx.process.get(), Apis()[0], size);
+    Race({&ours, &theirs}, settings.rounds, RequestsInARound(size));
+    if (ours.shortened > 0) throw std::runtime_error("the agent read a tunnel");
+    fmt::print("| {} | {:.0f} | {:.0f} | {} |\n", ours.BodyCell(), Mean(ours.cpu), Mean(theirs.cpu),
+               Ratio(ours.cpu, theirs.cpu));
+  }
+}
+
+void CompareDeferral(const Settings& settings) {
+  fmt::print(
+      "\nDeferral and schemas beside removal alone (by CONNECT, microseconds)\n\n"
+      "| API | Body | Cut | CPU | Cut by removal | CPU | Ratio |\n|---|---|---|---|---|---|---|\n");
+  Stage stage(Tls::kBothSides);
+  const Contender deferring =
+      stage.StartAgent(Cores::kLast, "defer: ['*']\ncompact: {schemas: ['*']}");
+  const Contender removing = stage.StartAgent();
+  WarmUp(deferring);
+  int64_t sent = WarmUp(removing);
+  for (const Api* api : settings.apis) {
+    for (const size_t size : settings.body_bytes) {
+      Runner all(stage, deferring.target, deferring.process.get(), *api, size, Loader::kPresent);
+      Runner alone(stage, removing.target, removing.process.get(), *api, size, Loader::kPresent);
+      Race({&all, &alone}, settings.rounds, RequestsInARound(size));
+      VerifyPruned(alone);
+      sent += all.sent;
+      fmt::print("| {} | {} | {} | {:.0f} | {} | {:.0f} | {} |\n", api->name, all.BodyCell(),
+                 all.CutCell(), Mean(all.cpu), alone.CutCell(), Mean(alone.cpu),
+                 Ratio(all.cpu, alone.cpu));
+    }
+  }
+  VerifyLedger(deferring, sent);
+  VerifyLedger(removing, sent);
+  if (!HasDeferred(deferring)) throw std::runtime_error("the agent deferred nothing");
 }
 
 void ComparePortkey(const Settings& settings) {
@@ -146,8 +208,8 @@ void ComparePortkey(const Settings& settings) {
     Race({&ours, &theirs}, settings.rounds, 16 + 8'000'000 / size);
     VerifyPruned(ours);
     sent += ours.sent;
-    fmt::print("| {} KB | {:.0f} | {:.0f} | {} |\n", ours.sent_bytes / ours.sent / 1000,
-               Mean(ours.cpu), Mean(theirs.cpu), Ratio(theirs.cpu, ours.cpu));
+    fmt::print("| {} | {:.0f} | {:.0f} | {} |\n", ours.BodyCell(), Mean(ours.cpu), Mean(theirs.cpu),
+               Ratio(theirs.cpu, ours.cpu));
   }
   VerifyLedger(agent, sent);
 }

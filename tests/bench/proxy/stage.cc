@@ -20,7 +20,7 @@ http {{
   client_max_body_size 0; client_body_buffer_size 128k; keepalive_requests 100000000;
   upstream sink {{ server {sink}; keepalive 128; keepalive_requests 100000000; }}
   server {{
-    listen {listen};
+    listen {listen} {ssl};
     ssl_certificate {certificate}; ssl_certificate_key {key}; ssl_protocols TLSv1.3;
     location /up/ {{
       proxy_pass {scheme}://sink/;
@@ -31,6 +31,12 @@ http {{
     }}
   }}
 }})";
+
+constexpr std::string_view kNginxStreamConfig = R"(
+load_module /usr/lib/nginx/modules/ngx_stream_module.so;
+daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
+events {{ worker_connections 8192; }}
+stream {{ server {{ listen {listen}; proxy_pass {sink}; }} }})";
 
 bool Answers(const Target& target) {
   try {
@@ -53,43 +59,62 @@ Stage::Stage(Tls tls)
 
 Target Stage::Direct() { return {&sink_, sink_.address()}; }
 
-Contender Stage::StartAgent(Cores cores) {
-  const Target target = NewTarget("/up");
+Contender Stage::StartAgent(Cores cores, std::string_view more_fields) {
+  const std::string name = fmt::format("agent-{}", ++agents_);
+  const Target target{.sink = &sink_, .address = NewAddress(), .path_prefix = "/up"};
   const http::Address api = NewAddress();
   const std::string config = folder_.Write(
-      "agent.yaml", testing::HostFileWith(fmt::format("{{remove: {}}}", kRemoveList)));
+      name + ".yaml", fmt::format("remove: {}\n{}\nupstreams: {{up: {{url: '{}', defer: true}}}}\n",
+                                  kRemoveList, more_fields, SinkUrl()));
   std::vector<std::string> command = {testing::BuildPath("secateur"),
                                       "agent",
-                                      "--data=" + folder_.Path("data"),
+                                      "--name=" + name,
+                                      "--data=" + folder_.Path(name),
                                       "--config=" + config,
                                       "--listen=" + target.address.ToString(),
-                                      "--api-listen=" + api.ToString(),
-                                      "--upstream=up=" + SinkUrl()};
+                                      "--api-listen=" + api.ToString()};
   for (std::string& flag : server_.JoinFlags()) command.push_back(std::move(flag));
-  if (target.tls) command.insert(command.end(), {"--tls-cert", certificate_, "--tls-key", key_});
   Contender agent = Start("agent", command, target, cores);
   agent.api = api;
   if (!testing::WaitUntil([&] {
         const testing::Json hosts = folder_.OkJson({"agents"});
-        return testing::IntAt(hosts, "/totalSize") == 1 &&
-               Lowercase(testing::TextAt(hosts, "/hosts/0/state")).ends_with("connected");
+        return testing::IntAt(hosts, "/totalSize") == agents_ &&
+               Lowercase(testing::TextAt(hosts, fmt::format("/hosts/{}/state", agents_ - 1)))
+                   .ends_with("connected");
       })) {
     throw std::runtime_error("the agent did not join: " + agent.process->Err());
+  }
+  if (tls_ == Tls::kBothSides) {
+    agent.target.tls =
+        http::ClientTlsContext(testing::Contents(folder_.Path(name + "/ca.pem"))).value();
+    agent.target.path_prefix.clear();
+    agent.target.origin = sink_.address();
   }
   return agent;
 }
 
-Contender Stage::StartNginx() {
-  const Target target = NewTarget("/up");
-  const std::string config = folder_.Write(
-      "nginx.conf",
-      fmt::format(kNginxConfig, fmt::arg("folder", folder_.Path("nginx")),
-                  fmt::arg("sink", sink_.address().ToString()),
-                  fmt::arg("listen", target.address.ToString() + (target.tls ? " ssl" : "")),
-                  fmt::arg("certificate", certificate_), fmt::arg("key", key_),
-                  fmt::arg("scheme", tls_ == Tls::kNone ? "http" : "https")));
+Target Stage::TunnelThrough(const Contender& agent) {
+  // The upstream is the sink's address, so its name is just another host.
+  return {.sink = &sink_,
+          .address = agent.target.address,
+          .tls = client_tls_,
+          .origin = http::Address{"localhost", sink_.address().port}};
+}
+
+Contender Stage::StartNginx() { return StartNginxWith(kNginxConfig, NewTarget("/up")); }
+
+Contender Stage::StartNginxStream() { return StartNginxWith(kNginxStreamConfig, NewTarget("")); }
+
+Contender Stage::StartNginxWith(std::string_view config, const Target& target) {
+  const std::string file = folder_.Write(
+      "nginx.conf", fmt::format(fmt::runtime(config), fmt::arg("folder", folder_.Path("nginx")),
+                                fmt::arg("sink", sink_.address().ToString()),
+                                fmt::arg("listen", target.address.ToString()),
+                                fmt::arg("ssl", target.tls ? "ssl" : ""),
+                                fmt::arg("certificate", certificate_), fmt::arg("key", key_),
+                                fmt::arg("scheme", tls_ == Tls::kNone ? "http" : "https")));
   folder_.Write("nginx/nginx.pid", "");
-  return Start("nginx", {"/usr/sbin/nginx", "-e", "stderr", "-c", config}, target, Cores::kLast);
+  return Start("nginx", {"/usr/sbin/nginx", "-e", "stderr", "-c", file}, target, Cores::kLast);
 }
 
 Contender Stage::StartPortkey(const std::string& node, const std::string& script) {

@@ -18,6 +18,7 @@ struct Contender {
   http::Address api;
 };
 
+// With TLS on both sides, the agent is reached by CONNECT, as a connected client reaches it.
 enum class Tls { kNone, kUpstream, kBothSides };
 
 // A sink, and the proxies that are started in front of it. They must end before it does.
@@ -27,9 +28,12 @@ class Stage {
 
   // For a stage without TLS.
   Target Direct();
-  // The real `secateur agent`, joined to a server, with kRemoveList in its file.
-  Contender StartAgent(Cores cores = Cores::kLast);
+  // The real `secateur agent`, joined to a server, with kRemoveList and `more_fields` in its file.
+  Contender StartAgent(Cores cores = Cores::kLast, std::string_view more_fields = "");
   Contender StartNginx();
+  // For TLS on both sides: ways to the sink that leave its TLS alone.
+  Target TunnelThrough(const Contender& agent);
+  Contender StartNginxStream();
   // `script` is the gateway's start-server.js.
   Contender StartPortkey(const std::string& node, const std::string& script);
 
@@ -38,6 +42,7 @@ class Stage {
  private:
   Contender Start(const std::string& name, const testing::Arguments& command, Target target,
                   Cores cores);
+  Contender StartNginxWith(std::string_view config, const Target& target);
   http::Address NewAddress();
   Target NewTarget(std::string path_prefix);
   std::string SinkUrl() const;
@@ -50,6 +55,7 @@ class Stage {
   const std::string key_;
   const http::TlsContext client_tls_;
   std::list<testing::Port> ports_;
+  int agents_ = 0;
   Sink sink_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "common/base/text.h"
 #include "tests/support/paths.h"
+#include "tests/support/traffic/traffic.h"
 
 namespace secateur::bench {
 namespace {
@@ -65,21 +66,25 @@ std::string Signature(const std::string& id) {
 
 }  // namespace
 
-Workload::Workload(const Api& api, size_t body_bytes, uint64_t seed, size_t conversations)
-    : api_(api), body_bytes_(body_bytes), random_(seed), conversations_(conversations) {
-  const std::string recorded = testing::SourcePath(
-      "tests/data/traffic/" +
-      std::string(body_bytes < kSmallBodyBytes ? api.small_opening : api.large_opening));
-  for (const std::string& line : SplitList(testing::Contents(recorded + ".head"), '\n')) {
-    const std::string name = Lowercase(line.substr(0, line.find(':')));
-    if (line.starts_with("POST ")) {
-      path_ = api.path.empty() ? SplitList(line, ' ')[1] : api.path;
-    } else if (name != "host" && name != "content-length") {
-      opening_.headers += line + "\r\n";
-      if (name.ends_with("session-id")) session_id_ = Trim(line.substr(name.size() + 1));
-    }
+Workload::Workload(const Api& api, size_t body_bytes, uint64_t seed, size_t conversations,
+                   Loader loader)
+    : api_(api),
+      body_bytes_(body_bytes),
+      loader_(loader),
+      random_(seed),
+      conversations_(conversations) {
+  const std::string name(body_bytes < kSmallBodyBytes ? api.small_opening : api.large_opening);
+  const testing::Recorded recorded = loader == Loader::kPresent
+                                         ? testing::WithLoader(testing::Traffic(name))
+                                         : testing::Traffic(name);
+  path_ = api.path.empty() ? recorded.target : api.path;
+  for (const auto& [field, value] : recorded.headers) {
+    const std::string lower = Lowercase(field);
+    if (lower == "host" || lower == "content-length") continue;
+    opening_.headers.append(field).append(": ").append(value).append("\r\n");
+    if (lower.ends_with("session-id")) session_id_ = value;
   }
-  json::value body = json::parse(testing::Contents(recorded + ".json"));
+  json::value body = json::parse(recorded.body);
   if (api.name == "converse") body = AsConverse(body);
   if (api.answer_event.empty()) body.as_object().erase("stream");
   json::array& history = body.at(api.history_key).as_array();
@@ -123,6 +128,9 @@ Workload::Conversation Workload::Begin() {
       {session_id_, NewId(session_id_.size())}, {"$TASK", NewId()}};
   for (std::string* text : {&conversation.headers, &conversation.front, &conversation.back}) {
     absl::StrReplaceAll(renamed, text);
+  }
+  if (loader_ == Loader::kPresent && !api_.load.empty() && random_() % 2 == 0) {
+    conversation.front += "," + absl::StrReplaceAll(std::string(api_.load), {{"$ID", NewId()}});
   }
   for (size_t size = 0;
        (size = conversation.front.size() + conversation.back.size()) + 1000 < body_bytes_;) {

@@ -22,12 +22,16 @@ struct Call {
   std::string answer_end;
 };
 
+// Whether the client has the loader, which every second conversation has then called.
+enum class Loader { kAbsent, kPresent };
+
 // Conversations that take turns at random. Each starts at about `body_bytes`, from a recorded
 // request and a made-up past; grows by a tool call and its result with every request; and gives way
 // to a new one after a while. The same seed gives the same requests, and no request comes twice.
 class Workload {
  public:
-  Workload(const Api& api, size_t body_bytes, uint64_t seed, size_t conversations = 8);
+  Workload(const Api& api, size_t body_bytes, uint64_t seed, size_t conversations = 8,
+           Loader loader = Loader::kAbsent);
 
   Call Next();
 
@@ -48,6 +52,7 @@ class Workload {
 
   const Api& api_;
   const size_t body_bytes_;
+  const Loader loader_;
   std::mt19937_64 random_;
   std::string path_;
   Conversation opening_;
