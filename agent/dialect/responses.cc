@@ -207,9 +207,9 @@ void ReadAnswer(Value part, Answer& answer) {
   }
 }
 
-constexpr std::string_view kTelling[] = {"input_tokens\"",    "output_item.done\"",
-                                         "response.failed\"", "\"queued\"",
-                                         ":\"error\"",        " \"error\""};
+constexpr std::string_view kTelling[] = {
+    "input_tokens\"", "response.completed\"", "output_item.done\"", "response.failed\"",
+    "\"queued\"",     ":\"error\"",           " \"error\""};
 
 }  // namespace
 
