@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include <simdjson.h>
-
-#include "common/json/escapes.h"
 #include "common/json/memory.h"
+#include "common/json/tokens.h"
 
 namespace secateur::json {
 namespace {
@@ -51,53 +49,26 @@ bool IsAtom(std::string_view text) {
 
 }  // namespace
 
-// simdjson's first stage: it checks UTF-8 and control characters, and finds the tokens. Its second
-// stage is of no use here, since it rejects "\ud83d" and 1e400, which providers accept, and copies
-// every string while keeping no spans.
-struct Document::Indexer {
-  std::unique_ptr<simdjson::internal::dom_parser_implementation> stage;
-};
-
-Document::Document() : indexer_(std::make_unique<Indexer>()) {}
-
-Document::~Document() = default;
-
 bool Document::Reserve(size_t size) {
   if (size < capacity_) return true;
   // Pages that no token reaches are never touched, so room to spare costs no memory.
   const size_t capacity = std::max(size + size / 2 + 1, kSmallestCapacity);
+  if (capacity > UINT32_MAX) return false;
   capacity_ = 0;
-  if (capacity > simdjson::SIMDJSON_MAXSIZE_BYTES ||
-      simdjson::get_active_implementation()->create_dom_parser_implementation(
-          capacity, 1, indexer_->stage) != simdjson::SUCCESS) {
-    return false;
-  }
+  starts_ = std::make_unique_for_overwrite<uint32_t[]>(capacity + kSpareStarts);
   closers_ = std::make_unique_for_overwrite<uint32_t[]>(capacity);
-  joined_starts_ = std::make_unique_for_overwrite<uint32_t[]>(capacity);
   capacity_ = capacity;
   return true;
-}
-
-std::span<const uint32_t> Document::Index(std::string_view part) {
-  auto& stage = *indexer_->stage;
-  if (part.empty() || stage.stage1(reinterpret_cast<const uint8_t*>(part.data()), part.size(),
-                                   simdjson::stage1_mode::regular) != simdjson::SUCCESS) {
-    return {};
-  }
-  const Escapes escapes = CheckEscapes(part);
-  if (escapes == Escapes::kInvalid) return {};
-  escapes_ascii_ = escapes == Escapes::kValidWithAscii;
-  return {stage.structural_indexes.get(), stage.n_structural_indexes};
 }
 
 Value Document::Parse(std::string_view text) {
   too_complex_ = false;
   if (text.empty() || !Reserve(text.size())) return {};
-  // simdjson ends them with the size of the text.
-  const std::span<const uint32_t> starts = Index(text);
+  const Tokens tokens = TokenFinders().front()(text, 0, starts_.get());
+  starts_[tokens.count] = text.size();
   text_ = text;
-  starts_ = starts.data();
-  return CheckGrammar<false>(starts.size()) ? Value(this, 0) : Value();
+  escapes_ascii_ = tokens.escapes_ascii;
+  return CheckGrammar<false>(tokens.count) ? Value(this, 0) : Value();
 }
 
 Value Document::Parse(std::string_view text, Memory& memory) {
@@ -105,7 +76,7 @@ Value Document::Parse(std::string_view text, Memory& memory) {
     return Parse(text);
   if (!Reserve(text.size())) return Parse(text);
   const Memory::Known known = memory.Recall(text);
-  uint32_t* const starts = joined_starts_.get();
+  uint32_t* const starts = starts_.get();
   uint32_t* const closers = closers_.get();
   uint32_t count = 0;
   uint32_t at = 0;
@@ -126,18 +97,16 @@ Value Document::Parse(std::string_view text, Memory& memory) {
     at -= known.block_bytes;
     if (!block->tokens.empty()) to = at + block->tokens.front().offset;
   }
-  const std::span<const uint32_t> middle = Index(text.substr(from, to - from));
-  std::ranges::transform(middle, starts + count, [from](uint32_t start) { return start + from; });
-  std::fill_n(closers + count, middle.size(), 0);
-  count += middle.size();
+  const Tokens middle = TokenFinders().front()(text.substr(from, to - from), from, starts + count);
+  std::fill_n(closers + count, middle.count, 0);
+  count += middle.count;
   for (size_t i = known.back.blocks.size(); i-- > 0;) append(*known.back.blocks[i]);
   starts[count] = text.size();
 
   text_ = text;
-  starts_ = starts;
-  escapes_ascii_ |= escapes_ascii;
+  escapes_ascii_ = escapes_ascii || middle.escapes_ascii;
   // The known back may have stood in other surroundings, such as inside a string.
-  if (middle.empty() || !CheckGrammar<true>(count)) return Parse(text);
+  if (middle.count == 0 || !CheckGrammar<true>(count)) return Parse(text);
   memory.Learn(text, known, {starts, count}, closers, escapes_ascii_);
   return {this, 0};
 }
@@ -150,7 +119,7 @@ bool Document::CheckGrammar(uint32_t count) {
   if (too_complex_) return false;
   constexpr uint32_t kOutside = UINT32_MAX;
   const char* const text = text_.data();
-  const uint32_t* const starts = starts_;
+  const uint32_t* const starts = starts_.get();
   uint32_t* const closers = closers_.get();
   const auto lead = [&](uint32_t token) { return token < count ? text[starts[token]] : '\0'; };
 

@@ -21,10 +21,9 @@ class Document {
   // Of brackets, commas, colons and scalars, each of which takes 8 bytes and a reader's time.
   static constexpr size_t kMostTokens = 8'000'000;
 
-  Document();
+  Document() = default;
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
-  ~Document();
 
   // The root, or a missing value if `text` is not JSON or is too complex. Values last until the
   // next call, and no longer than `text`.
@@ -40,11 +39,8 @@ class Document {
 
  private:
   friend class Value;
-  struct Indexer;
 
   bool Reserve(size_t size);
-  // Checks a part that begins and ends outside any string. Empty if it is invalid.
-  std::span<const uint32_t> Index(std::string_view part);
   // With kTrusting, a bracket whose closer is set already is known to be sound.
   template <bool kTrusting>
   bool CheckGrammar(uint32_t count);
@@ -56,13 +52,10 @@ class Document {
     return {begin, end};
   }
 
-  std::unique_ptr<Indexer> indexer_;
   size_t capacity_ = 0;
   std::string_view text_;
   // Where each token starts, then the text's size.
-  const uint32_t* starts_ = nullptr;
-  // Holds them when they come from several parts.
-  std::unique_ptr<uint32_t[]> joined_starts_;
+  std::unique_ptr<uint32_t[]> starts_;
   // For an opening bracket, the token that closes it.
   std::unique_ptr<uint32_t[]> closers_;
   // Whether a printable ASCII character is written as \uXXXX anywhere, so maybe in a key.

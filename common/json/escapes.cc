@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 
 namespace secateur::json {
 namespace {
 
-constexpr size_t kBlock = 128;
 constexpr std::string_view kLetters = "\"\\/bfnrt";
 constexpr std::string_view kMeanings = "\"\\/\b\f\n\r\t";
 
@@ -20,54 +18,6 @@ std::optional<uint32_t> CodeUnit(std::string_view text) {
   const char* const end = text.data() + 6;
   if (std::from_chars(text.data() + 2, end, unit, 16).ptr != end) return std::nullopt;
   return unit;
-}
-
-// Prompts hold a \n or \" every few dozen bytes. A branch for each would cost more than the rest
-// of the validation, so blocks with no other escape are passed over without any.
-template <typename Bytes>
-[[gnu::always_inline]] inline size_t SkipBlocks(const char* text, size_t at, size_t size) {
-  for (; at + kBlock < size; at += kBlock) {
-    Bytes unusual{};
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kBlock; i += sizeof(Bytes)) {
-      Bytes here;
-      Bytes next;
-      std::memcpy(&here, text + at + i, sizeof here);
-      std::memcpy(&next, text + at + i + 1, sizeof next);
-      unusual |= (here == '\\') & ~((next == 'n') | (next == '"') | (next == '\\') | (next == 't'));
-    }
-    uint64_t words[sizeof(Bytes) / sizeof(uint64_t)];
-    std::memcpy(words, &unusual, sizeof words);
-    uint64_t any = 0;
-    for (const uint64_t word : words) any |= word;
-    if (any != 0) break;
-  }
-  return at;
-}
-
-// GCC makes scalar code of a vector that is wider than the target's.
-using Bytes16 [[gnu::vector_size(16)]] = signed char;
-
-#ifdef __x86_64__
-using Bytes32 [[gnu::vector_size(32)]] = signed char;
-
-[[gnu::target("avx2")]] size_t SkipWithAvx2(const char* text, size_t at, size_t size) {
-  return SkipBlocks<Bytes32>(text, at, size);
-}
-#endif
-
-size_t SkipCommonEscapes(const char* text, size_t at, size_t size) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return SkipWithAvx2(text, at, size);
-#endif
-  return SkipBlocks<Bytes16>(text, at, size);
-}
-
-// Whether the backslash at `at` is itself escaped.
-bool IsEscaped(std::string_view text, size_t at) {
-  size_t run = 0;
-  while (run < at && text[at - run - 1] == '\\') ++run;
-  return run % 2 == 1;
 }
 
 void AppendUtf8(uint32_t code, std::string& out) {
@@ -81,20 +31,12 @@ void AppendUtf8(uint32_t code, std::string& out) {
 
 }  // namespace
 
-Escapes CheckEscapes(std::string_view text) {
-  Escapes verdict = Escapes::kValid;
-  for (size_t block = 0; block < text.size(); block += kBlock) {
-    block = SkipCommonEscapes(text.data(), block, text.size());
-    const std::string_view upto = text.substr(0, block + kBlock);
-    for (size_t at = upto.find('\\', block); at < upto.size(); at = upto.find('\\', at + 1)) {
-      if (at + 1 == text.size()) return Escapes::kInvalid;
-      if (std::ranges::count(kLetters, text[at + 1]) > 0 || IsEscaped(text, at)) continue;
-      const std::optional<uint32_t> unit = CodeUnit(text.substr(at));
-      if (!unit) return Escapes::kInvalid;
-      if (*unit >= ' ' && *unit <= '~') verdict = Escapes::kValidWithAscii;
-    }
+Escape ReadEscape(std::string_view text) {
+  if (const std::optional<uint32_t> unit = CodeUnit(text)) {
+    return *unit >= ' ' && *unit <= '~' ? Escape::kOfPrintableAscii : Escape::kValid;
   }
-  return verdict;
+  const bool is_letter = text.size() > 1 && std::ranges::count(kLetters, text[1]) > 0;
+  return is_letter ? Escape::kValid : Escape::kInvalid;
 }
 
 std::string Unescape(std::string_view inside) {

@@ -5,15 +5,15 @@
 
 namespace secateur::json {
 
-enum class Escapes {
+enum class Escape {
   kInvalid,
   kValid,
-  // Valid, and some printable ASCII character is written as \uXXXX.
-  kValidWithAscii,
+  // Valid: a printable ASCII character, written as \uXXXX.
+  kOfPrintableAscii,
 };
 
-// Judges every backslash in a JSON text.
-Escapes CheckEscapes(std::string_view text);
+// Judges the escape that `text` starts with.
+Escape ReadEscape(std::string_view text);
 
 // `inside` is what stands between the quotes of a valid string.
 std::string Unescape(std::string_view inside);
