@@ -2,126 +2,159 @@
 
 #include <algorithm>
 #include <map>
-#include <vector>
+#include <optional>
+#include <span>
 
+#include "cli/hosts/csv.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/protos/schema.h"
 #include "common/rules/selector.h"
 
 namespace secateur::cli {
 namespace {
 
-struct Record {
-  int line = 0;
-  std::vector<std::string> cells;
+// In order of preference, and without separators.
+const std::vector<std::string> kHostHeadings = {"host", "hostname", "computername", "devicename",
+                                                "machinename"};
+
+// Spreadsheets capitalise headings, and a selector for `team` would not match `Team`.
+std::string KeyOf(std::string_view heading) {
+  std::string words = Lowercase(heading);
+  std::ranges::replace_if(words, [](char c) { return !IsLabelKeyCharacter(c); }, ' ');
+  std::vector<std::string> parts = SplitList(words, ' ');
+  std::erase(parts, "-");
+  return Join(parts, "-");
+}
+
+std::string Letters(std::string_view heading) {
+  std::string key = KeyOf(heading);
+  std::erase_if(key, [](char c) { return c == '-' || c == '_'; });
+  return key;
+}
+
+struct Header {
+  size_t record = 0;
+  size_t host_column = 0;
 };
 
-// Spreadsheets in much of Europe write semicolons. No label name holds any of the three.
-char SeparatorOf(std::string_view text) {
-  const size_t first = text.find_first_of(",;\t");
-  return first == std::string_view::npos ? ',' : text[first];
-}
-
-// RFC 4180, with any line ends. Cells are trimmed, and empty records are left out.
-absl::StatusOr<std::vector<Record>> ReadRecords(std::string_view text, std::string_view file) {
-  const char separator = SeparatorOf(Trim(text));
-  std::vector<Record> records;
-  Record record{.line = 1, .cells = {""}};
-  int line = 1;
-  bool quoted = false;
-  const auto finish = [&] {
-    for (std::string& cell : record.cells) cell = std::string(Trim(cell));
-    if (!std::ranges::all_of(record.cells, &std::string::empty)) records.push_back(record);
-    record = {.line = line, .cells = {""}};
-  };
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
-    const bool ends_line = c == '\n' || (c == '\r' && next != '\n');
-    if (ends_line) ++line;
-    if (c == '"' && quoted && next == '"') {
-      record.cells.back() += text[++i];
-    } else if (c == '"' && (quoted || Trim(record.cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (c == separator && !quoted) {
-      record.cells.emplace_back();
-    } else if (ends_line && !quoted) {
-      finish();
-    } else {
-      record.cells.back() += c;
+std::optional<Header> HeaderWith(std::span<const CsvRecord> records,
+                                 std::span<const std::string> headings) {
+  // Further down, such a word is somebody's label.
+  constexpr size_t kMostTitleRows = 10;
+  for (size_t row = 0; row < std::min(records.size(), kMostTitleRows); ++row) {
+    const std::vector<std::string>& cells = records[row].cells;
+    for (const std::string& heading : headings) {
+      const auto found = std::ranges::find(cells, heading, Letters);
+      if (cells.size() > 1 && found != cells.end()) {
+        return Header{row, static_cast<size_t>(found - cells.begin())};
+      }
     }
   }
-  if (quoted) return Invalid("{}:{}: a quote is never closed", file, record.line);
-  finish();
-  return records;
+  return std::nullopt;
 }
 
-absl::StatusOr<size_t> FindHostColumn(const std::vector<std::string>& heading) {
-  const auto host = std::ranges::find_if(
-      heading, [](const std::string& name) { return name == kNameLabel || name == "hostname"; });
-  if (host == heading.end() || heading.size() < 2) {
-    return Invalid("the first line must name the columns, such as `host,team,env`");
-  }
-  for (const std::string& name : heading) {
-    if (name.empty() || &name == &*host) continue;
-    RETURN_IF_ERROR(ValidateLabels({{name, "x"}}));
-    if (std::ranges::count(heading, name) > 1) return Invalid("two columns are named {}", name);
-  }
-  return host - heading.begin();
+// A title has fewer cells than most rows of the table below it.
+Header FirstFullRow(std::span<const CsvRecord> records) {
+  std::vector<size_t> widths;
+  for (const CsvRecord& record : records) widths.push_back(record.cells.size());
+  std::ranges::sort(widths);
+  const size_t usual = widths[widths.size() / 2];
+  const auto full = std::ranges::find_if(
+      records, [&](const CsvRecord& each) { return each.cells.size() >= usual; });
+  return {.record = static_cast<size_t>(full - records.begin())};
 }
 
-absl::StatusOr<v1::LabelAssignment> ReadAssignment(const std::vector<std::string>& cells,
-                                                   const std::vector<std::string>& heading,
-                                                   size_t host_column) {
-  v1::LabelAssignment assignment;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (cells[i].empty()) continue;
-    if (i == host_column) {
-      assignment.set_host(cells[i]);
-    } else if (i >= heading.size() || heading[i].empty()) {
-      return Invalid("`{}` is in a column that has no name", Printable(cells[i]));
-    } else {
-      RETURN_IF_ERROR(ValidateLabels({{heading[i], cells[i]}}));
-      (*assignment.mutable_labels())[heading[i]] = cells[i];
+class TableReader {
+ public:
+  TableReader(std::string_view file, const CsvRecord& header, size_t host_column, LabelFile& result)
+      : file_(file), header_(header), host_column_(host_column), result_(result) {
+    for (const std::string& heading : header.cells) {
+      const std::string key = keys_.size() == host_column ? "" : KeyOf(heading);
+      absl::Status status = key.empty() ? absl::OkStatus() : ValidateLabels({{key, "x"}});
+      if (!key.empty() && std::ranges::count(keys_, key) > 0)
+        status = Invalid("two columns are named {}", key);
+      keys_.push_back(key);
+      usable_.push_back(Check(header, status));
     }
   }
-  if (assignment.host().empty()) return Invalid("it names no host");
-  return assignment;
-}
+
+  void Add(const CsvRecord& record) {
+    // Reports repeat their header on each page.
+    if (record.cells == header_.cells) return;
+    const std::optional<Labels> labels = LabelsOf(record);
+    if (!labels || labels->empty()) return;
+    const std::string host = host_column_ < record.cells.size() ? record.cells[host_column_] : "";
+    if (!Check(record, host.empty() ? Invalid("it names no host") : absl::OkStatus())) return;
+    const auto [first, added] = seen_.try_emplace(host, record.line, *labels);
+    if (added) {
+      v1::LabelAssignment& assignment = *result_.request.add_assignments();
+      assignment.set_host(host);
+      assignment.mutable_labels()->insert(labels->begin(), labels->end());
+    } else if (first->second.second != *labels) {
+      Check(record,
+            Invalid("host {} has other labels on line {}", Printable(host), first->second.first));
+    }
+  }
+
+ private:
+  bool Check(const CsvRecord& record, const absl::Status& status) {
+    if (!status.ok())
+      result_.errors.push_back(fmt::format("{}:{}: {}", file_, record.line, Message(status)));
+    return status.ok();
+  }
+
+  std::optional<Labels> LabelsOf(const CsvRecord& record) {
+    Labels labels;
+    bool sound = true;
+    for (size_t i = 0; i < record.cells.size(); ++i) {
+      const std::string& cell = record.cells[i];
+      if (cell.empty() || i == host_column_) continue;
+      if (i >= keys_.size() || keys_[i].empty()) {
+        sound &= Check(record, Invalid("`{}` is in a column that has no name", Printable(cell)));
+      } else if (usable_[i]) {
+        sound &= Check(record, ValidateLabels({{keys_[i], cell}}));
+        labels[keys_[i]] = cell;
+      }
+    }
+    return sound ? std::optional(labels) : std::nullopt;
+  }
+
+  std::string_view file_;
+  const CsvRecord& header_;
+  size_t host_column_;
+  LabelFile& result_;
+  // By column.
+  std::vector<std::string> keys_;
+  std::vector<bool> usable_;
+  // Each host's first line and labels.
+  std::map<std::string, std::pair<int, Labels>> seen_;
+};
 
 }  // namespace
 
-absl::StatusOr<v1::LabelHostsRequest> ParseLabelFile(std::string_view text, std::string_view file) {
-  if (text.find('\0') != std::string_view::npos || rpc::AsText(text, text.size()) != text) {
-    return Invalid("{} is not UTF-8 text; save it as \"CSV UTF-8\"", file);
+absl::StatusOr<LabelFile> ParseLabelFile(std::string_view text, std::string_view file,
+                                         std::string_view host_column) {
+  ASSIGN_OR_RETURN(const std::vector<CsvRecord> records, ReadCsv(text, file));
+  const absl::Status no_table =
+      Invalid("{} needs a line such as `host,team`, and then a line for each host", file);
+  if (records.empty()) return no_table;
+  const std::optional<Header> named =
+      HeaderWith(records, host_column.empty() ? kHostHeadings : std::vector{Letters(host_column)});
+  const Header header = named.value_or(FirstFullRow(records));
+  const CsvRecord& headings = records[header.record];
+  if (!named && !host_column.empty()) {
+    return Invalid("{}:{}: no column is named {}; there are {}", file, headings.line,
+                   Printable(host_column), Printable(Join(headings.cells)));
   }
-  ASSIGN_OR_RETURN(std::vector<Record> records, ReadRecords(WithoutByteOrderMark(text), file));
-  if (records.size() < 2) {
-    return Invalid("{} needs a line such as `host,team`, and then a line for each host", file);
+  if (headings.cells.size() < 2 || &headings == &records.back()) return no_table;
+  LabelFile result{.guessed_column = named ? "" : headings.cells.front()};
+  if (!named && result.guessed_column.empty()) {
+    return Invalid("{}:{}: say which column has the hosts, with --host-column", file,
+                   headings.line);
   }
-  const auto place = [&](const Record& record) { return fmt::format("{}:{}", file, record.line); };
-  std::vector<std::string>& heading = records.front().cells;
-  // Spreadsheets capitalise headings, and a selector for `team` would not match `Team`.
-  for (std::string& name : heading) name = Lowercase(name);
-  const absl::StatusOr<size_t> host_column = FindHostColumn(heading);
-  RETURN_IF_ERROR(Within(place(records.front()), host_column.status()));
-
-  v1::LabelHostsRequest request;
-  std::map<std::string, const Record*> seen;
-  for (const Record& record : std::span(records).subspan(1)) {
-    absl::StatusOr<v1::LabelAssignment> assignment =
-        ReadAssignment(record.cells, heading, *host_column);
-    RETURN_IF_ERROR(Within(place(record), assignment.status()));
-    const auto [first, added] = seen.emplace(assignment->host(), &record);
-    if (added) {
-      *request.add_assignments() = *std::move(assignment);
-    } else if (first->second->cells != record.cells) {
-      return Invalid("{}: host {} has other labels on line {}", place(record),
-                     Printable(first->first), first->second->line);
-    }
-  }
-  return request;
+  TableReader reader(file, headings, header.host_column, result);
+  for (const CsvRecord& record : std::span(records).subspan(header.record + 1)) reader.Add(record);
+  return result;
 }
 
 }  // namespace secateur::cli

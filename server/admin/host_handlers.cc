@@ -9,18 +9,12 @@
 #include "secateur/v1/config.pb.h"
 #include "secateur/v1/link.pb.h"
 #include "server/admin/handlers.h"
+#include "server/admin/host_finder.h"
+#include "server/admin/label_handlers.h"
 #include "server/store/access.h"
-#include "server/store/settings.h"
 
 namespace secateur::server {
 namespace {
-
-absl::StatusOr<Host> KnownHost(Call& call, const std::string& name) {
-  ASSIGN_OR_RETURN(std::optional<Host> host, FindHost(call.db, name));
-  if (host) return *std::move(host);
-  return absl::NotFoundError(
-      fmt::format("there is no host {}; `secateur agents --all` lists them", Printable(name)));
-}
 
 v1::HostState StateOf(const Host& host, const Call& call) {
   if (host.revoked) return v1::HOST_STATE_REVOKED;
@@ -155,7 +149,7 @@ absl::StatusOr<v1::SummarizeHostsResponse> SummarizeHosts(
 }
 
 absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest& request) {
-  ASSIGN_OR_RETURN(const Host host, KnownHost(call, request.host()));
+  ASSIGN_OR_RETURN(const Host host, HostFinder(call).Find(request.host()));
   ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
   ASSIGN_OR_RETURN(const LabelSources sources, GetLabelSources(call.db, host));
   v1::GetHostResponse response;
@@ -181,52 +175,9 @@ absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest
   return response;
 }
 
-// True if that changed anything. `change` is 0 until the call's first change.
-absl::StatusOr<bool> Assign(Call& call, Host host, const v1::LabelAssignment& assignment,
-                            int64_t& change) {
-  ASSIGN_OR_RETURN(LabelSources sources, GetLabelSources(call.db, host));
-  const Labels before = sources.assigned;
-  for (const auto& [key, value] : assignment.labels()) {
-    if (value.empty()) {
-      sources.assigned.erase(key);
-    } else {
-      sources.assigned[key] = value;
-    }
-  }
-  if (sources.assigned == before) return false;
-  RETURN_IF_ERROR(Within("host " + host.name, ValidateLabels(sources.assigned)));
-  RETURN_IF_ERROR(SetLabels(call.db, host, sources, call.now));
-  if (change == 0) {
-    ASSIGN_OR_RETURN(change, MarkChanged(call.db));
-  }
-  RETURN_IF_ERROR(MarkHostChanged(call.db, host, change));
-  RETURN_IF_ERROR(
-      call.Audit("host.label", host.name,
-                 fmt::format("{} -> {}", before.empty() ? "none" : FormatLabels(before),
-                             sources.assigned.empty() ? "none" : FormatLabels(sources.assigned))));
-  return true;
-}
-
-absl::StatusOr<v1::LabelHostsResponse> LabelHosts(Call& call,
-                                                  const v1::LabelHostsRequest& request) {
-  v1::LabelHostsResponse response;
-  int64_t change = 0;
-  for (const v1::LabelAssignment& assignment : request.assignments()) {
-    const absl::StatusOr<Host> host = KnownHost(call, assignment.host());
-    if (absl::IsNotFound(host.status()) && request.skip_unknown()) {
-      response.add_unknown(assignment.host());
-      continue;
-    }
-    RETURN_IF_ERROR(host.status());
-    ASSIGN_OR_RETURN(const bool changed, Assign(call, *host, assignment, change));
-    response.set_changed(response.changed() + (changed ? 1 : 0));
-  }
-  return response;
-}
-
 absl::StatusOr<v1::RevokeHostResponse> RevokeHost(Call& call,
                                                   const v1::RevokeHostRequest& request) {
-  ASSIGN_OR_RETURN(const Host host, KnownHost(call, request.host()));
+  ASSIGN_OR_RETURN(const Host host, HostFinder(call).Find(request.host()));
   v1::RevokeHostResponse response;
   response.set_name(host.name);
   if (!host.revoked) {
@@ -252,7 +203,7 @@ void AddHostHandlers(Api& api) {
   api.Reads(v1::ROLE_VIEWER, ListHosts);
   api.Reads(v1::ROLE_VIEWER, SummarizeHosts);
   api.Reads(v1::ROLE_VIEWER, GetHost);
-  api.Writes(v1::ROLE_OPERATOR, LabelHosts);
+  AddLabelHandlers(api);
   api.Writes(v1::ROLE_ADMIN, RevokeHost);
 }
 

@@ -152,7 +152,7 @@ class Advisor {
       const std::pair score(label.first == "team", others.conversations);
       if (!telling || score <= best) continue;
       best = score;
-      const std::string spared = fmt::format("{}!={}", label.first, label.second);
+      const std::string spared = fmt::format("{}!={}", label.first, QuotedLabelValue(label.second));
       advice.set_verdict("remove elsewhere");
       advice.set_evidence(fmt::format("{}, all with {}={}; elsewhere {}, never called", called,
                                       label.first, label.second,

@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<Host>> HostsWhere(sql::Connection& db, std::string_vi
                      .reported_through = absl::FromUnixSeconds(row.Int(14)),
                      .hello = row.Text(15),
                      .complaint = row.Text(16),
-                     .forget_time = absl::FromUnixSeconds(row.Int(18))});
+                     .forgotten = row.Int(18) != 0});
     hosts.back().labels[std::string(kNameLabel)] = hosts.back().name;
   }));
   return hosts;
@@ -72,13 +72,9 @@ bool Host::IsConnected(absl::Time now) const {
   return streaming && !revoked && now - last_seen <= kLongestSilence;
 }
 
-bool Host::IsForgotten() const {
-  return forget_time != absl::UnixEpoch() && last_seen <= forget_time;
-}
-
 bool Host::IsPresent(absl::Time now, absl::Duration forget_after) const {
   if (IsConnected(now)) return true;
-  if (revoked || IsForgotten()) return false;
+  if (revoked || forgotten) return false;
   return ephemeral ? epoch == 0 && now - last_seen <= kEphemeralGrace
                    : now - last_seen <= forget_after;
 }
@@ -151,10 +147,11 @@ absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelS
 absl::Status SaveStatus(sql::Connection& db, const Host& host) {
   return db.Execute(
       "UPDATE hosts SET hostname = ?, epoch = ?, stamp = ?, streaming = ?, last_seen = ?, "
-      "reported_through = ?, hello = ?, complaint = ? WHERE number = ?",
+      "reported_through = ?, hello = ?, complaint = ?, "
+      "forget_time = CASE WHEN ? = 1 THEN 0 ELSE forget_time END WHERE number = ?",
       {host.hostname, host.epoch, host.stamp, host.streaming, absl::ToUnixSeconds(host.last_seen),
        absl::ToUnixSeconds(host.reported_through), sql::Blob{host.hello}, host.complaint,
-       host.number});
+       host.streaming, host.number});
 }
 
 absl::StatusOr<bool> HasStamp(sql::Connection& db, const Host& host) {
@@ -170,8 +167,9 @@ absl::Status MarkRevoked(sql::Connection& db, const Host& host) {
   return MarkHostChanged(db, host, change);
 }
 
-absl::Status MarkForgotten(sql::Connection& db, const Host& host) {
-  return db.Execute("UPDATE hosts SET forget_time = last_seen WHERE number = ?", {host.number});
+absl::Status MarkForgotten(sql::Connection& db, const Host& host, absl::Time now) {
+  return db.Execute("UPDATE hosts SET forget_time = ?, streaming = 0 WHERE number = ?",
+                    {absl::ToUnixSeconds(now), host.number});
 }
 
 absl::StatusOr<bool> IsBarred(sql::Connection& db, std::string_view token_id,

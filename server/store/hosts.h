@@ -50,10 +50,9 @@ struct Host {
   std::string hello;
   // What the server has against it, such as a wrong clock.
   std::string complaint;
-  // Its `last_seen` when an operator said that it is gone. That holds until it is heard again.
-  absl::Time forget_time;
+  // An operator has said that it is gone, and it has not connected since.
+  bool forgotten = false;
 
-  bool IsForgotten() const;
   // Its server may have died without saying that the stream ended, so it must also have been heard.
   bool IsConnected(absl::Time now) const;
   // Whether it is still expected to report.
@@ -98,7 +97,7 @@ absl::StatusOr<bool> HasStamp(sql::Connection& db, const Host& host);
 void ExpectStamp(sql::Connection& db, const Host& host);
 
 absl::Status MarkRevoked(sql::Connection& db, const Host& host);
-absl::Status MarkForgotten(sql::Connection& db, const Host& host);
+absl::Status MarkForgotten(sql::Connection& db, const Host& host, absl::Time now);
 // Whether a host of that hostname joined with that token and was revoked.
 absl::StatusOr<bool> IsBarred(sql::Connection& db, std::string_view token_id,
                               std::string_view hostname);

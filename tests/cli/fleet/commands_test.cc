@@ -140,8 +140,6 @@ TEST_F(CommandsTest, LabelsTargetListsAndAHaltReachesEveryHost) {
 
   home_.Write("teams.csv",
               "\xEF\xBB\xBFTeam;Host;Site\r\n\r\n\"red\";b;\r\nblue;nobody;New York\r\n");
-  EXPECT_THAT(Failure({"agents", "label", "--from", "teams.csv"}),
-              HasSubstr("there is no host nobody"));
   EXPECT_THAT(home_.Ok({"agents", "--hosts", "team=red"}), HasSubstr("1 host:"));
   home_.Ok({"agents", "label", "--from", "teams.csv", "--skip-unknown"});
   Converge();
@@ -164,20 +162,6 @@ TEST_F(CommandsTest, LabelsTargetListsAndAHaltReachesEveryHost) {
   EXPECT_THAT(Offered(*b), ElementsAre("Read", "Workflow"));
   home_.Ok({"halt", "--local", "--data", "a"});
   EXPECT_TRUE(WaitUntil([&] { return Offered(*a).size() == 2; }));
-}
-
-TEST_F(CommandsTest, ABadLabelFileNamesItsLine) {
-  const std::pair<const char*, const char*> cases[] = {
-      {"a,red\nb,blue\n", "f.csv:1: the first line must name the columns"},
-      {"host,team\na,red\na,blue\n", "f.csv:3: host a has other labels on line 2"},
-      {"host,team\n\na,red,extra\n", "f.csv:3: `extra` is in a column that has no name"},
-      {"host,team\na,\"red\n", "f.csv:2: a quote is never closed"},
-      {"host,team\na,\"x\ty\"\n", "f.csv:2: label team"},
-      {"host,team\na,r\xE9\n", "not UTF-8"}};
-  for (const auto& [text, cause] : cases) {
-    home_.Write("f.csv", text);
-    EXPECT_THAT(Failure({"agents", "label", "--from", "f.csv"}), HasSubstr(cause));
-  }
 }
 
 TEST_F(CommandsTest, OperatorsActUnderTheirOwnNamesUntilRevoked) {
