@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <mutex>
 
 #include <grpcpp/create_channel.h>
@@ -13,6 +14,7 @@
 #include "common/pki/certificates.h"
 #include "common/protos/schema.h"
 #include "common/rpc/wire.h"
+#include "common/system/worker.h"
 
 namespace secateur::rpc {
 namespace {
@@ -56,18 +58,35 @@ absl::Status FromGrpc(const grpc::Status& status, const std::string& address) {
   return {static_cast<absl::StatusCode>(status.error_code()), message};
 }
 
-class ClientStream final : public Stream,
-                           private grpc::ClientBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
+// The tag of an operation: what to do once it has ended, well or not.
+using Completion = std::function<void(bool ok)>;
+
+// The queue of every stream in the process. The threads behind gRPC's callback API would wake
+// several times a second with nothing to do; this one sleeps until the network has news.
+grpc::CompletionQueue& StreamQueue() {
+  struct Poller {
+    grpc::CompletionQueue queue;
+    Worker worker{Every(absl::ZeroDuration(), [this] {
+      void* tag = nullptr;
+      bool ok = false;
+      // A copy, since the last one lets its stream be destroyed.
+      if (queue.Next(&tag, &ok)) Completion (*static_cast<Completion*>(tag))(ok);
+    })};
+  };
+  // Never destroyed: streams may still be open while the process exits.
+  static auto* const poller = new Poller();
+  return poller->queue;
+}
+
+class ClientStream final : public Stream {
  public:
   ClientStream(const std::shared_ptr<grpc::Channel>& channel, const Endpoint& endpoint,
                const std::string& path, Handlers handlers)
       : address_(endpoint.address), handlers_(std::move(handlers)) {
     Authorize(endpoint, context_);
-    grpc::GenericStub(channel).PrepareBidiStreamingCall(&context_, path, {}, this);
-    // Other threads start writes, so the call must last until we know that they have stopped.
-    AddHold();
-    StartRead(&incoming_);
-    StartCall();
+    call_ = grpc::GenericStub(channel).PrepareCall(&context_, path, &StreamQueue());
+    const std::lock_guard lock(mutex_);
+    call_->StartCall(&started_);
   }
 
   ~ClientStream() override {
@@ -80,31 +99,46 @@ class ClientStream final : public Stream,
     const std::lock_guard lock(mutex_);
     if (!open_) return;
     outgoing_.push_back(ToBuffer(message.SerializeAsString()));
-    if (outgoing_.size() == 1) StartWrite(&outgoing_.front());
+    if (!writing_) WriteNext();
   }
 
  private:
-  void OnWriteDone(bool ok) override {
-    const std::lock_guard lock(mutex_);
-    if (!ok) return;
-    outgoing_.pop_front();
-    if (open_ && !outgoing_.empty()) StartWrite(&outgoing_.front());
+  // Under the lock, with no write pending. The call is finished once it has no read pending either.
+  void WriteNext() {
+    writing_ = open_ && !outgoing_.empty();
+    if (writing_) {
+      call_->Write(outgoing_.front(), &written_);
+      outgoing_.pop_front();
+    } else if (!reading_) {
+      call_->Finish(&status_, &ended_);
+    }
   }
 
-  void OnReadDone(bool ok) override {
+  void OnStarted(bool ok) {
+    const std::lock_guard lock(mutex_);
+    open_ = reading_ = ok;
+    if (ok) call_->Read(&incoming_, &read_);
+    WriteNext();
+  }
+
+  void OnWritten(bool ok) {
+    const std::lock_guard lock(mutex_);
+    open_ = open_ && ok;
+    WriteNext();
+  }
+
+  void OnRead(bool ok) {
     if (ok) {
       handlers_.on_message(FromBuffer(incoming_));
-      return StartRead(&incoming_);
+      return call_->Read(&incoming_, &read_);
     }
-    {
-      const std::lock_guard lock(mutex_);
-      open_ = false;
-    }
-    RemoveHold();
+    const std::lock_guard lock(mutex_);
+    open_ = reading_ = false;
+    if (!writing_) WriteNext();
   }
 
-  void OnDone(const grpc::Status& status) override {
-    handlers_.on_end(FromGrpc(status, address_));
+  void OnEnded() {
+    handlers_.on_end(FromGrpc(status_, address_));
     const std::lock_guard lock(mutex_);
     done_ = true;
     finished_.notify_all();
@@ -113,11 +147,20 @@ class ClientStream final : public Stream,
   const std::string address_;
   const Handlers handlers_;
   grpc::ClientContext context_;
+  std::unique_ptr<grpc::GenericClientAsyncReaderWriter> call_;
+  Completion started_ = [this](bool ok) { OnStarted(ok); };
+  Completion written_ = [this](bool ok) { OnWritten(ok); };
+  Completion read_ = [this](bool ok) { OnRead(ok); };
+  Completion ended_ = [this](bool) { OnEnded(); };
   grpc::ByteBuffer incoming_;
+  grpc::Status status_;
   std::mutex mutex_;
   std::condition_variable finished_;
   std::deque<grpc::ByteBuffer> outgoing_;
   bool open_ = true;
+  bool reading_ = true;
+  // The start counts as a write.
+  bool writing_ = true;
   bool done_ = false;
 };
 

@@ -32,7 +32,7 @@ struct Endpoint {
 // A call in progress. Destroying it cancels it and waits for `on_end`.
 class Stream {
  public:
-  // Both run on gRPC's threads, one at a time, and must not block. `on_end` comes last.
+  // Both run on a thread that all streams share, and must not block. `on_end` comes last.
   struct Handlers {
     std::function<void(std::string message)> on_message;
     std::function<void(absl::Status)> on_end;

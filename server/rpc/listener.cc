@@ -144,15 +144,17 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
   }
 
   Reactor* Enroll(const grpc::CallbackServerContext& context) {
-    return Respond(context, enrolments_, enrolments_,
-                   {.respond = [this, caller = CertificateOf(context)](
-                                   const std::string& bytes) -> absl::StatusOr<std::string> {
-                      v1::EnrollRequest request;
-                      RETURN_IF_ERROR(ParseRequest(bytes, request));
-                      ASSIGN_OR_RETURN(const auto response, enrolment_.Enroll(request, caller));
-                      return response.SerializeAsString();
-                    },
-                    .max_request_bytes = kMaxEnrollBytes});
+    return Respond(
+        context, enrolments_, enrolments_,
+        {.respond = [this, &context](const std::string& bytes) -> absl::StatusOr<std::string> {
+           v1::EnrollRequest request;
+           RETURN_IF_ERROR(ParseRequest(bytes, request));
+           ASSIGN_OR_RETURN(const auto response,
+                            enrolment_.Enroll(request, CertificateOf(context)));
+           acceptor_->Trust(context.peer());
+           return response.SerializeAsString();
+         },
+         .max_request_bytes = kMaxEnrollBytes});
   }
 
   std::function<absl::Status()> AdmitOperator(const grpc::CallbackServerContext& context) {

@@ -235,7 +235,7 @@ void Crowd::Upload(Agent& agent) {
     v1::Batch& batch = *request.mutable_upload()->add_batches();
     batch.set_epoch(agent.epoch);
     batch.set_sequence(agent.fed_from + i + 1);
-    batch.set_time(report.rows(0).minute());
+    batch.set_time(absl::ToUnixSeconds(absl::Now()));
     batch.set_report(report.SerializeAsString());
     Agent::Sent& sent = agent.in_flight.emplace_back(Agent::Sent{.rows = report.rows_size()});
     for (const v1::LedgerRow& row : report.rows()) sent.micros += row.counts().cost_micros();
