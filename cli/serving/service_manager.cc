@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/http/socket.h"
+#include "common/system/platform.h"
 
 namespace secateur::cli {
 namespace {
@@ -28,7 +29,9 @@ uint32_t NumberIn(const char* variable) {
 
 std::vector<int> InheritedSockets() {
   // The variables may have been meant for a parent.
-  if (static_cast<pid_t>(NumberIn("LISTEN_PID")) != getpid()) return {};
+  if (static_cast<pid_t>(NumberIn("LISTEN_PID")) != getpid()) {
+    return platform::LaunchdSockets({"Proxy", "Api"});
+  }
   std::vector<int> sockets(NumberIn("LISTEN_FDS"));
   std::iota(sockets.begin(), sockets.end(), kFirstInherited);
   return sockets;

@@ -6,7 +6,8 @@
 // library that macOS lacks. Under no service manager, neither does anything.
 namespace secateur::cli {
 
-// The descriptors that were passed to this process, in the order of the socket unit's lines.
+// The descriptors that were passed to this process, in the order of the socket unit's lines; or
+// launchd's sockets Proxy and Api.
 std::vector<int> InheritedSockets();
 
 void AnnounceReadiness();

@@ -20,6 +20,7 @@
 #else
 #include <climits>
 
+#include <launch.h>
 #include <mach-o/dyld.h>
 #include <netinet/tcp.h>
 
@@ -102,6 +103,8 @@ int WatchFolders(const std::vector<std::string>& folders) {
   return descriptor;
 }
 
+std::vector<int> LaunchdSockets(const std::vector<std::string>&) { return {}; }
+
 void TuneAllocator() {
 #ifdef __GLIBC__
   // Left alone, glibc raises both after one huge request, and then keeps its memory for good.
@@ -154,6 +157,10 @@ std::optional<uid_t> OwnerOfSocket(uint16_t local_port, uint16_t remote_port) {
 }
 
 int WatchFolders(const std::vector<std::string>&) { return -1; }
+
+std::vector<int> LaunchdSockets(const std::vector<std::string>& names) {
+  return portable::LaunchdSockets(names, launch_activate_socket);
+}
 
 void TuneAllocator() {}
 

@@ -48,6 +48,10 @@ int WatchFolders(const std::vector<std::string>& folders);
 // The file of the running program.
 std::string ProgramPath();
 
+// The listening sockets that launchd holds for this job, in the order of `names`, up to the first
+// that it lacks. Empty on any system but macOS.
+std::vector<int> LaunchdSockets(const std::vector<std::string>& names);
+
 // Has the allocator return large blocks to the system. Call it before any thread starts.
 void TuneAllocator();
 

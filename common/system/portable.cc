@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "common/base/text.h"
 
@@ -50,6 +51,22 @@ std::optional<uid_t> OwnerOfSocket(uint16_t local_port, uint16_t remote_port) {
   }
   pclose(output);
   return owners.size() == 1 ? std::optional(*owners.begin()) : std::nullopt;
+}
+
+std::vector<int> LaunchdSockets(const std::vector<std::string>& names,
+                                int (*activate)(const char* name, int** sockets, size_t* count)) {
+  std::vector<int> held;
+  for (const std::string& name : names) {
+    int* sockets = nullptr;
+    size_t count = 0;
+    if (activate(name.c_str(), &sockets, &count) != 0) break;
+    // A name with several addresses gets a socket for each. The first is served.
+    if (count > 0) held.push_back(sockets[0]);
+    for (size_t i = 1; i < count; ++i) close(sockets[i]);
+    std::free(sockets);
+    if (count == 0) break;
+  }
+  return held;
 }
 
 size_t FindLast(std::string_view text, char byte) { return text.rfind(byte); }

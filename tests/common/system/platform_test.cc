@@ -1,6 +1,7 @@
 #include "common/system/platform.h"
 
 #include <cerrno>
+#include <cstdlib>
 #include <utility>
 
 #include <fcntl.h>
@@ -97,6 +98,18 @@ INSTANTIATE_TEST_SUITE_P(
                       Calls{"Portable", portable::OpenSocket, portable::AcceptSocket,
                             portable::OwnerOfSocket, portable::FindLast}),
     ::testing::PrintToStringParamName());
+
+TEST(LaunchdTest, SocketsComeInTheOrderOfTheirNamesUpToOneThatIsNotHeld) {
+  const auto activate = [](const char* name, int** sockets, size_t* count) {
+    if (name[0] == 'X') return ENOENT;
+    *sockets = static_cast<int*>(std::malloc(sizeof(int)));
+    **sockets = name[0] == 'P' ? 7 : 5;
+    *count = 1;
+    return 0;
+  };
+  EXPECT_EQ(portable::LaunchdSockets({"Proxy", "Api"}, activate), (std::vector{7, 5}));
+  EXPECT_EQ(portable::LaunchdSockets({"X", "Api"}, activate), std::vector<int>());
+}
 
 TEST(WatchFoldersTest, TellsOfASavedFile) {
   const testing::TempFolder folder;
