@@ -1,7 +1,7 @@
 #include "agent/dialect/dialect.h"
 
 #include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace secateur::agent {
 

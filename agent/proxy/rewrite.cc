@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include <absl/strings/escaping.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/text.h"
 

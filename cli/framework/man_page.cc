@@ -1,5 +1,5 @@
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/framework/help.h"
 #include "cli/framework/manual.h"

@@ -1,6 +1,6 @@
 #include "cli/money/prices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output/figures.h"
 #include "cli/output/table.h"

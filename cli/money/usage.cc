@@ -4,7 +4,7 @@
 #include <cctype>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output/figures.h"
 #include "cli/output/table.h"

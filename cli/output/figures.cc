@@ -1,6 +1,6 @@
 #include "cli/output/figures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace secateur::cli {
 namespace {

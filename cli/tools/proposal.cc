@@ -5,7 +5,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value_from.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output/table.h"
 #include "common/base/numbers.h"

@@ -1,6 +1,6 @@
 #include "common/base/numbers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace secateur {
 

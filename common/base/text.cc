@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace secateur {
 namespace {

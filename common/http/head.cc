@@ -4,7 +4,7 @@
 #include <ostream>  // Beast 1.81 forgets it.
 
 #include <boost/beast/http/status.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/text.h"
 

@@ -1,6 +1,6 @@
 #include "common/pricing/explain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/pricing/decimal.h"
 

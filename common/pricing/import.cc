@@ -91,7 +91,7 @@ absl::Status ReadRates(const json::object& entry, int64_t above, Bands& bands) {
 }
 
 const json::value* At(const json::value& entry, std::string_view pointer) {
-  json::error_code missing;
+  boost::system::error_code missing;
   const json::value* value = entry.find_pointer(pointer, missing);
   return value != nullptr && !value->is_null() ? value : nullptr;
 }
@@ -167,7 +167,7 @@ std::string Remark(const PriceMap& map, const std::string& model, std::string_vi
 absl::StatusOr<json::object> ParseMap(const PriceMap& map) {
   const std::string_view text = WithoutByteOrderMark(map.json);
   json::parser parser;
-  json::error_code error;
+  boost::system::error_code error;
   const size_t read = parser.write(text.data(), text.size(), error);
   if (error) {
     return Invalid("{}: not JSON ({}); it must be UTF-8, with no comments or trailing commas",

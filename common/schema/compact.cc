@@ -5,7 +5,7 @@
 #include <set>
 
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/json/edits.h"
 #include "common/schema/definition.h"

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // The process's log, on standard error. Never pass a prompt, an answer, a key or a query string.
 namespace secateur::log {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/text.h"
 #include "common/yaml/writer.h"

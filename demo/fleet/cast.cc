@@ -1,6 +1,6 @@
 #include "demo/fleet/cast.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace secateur::sample {
 namespace {

@@ -41,7 +41,7 @@ std::string WithoutLoneSurrogates(std::string text) {
 absl::StatusOr<Json> Parse(std::string_view text, boost::json::storage_ptr storage) {
   boost::json::parse_options options;
   options.max_depth = 1024;
-  boost::json::error_code error;
+  boost::system::error_code error;
   Json value = boost::json::parse(text, error, storage, options);
   if (error) {
     value = boost::json::parse(WithoutLoneSurrogates(std::string(text)), error, std::move(storage),

@@ -4,7 +4,7 @@
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "agent/storage/database.h"
 #include "tests/support/rig/rig.h"

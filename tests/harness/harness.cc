@@ -20,7 +20,7 @@ T Must(absl::StatusOr<T> result, std::string_view context) {
 }
 
 const Json& Pointed(const Json& value, std::string_view pointer) {
-  boost::json::error_code error;
+  boost::system::error_code error;
   const Json* found = value.find_pointer(pointer, error);
   if (found != nullptr) return *found;
   throw std::runtime_error(fmt::format("no {} in {}", pointer, standin::Print(value)));

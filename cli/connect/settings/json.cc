@@ -48,7 +48,7 @@ std::string WithoutTrailingCommas(std::string text) {
 // Our own parser says whether a text is JSON; Boost's says where it is not.
 absl::Status Fault(std::string_view text) {
   boost::json::stream_parser parser;
-  boost::json::error_code error;
+  boost::system::error_code error;
   const size_t read = parser.write(text, error);
   if (!error) parser.finish(error);
   return Invalid("{}: {}", 1 + std::ranges::count(text.substr(0, read), '\n'),

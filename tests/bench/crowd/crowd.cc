@@ -4,7 +4,7 @@
 #include <future>
 
 #include <absl/time/clock.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "agent/uplink/backoff.h"
 #include "agent/uplink/link_protocol.h"

@@ -1,5 +1,5 @@
 #include <absl/time/clock.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/bench/fleet/stage.h"
 

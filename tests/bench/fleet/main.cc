@@ -3,7 +3,7 @@
 #include <span>
 
 #include <absl/synchronization/mutex.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/text.h"
 #include "common/http/socket.h"

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include <absl/time/clock.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "common/rpc/context_file.h"

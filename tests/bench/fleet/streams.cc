@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <absl/time/clock.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/admin_lists.pb.h"

@@ -1,6 +1,6 @@
 #include "tests/bench/proxy/caller.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include "common/http/blocking.h"

@@ -83,7 +83,7 @@ TEST(DocumentTest, AgreesWithAnotherParserOnDamagedText) {
       text.replace(random() % text.size(), random() % 2, random() % 2,
                    kNoise[random() % kNoise.size()]);
     }
-    boost::json::error_code error;
+    boost::system::error_code error;
     boost::json::parse(text, error);
     ASSERT_EQ(static_cast<bool>(document.Parse(text)), !error) << text;
     accepted += error ? 0 : 1;
