@@ -7,6 +7,7 @@
 
 #include "agent/accounting/books.h"
 #include "agent/accounting/inbox.h"
+#include "agent/accounting/pings.h"
 #include "agent/accounting/store.h"
 #include "common/base/status.h"
 #include "common/system/log.h"
@@ -69,6 +70,7 @@ class RunningAccount final : public Account {
         worker_([this] { return Step(); }, absl::InfiniteDuration()) {}
 
   ~RunningAccount() override {
+    pinger_.Stop();
     worker_.Stop();
     if (const absl::Status status = Store(true); !status.ok()) {
       log::Error("figures that were waiting to be stored are lost: {}", Message(status));
@@ -82,10 +84,35 @@ class RunningAccount final : public Account {
   void NoteFault(std::string_view what) override {
     log::Error("a request was relayed but not fully metered: {}", what);
   }
+  CacheState* cache() override { return &books_.cache(); }
 
   void Book(RequestRecord record) override {
+    const bool pauses = record.cache.levers.keep_warm.on();
     worker_.Wake(inbox_.Push(std::move(record)) ? absl::ZeroDuration() : kCommitInterval);
+    if (pauses) pinger_.Wake(kCommitInterval);
   }
+
+  absl::Duration SendPings(Courier& courier) override {
+    while (!pinger_.stopping()) {
+      auto lock = CatchUp();
+      const std::optional<Ping> ping = books_.TakePing(clock_());
+      if (!ping) break;
+      lock.unlock();
+      const PingResult result = SendPing(*ping, courier);
+      lock.lock();
+      books_.BookPing(*ping, result);
+      worker_.Wake(kCommitInterval);
+    }
+    worker_.Wake(kCommitInterval);
+    const auto lock = CatchUp();
+    return books_.NextPingDue() - clock_();
+  }
+
+  void StartPings(Courier& courier) override {
+    pinger_.Start([this, &courier] { return SendPings(courier); }, absl::InfiniteDuration());
+  }
+
+  void StopPings() override { pinger_.Stop(); }
 
   void SetHostPricing(v1::PricingOverrides overrides) override {
     const auto lock = CatchUp();
@@ -236,6 +263,7 @@ class RunningAccount final : public Account {
   absl::Time next_commit_ = absl::InfinitePast();
   absl::Time next_offers_ = absl::InfinitePast();
   Worker worker_;
+  Worker pinger_;
 };
 
 }  // namespace

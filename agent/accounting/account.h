@@ -7,6 +7,7 @@
 #include <absl/status/statusor.h>
 
 #include "agent/accounting/totals.h"
+#include "agent/exchange/courier.h"
 #include "agent/pipeline/record.h"
 #include "common/base/clock.h"
 #include "common/sql/database.h"
@@ -36,6 +37,12 @@ class Account : public RecordSink {
   // Both apply to the requests that end from now on.
   virtual void SetHostPricing(v1::PricingOverrides overrides) = 0;
   virtual void SetFleetPricing(v1::Pricing pricing) = 0;
+
+  // Sends the pings that are due, and returns the time until it next has work. Blocks.
+  virtual absl::Duration SendPings(Courier& courier) = 0;
+  // Does that on a thread of its own, until StopPings. `courier` is borrowed for that long.
+  virtual void StartPings(Courier& courier) = 0;
+  virtual void StopPings() = 0;
 
   // OK means that all that was booked is on disk, and in the outbox.
   virtual absl::Status Commit() = 0;

@@ -14,6 +14,7 @@
 #include "agent/accounting/timeline.h"
 #include "agent/accounting/totals.h"
 #include "agent/accounting/valuer.h"
+#include "agent/cache/warmer.h"
 #include "common/pricing/catalog.h"
 
 namespace secateur::agent {
@@ -60,6 +61,13 @@ class Books {
   void Book(const RequestRecord& record);
   void NoteUnbooked(int64_t requests);
 
+  // For the request path, which may use it at any time.
+  CacheState& cache() { return cache_; }
+  // See Warmer. With no ping due, this catches up on the pauses that go on.
+  std::optional<Ping> TakePing(absl::Time now);
+  void BookPing(const Ping& ping, const PingResult& result);
+  absl::Time NextPingDue() const { return warmer_.NextDue(); }
+
   // All since the last call, which must be stored by now. See ToolEvidence for `with_offers`.
   Changes TakeChanges(bool with_offers);
 
@@ -73,7 +81,12 @@ class Books {
     std::optional<size_t> change;
   };
 
+  pricing::Catalog& catalog();
   Session& Open(const std::string& id, const RequestRecord& record);
+  void AddToSession(const std::string& id, const Entry& entry, const v1::Counts& posted);
+  void KeepWarm(const Entry& entry, const v1::Counts& posted);
+  void BookProjections(absl::Time now);
+  std::vector<BillLine> BillOf(const RequestRecord& record, bool metered);
 
   Recall recall_;
   v1::PricingOverrides host_pricing_;
@@ -87,6 +100,8 @@ class Books {
   Names client_names_{50};
   Names tool_names_{5000};
 
+  CacheState cache_;
+  Warmer warmer_;
   Sizer sizer_;
   Valuer valuer_;
   Journal journal_;

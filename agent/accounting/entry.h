@@ -6,7 +6,8 @@
 
 #include "agent/accounting/bill.h"
 #include "agent/accounting/sizes.h"
-#include "agent/accounting/valuer.h"
+#include "agent/accounting/tool_use.h"
+#include "agent/accounting/valuation.h"
 #include "agent/pipeline/record.h"
 
 namespace secateur::agent {
@@ -16,6 +17,7 @@ struct Entry {
   const RequestRecord& record;
   // Null if it has no manifest.
   const std::shared_ptr<const ToolSizes>& sizes;
+  const ToolUse& use;
   const Valuation& value;
   const std::vector<BillLine>& bill;
   // The record's, as Names admits them.
@@ -27,5 +29,16 @@ struct Entry {
   bool Pruned() const { return sizes && record.applied; }
   bool Projected() const { return sizes && record.projected; }
 };
+
+// The list that a request and its spend are booked to: the first by name. Its name is empty if none
+// is enforced.
+inline const ListRevision& FirstEnforced(const RequestRecord& record) {
+  static const ListRevision kNone;
+  const ListRevision* first = &kNone;
+  for (const ListRevision& list : *record.lists) {
+    if (!list.observed && (first == &kNone || list.list < first->list)) first = &list;
+  }
+  return *first;
+}
 
 }  // namespace secateur::agent

@@ -10,9 +10,14 @@ namespace {
 
 constexpr int kMaxManifestsADay = 16;
 
-void AddConversations(int64_t count, bool removed, v1::ToolRow& row) {
+void AddConversations(int64_t count, int64_t with_loader, const CutSize& cut, size_t tool,
+                      v1::ToolRow& row) {
   row.set_conversations(row.conversations() + count);
-  if (removed) row.set_removed_conversations(row.removed_conversations() + count);
+  row.set_loader_conversations(row.loader_conversations() + with_loader);
+  if (cut.Removes(tool)) row.set_removed_conversations(row.removed_conversations() + count);
+  if (cut.Defers(tool) || std::ranges::binary_search(cut.loaded, tool)) {
+    row.set_deferred_conversations(row.deferred_conversations() + count);
+  }
 }
 
 }  // namespace
@@ -20,18 +25,52 @@ void AddConversations(int64_t count, bool removed, v1::ToolRow& row) {
 v1::ToolRow& ToolEvidence::Row(int64_t day, const std::string& client,
                                const ManifestSize::Tool& tool) {
   const std::string& name = tool_names_.Admit(tool.id.full());
-  auto known = rows_.find(std::tie(day, client, name));
+  // A name that was cut, or had no room, has lost its namespace too.
+  const std::string space(name == tool.id.full() ? tool.id.space() : "");
+  auto known = rows_.find(std::tie(day, client, name, space));
   if (known == rows_.end()) {
-    known = rows_.try_emplace({day, client, name}).first;
+    known = rows_.try_emplace({day, client, name, space}).first;
     known->second.set_day(day);
     known->second.set_client(client);
     known->second.set_tool(name);
-    known->second.set_tool_namespace(std::string(tool.id.space()));
+    known->second.set_tool_namespace(space);
   }
   v1::ToolRow& row = known->second;
   row.set_bytes(std::max(row.bytes(), tool.bytes));
   row.set_tokens(std::max(row.tokens(), tool.tokens));
+  row.set_catalogue_tokens(std::max(row.catalogue_tokens(), tool.catalogue_tokens));
+  row.set_schema_tokens(std::max(row.schema_tokens(), tool.schema_tokens));
   return row;
+}
+
+void ToolEvidence::NoteCalls(const Entry& entry, int64_t day) {
+  const ToolUse& use = entry.use;
+  const CutSize& cut = entry.sizes->applied;
+  const auto row_of = [&](size_t index) -> v1::ToolRow& {
+    const ManifestSize::Tool& tool = entry.sizes->manifest->tools[index];
+    tool_names_.AdmitCalled(tool.id.full());
+    return Row(day, entry.client, tool);
+  };
+  for (const size_t tool : use.calls) {
+    v1::ToolRow& row = row_of(tool);
+    row.set_calls(row.calls() + 1);
+    row.set_removed_calls(row.removed_calls() + cut.Removes(tool));
+    row.set_unloaded_calls(row.unloaded_calls() + cut.Defers(tool));
+  }
+  for (const size_t tool : use.first_calls) {
+    v1::ToolRow& row = row_of(tool);
+    row.set_calling_conversations(row.calling_conversations() + 1);
+    if (cut.Defers(tool) || std::ranges::binary_search(cut.loaded, tool)) continue;
+    row.set_projected_load_micros(row.projected_load_micros() +
+                                  TakeMicros(entry.value.cost_of_a_load, estimate_remainder_));
+  }
+  for (const size_t tool : use.loads) {
+    v1::ToolRow& row = row_of(tool);
+    row.set_loads(row.loads() + 1);
+    row.set_load_micros(
+        row.load_micros() +
+        TakeMicros(entry.value.load_cost / std::ssize(use.loads), estimate_remainder_));
+  }
 }
 
 // A conversation whose tools have changed counts again only for the new ones.
@@ -43,7 +82,7 @@ void ToolEvidence::NoteAddedTools(const Entry& entry, const v1::ConversationMemo
       return earlier == nullptr || earlier->by_name.contains(tools[i].id.full());
     });
     if (counted) continue;
-    AddConversations(1, entry.sizes->applied.Removes(i),
+    AddConversations(1, entry.record.loading != Loading::kNone, entry.sizes->applied, i,
                      Row(memory.evidence_day(), entry.client, tools[i]));
   }
 }
@@ -51,20 +90,12 @@ void ToolEvidence::NoteAddedTools(const Entry& entry, const v1::ConversationMemo
 void ToolEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) {
   if (!entry.sizes) return;
   const int64_t day = ledger::RowStart(entry.time, ledger::Grain::kDay);
-  const ManifestSize& manifest = *entry.sizes->manifest;
-  for (const std::string& name : entry.record.calls) {
-    // Any other name is the model's invention, and so a part of its answer.
-    const auto tool = manifest.by_name.find(name);
-    if (tool == manifest.by_name.end()) continue;
-    tool_names_.AdmitCalled(manifest.tools[tool->second].id.full());
-    v1::ToolRow& row = Row(day, entry.client, manifest.tools[tool->second]);
-    row.set_calls(row.calls() + 1);
-    row.set_removed_calls(row.removed_calls() + entry.sizes->applied.Removes(tool->second));
-  }
+  NoteCalls(entry, day);
 
   if (offers_.full()) SpreadOffers();
   Offer& offer = offers_.Of({day, entry.client, entry.sizes}, *entry.sizes);
   (entry.record.subscription ? offer.equivalent_cost : offer.cost) += entry.value.carried;
+  offer.avoided += entry.value.not_carried;
 
   // A request that failed gave the model no chance to call anything.
   if (entry.record.outcome == Outcome::kFailed) return;
@@ -79,6 +110,7 @@ void ToolEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) {
   }
   if (memory.evidence_manifests().empty()) {
     ++offer.conversations;
+    offer.loader_conversations += entry.record.loading != Loading::kNone;
   } else {
     NoteAddedTools(entry, memory);
   }
@@ -88,11 +120,19 @@ void ToolEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) {
 void ToolEvidence::SpreadOffers() {
   for (const auto& [key, offer] : offers_.Take()) {
     const auto& [day, client, sizes] = key;
+    const CutSize& cut = sizes->applied;
     const int64_t sent = std::max<int64_t>(sizes->sent_tokens, 1);
     for (size_t i = 0; i < sizes->sent.size(); ++i) {
-      if (offer.conversations == 0 && sizes->sent[i] == 0) continue;
-      v1::ToolRow& row = Row(day, client, sizes->manifest->tools[i]);
-      AddConversations(offer.conversations, sizes->applied.Removes(i), row);
+      const ManifestSize::Tool& tool = sizes->manifest->tools[i];
+      const bool left_out = cut.Removes(i) || cut.Defers(i);
+      if (offer.conversations == 0 && sizes->sent[i] == 0 && !left_out) continue;
+      v1::ToolRow& row = Row(day, client, tool);
+      AddConversations(offer.conversations, offer.loader_conversations, cut, i, row);
+      if (left_out && cut.tokens > 0) {
+        row.set_avoided_micros(
+            row.avoided_micros() +
+            TakeMicros(offer.avoided * tool.tokens / cut.tokens, estimate_remainder_));
+      }
       row.set_cost_micros(row.cost_micros() +
                           TakeMicros(offer.cost * sizes->sent[i] / sent, remainder_));
       row.set_equivalent_cost_micros(

@@ -31,19 +31,25 @@ class ToolEvidence {
     int64_t conversations = 0;
     pricing::Picos cost = 0;
     pricing::Picos equivalent_cost = 0;
+    // Those of the conversations that could have had tools deferred.
+    int64_t loader_conversations = 0;
+    pricing::Picos avoided = 0;
   };
 
   v1::ToolRow& Row(int64_t day, const std::string& client, const ManifestSize::Tool& tool);
+  void NoteCalls(const Entry& entry, int64_t day);
   void NoteAddedTools(const Entry& entry, const v1::ConversationMemory& memory);
   void SpreadOffers();
 
   Names& tool_names_;
   const Sizer& sizer_;
-  // Both by day and client first.
+  // Both by day and client first. A row is then by its tool's name and namespace.
   Unspread<std::tuple<int64_t, std::string, std::shared_ptr<const ToolSizes>>, Offer> offers_;
-  std::map<std::tuple<int64_t, std::string, std::string>, v1::ToolRow, std::less<>> rows_;
+  std::map<std::tuple<int64_t, std::string, std::string, std::string>, v1::ToolRow, std::less<>>
+      rows_;
   int64_t remainder_ = 0;
   int64_t equivalent_remainder_ = 0;
+  int64_t estimate_remainder_ = 0;
 };
 
 }  // namespace secateur::agent

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/accounting/tool_tiers.h"
+#include "agent/cache/lifetimes.h"
 #include "common/base/hash.h"
 
 namespace secateur::agent {
@@ -10,22 +11,14 @@ namespace {
 
 constexpr size_t kMaxPrefixes = 4096;
 constexpr size_t kMaxVariants = 16;
+constexpr int kMaxSavedPrefixes = 64;
 
-// What each vendor documents of its cache.
-struct CacheRules {
-  bool unasked;
-  int64_t short_seconds;
-  int64_t long_seconds;
-  int64_t usual_minimum;
-};
+// With no opening to go by, a read has found the history if it covers this much of the prompt.
+constexpr int64_t kAssumedSharedPercent = 90;
+// A read has found history only if it is longer than the shared start by more than this.
+constexpr int64_t kReadMarginPercent = 5;
 
-CacheRules RulesFor(const RequestRecord& record, const pricing::Tokens& billed) {
-  const CacheStyle style = record.dialect != nullptr ? record.dialect->cache : CacheStyle::kMarked;
-  if (style == CacheStyle::kBestEffort) return {true, 300, 300, 4096};
-  if (style == CacheStyle::kMarked) return {false, 300, 3600, 1024};
-  // The OpenAI models that bill writes keep them for longer.
-  return {true, billed.short_write > 0 ? 1800 : 300, 12 * 3600, 1024};
-}
+constexpr int64_t Percent(int64_t tokens, int64_t percent) { return tokens * percent / 100; }
 
 }  // namespace
 
@@ -37,13 +30,12 @@ struct ShadowCache::ShadowedRequest : SentPrompt {
         cut(record.applied ? record.applied->hash : 0),
         now(absl::ToUnixSeconds(record.start)),
         cached(billed.Prompt() - billed.input) {
-    const CacheRules rules = RulesFor(record, billed);
-    caches = rules.unasked || record.asks_caching || cached > 0;
+    const CacheRules rules = CacheRulesOf(record.dialect, billed);
+    caches = !rules.needs_markers || asks_caching || cached > 0;
     const bool lasts = record.asks_long_lifetime || billed.long_write > 0;
-    expiry = now + (lasts ? rules.long_seconds : rules.short_seconds);
-    if (min_cache_tokens == 0) min_cache_tokens = rules.usual_minimum;
-    held_under = caches && cached == 0 && IsPushedUnderMinimum(billed.Prompt());
-    if (rules.unasked || held_under) cached = billed.Prompt();
+    lifetime = absl::ToInt64Seconds(lasts ? rules.long_lifetime : rules.short_lifetime);
+    under_minimum = caches && cached == 0 && IsPushedUnderMinimum(billed.Prompt());
+    if (!rules.needs_markers || under_minimum) cached = billed.Prompt();
   }
 
   bool IsPushedUnderMinimum(int64_t sent) const {
@@ -56,72 +48,106 @@ struct ShadowCache::ShadowedRequest : SentPrompt {
   int64_t now;
   // What a next request could read of what was sent, were it not for the minimum.
   int64_t cached;
-  int64_t expiry = 0;
+  int64_t lifetime = 0;
   bool caches = false;
-  bool held_under = false;
+  // The edit left it too short to be cached.
+  bool under_minimum = false;
 };
+
+ShadowCache::ShadowCache(const v1::AccountState& saved) {
+  for (const v1::SharedPrefix& prefix : saved.warm_elsewhere()) {
+    prefixes_[prefix.hash()] = {
+        .tokens = prefix.tokens(), .measured = true, .warm_elsewhere = true};
+  }
+}
+
+void ShadowCache::Save(v1::AccountState& state) const {
+  for (const auto& [hash, prefix] : prefixes_) {
+    if (!prefix.warm_elsewhere || state.warm_elsewhere_size() == kMaxSavedPrefixes) continue;
+    v1::SharedPrefix& saved = *state.add_warm_elsewhere();
+    saved.set_hash(hash);
+    saved.set_tokens(prefix.tokens);
+  }
+}
 
 // Each of these two is how much of what was sent the unedited request would have read, or 0 if
 // edits have no part in any miss.
 
-int64_t ShadowCache::SharedRead(const ShadowedRequest& turn, const Prefix& prefix) {
-  bool warm = false;
+int64_t ShadowCache::SharedRead(const ShadowedRequest& request, const Prefix& prefix) {
+  bool warm =
+      prefix.warm_elsewhere && request.cut != 0 && !ReadCovers(request.billed, request.tool_tokens);
   bool warm_as_sent = false;
   for (const Prefix::Variant& variant : prefix.variants) {
-    if (variant.expiry < turn.now) continue;
+    if (variant.expiry < request.now) continue;
     warm = true;
-    warm_as_sent |= variant.cut == turn.cut;
+    warm_as_sent |= variant.cut == request.cut;
   }
   if (!warm) return 0;
   const int64_t shared =
-      std::max<int64_t>({prefix.tokens - turn.removed_tokens, turn.tool_tokens, 1});
+      std::max<int64_t>({prefix.tokens - request.removed_tokens, request.tool_tokens, 1});
   if (!warm_as_sent) {
     // Another host may have written it by now.
-    return prefix.measured || !ReadCovers(turn.billed, turn.tool_tokens) ? shared : 0;
+    return prefix.measured || !ReadCovers(request.billed, request.tool_tokens) ? shared : 0;
   }
-  const bool too_short = turn.billed.cache_read == 0 && turn.IsPushedUnderMinimum(turn.tool_tokens);
-  return too_short ? std::min(shared, turn.min_cache_tokens) : 0;
+  const bool too_short =
+      request.billed.cache_read == 0 && request.IsPushedUnderMinimum(request.tool_tokens);
+  return too_short ? std::min(shared, request.min_cache_tokens) : 0;
 }
 
-int64_t ShadowCache::HistoryRead(const ShadowedRequest& turn, const Prefix& prefix,
+int64_t ShadowCache::HistoryRead(const ShadowedRequest& request, const Prefix& prefix,
                                  const v1::LastTurn& last) {
-  if (turn.pin_state == PinState::kOpening) return 0;
+  if (request.pin_state == PinState::kOpening) return 0;
   if (last.prefix() == 0) {
     // The earlier turns went by unseen. Unless this one found them cached, suppose that they were.
-    const bool changed = turn.pin_state == PinState::kMoved ||
-                         (turn.pin_state == PinState::kAdopted && turn.cut != 0);
-    const int64_t shared =
-        prefix.tokens > 0 ? prefix.tokens - turn.removed_tokens : turn.billed.Prompt() * 9 / 10;
-    const bool found = turn.billed.cache_read > shared + shared / 20;
-    return changed && !found ? turn.cached : 0;
+    const bool changed = request.pin_state == PinState::kMoved ||
+                         (request.pin_state == PinState::kAdopted && request.cut != 0);
+    const int64_t shared = prefix.tokens > 0
+                               ? prefix.tokens - request.removed_tokens
+                               : Percent(request.billed.Prompt(), kAssumedSharedPercent);
+    const bool found = request.billed.cache_read > shared + Percent(shared, kReadMarginPercent);
+    return changed && !found ? request.cached : 0;
   }
-  if (last.cut() == turn.cut && !last.held_under_minimum()) return 0;
-  const int64_t doubt = std::abs(turn.removed_tokens - last.removed_tokens()) / 4;
-  const bool compacted = turn.billed.Prompt() + turn.removed_tokens + doubt < last.prompt_tokens();
-  if (last.prefix() != turn.prefix || last.expiry() < turn.now || compacted) return 0;
-  return last.cached_tokens() - turn.removed_tokens;
+  if (last.cut() == request.cut && !last.held_under_minimum()) return 0;
+  const int64_t error =
+      Percent(std::abs(request.removed_tokens - last.removed_tokens()), kEstimateErrorPercent);
+  const bool compacted =
+      request.billed.Prompt() + request.removed_tokens + error < last.prompt_tokens();
+  if (last.prefix() != request.prefix || last.expiry() < request.now || compacted) return 0;
+  return last.cached_tokens() - request.removed_tokens;
 }
 
-void ShadowCache::Remember(const ShadowedRequest& turn, bool disturbed, Prefix& prefix,
+void ShadowCache::NoteWhoWarms(const ShadowedRequest& request, Prefix& prefix) {
+  if (!watching_since_) watching_since_ = request.now;
+  const bool warm_here = std::ranges::any_of(prefix.variants, [&](const Prefix::Variant& variant) {
+    return variant.cut == 0 && variant.expiry >= request.now;
+  });
+  if (request.pin_state == PinState::kOpening && request.cut == 0 && !warm_here &&
+      *watching_since_ + request.lifetime < request.now) {
+    prefix.warm_elsewhere = ReadCovers(request.billed, request.tool_tokens);
+  }
+}
+
+void ShadowCache::Remember(const ShadowedRequest& request, bool missed_by_edit, Prefix& prefix,
                            v1::LastTurn& last) {
-  const int64_t cached = turn.cached > 0 ? turn.cached + turn.removed_tokens : 0;
-  last.set_prefix(turn.prefix);
-  last.set_cut(turn.cut);
-  last.set_expiry(turn.expiry);
-  last.set_prompt_tokens(turn.billed.Prompt() + turn.removed_tokens);
+  const int64_t cached = request.cached > 0 ? request.cached + request.removed_tokens : 0;
+  const int64_t expiry = request.now + request.lifetime;
+  last.set_prefix(request.prefix);
+  last.set_cut(request.cut);
+  last.set_expiry(expiry);
+  last.set_prompt_tokens(request.billed.Prompt() + request.removed_tokens);
   last.set_cached_tokens(cached);
-  last.set_removed_tokens(turn.removed_tokens);
-  last.set_held_under_minimum(turn.held_under);
-  if (cached < turn.min_cache_tokens) return;
+  last.set_removed_tokens(request.removed_tokens);
+  last.set_held_under_minimum(request.under_minimum);
+  if (cached < request.min_cache_tokens) return;
 
   std::erase_if(prefix.variants, [&](const Prefix::Variant& variant) {
-    return variant.cut == turn.cut || variant.expiry < turn.now;
+    return variant.cut == request.cut || variant.expiry < request.now;
   });
   if (prefix.variants.size() == kMaxVariants) prefix.variants.erase(prefix.variants.begin());
-  prefix.variants.push_back({turn.cut, turn.expiry});
-  if (turn.pin_state != PinState::kOpening || disturbed) return;
-  if (ReadCovers(turn.billed, turn.tool_tokens)) {
-    prefix.tokens = turn.billed.cache_read + turn.removed_tokens;
+  prefix.variants.push_back({request.cut, expiry});
+  if (request.pin_state != PinState::kOpening || missed_by_edit) return;
+  if (ReadCovers(request.billed, request.tool_tokens)) {
+    prefix.tokens = request.billed.cache_read + request.removed_tokens;
     prefix.measured = true;
   } else if (!prefix.measured) {
     prefix.tokens = cached;
@@ -130,21 +156,22 @@ void ShadowCache::Remember(const ShadowedRequest& turn, bool disturbed, Prefix& 
 
 Unedited ShadowCache::Replay(const RequestRecord& record, const SentPrompt& prompt,
                              v1::LastTurn& last) {
-  const ShadowedRequest turn(record, prompt);
-  if (prefixes_.size() == kMaxPrefixes && !prefixes_.contains(turn.prefix)) prefixes_.clear();
-  Prefix& prefix = prefixes_[turn.prefix];
+  const ShadowedRequest request(record, prompt);
+  if (prefixes_.size() == kMaxPrefixes && !prefixes_.contains(request.prefix)) prefixes_.clear();
+  Prefix& prefix = prefixes_[request.prefix];
+  NoteWhoWarms(request, prefix);
   const int64_t read =
-      turn.caches ? std::max(SharedRead(turn, prefix), HistoryRead(turn, prefix, last)) : 0;
-  const bool disturbed = read > turn.billed.cache_read;
-  Remember(turn, disturbed, prefix, last);
+      request.caches ? std::max(SharedRead(request, prefix), HistoryRead(request, prefix, last))
+                     : 0;
+  const bool missed_by_edit = read > request.billed.cache_read;
+  Remember(request, missed_by_edit, prefix, last);
 
-  if (disturbed) return {WithRead(turn.billed, read), {.cache_read = turn.removed_tokens}};
-  if (turn.held_under && record.asks_caching) {
-    pricing::Tokens written;
-    (record.asks_long_lifetime ? written.long_write : written.short_write) = turn.removed_tokens;
-    return {turn.billed, written};
+  using pricing::Tokens;
+  if (missed_by_edit) return {WithRead(request.billed, read), &Tokens::cache_read};
+  if (request.under_minimum && request.asks_caching) {
+    return {request.billed, record.asks_long_lifetime ? &Tokens::long_write : &Tokens::short_write};
   }
-  return {turn.billed, TiersAmongTools(turn.billed, turn.tool_tokens, turn.removed_tokens)};
+  return {request.billed};
 }
 
 }  // namespace secateur::agent

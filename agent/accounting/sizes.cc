@@ -1,11 +1,14 @@
 #include "agent/accounting/sizes.h"
 
 #include <algorithm>
+#include <optional>
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "agent/edit/catalogue.h"
 #include "common/base/hash.h"
+#include "common/schema/compact.h"
 #include "common/tokens/tokenizer.h"
 
 namespace secateur::agent {
@@ -13,16 +16,65 @@ namespace {
 
 constexpr size_t kMaxDefinitions = 20'000;
 constexpr size_t kMaxToolsHeld = 50'000;
+// What stands around the name and the summary in a catalogue's line.
+constexpr int64_t kLineTokens = 3;
 
 // A provider parses a definition, so the client's white space, escapes and cache marker are free.
-int64_t CountAsParsed(std::string_view definition) {
-  boost::json::error_code error;
+std::optional<boost::json::value> Parse(std::string_view definition) {
+  boost::system::error_code error;
   boost::json::parse_options options;
   options.max_depth = 256;
   boost::json::value parsed = boost::json::parse(definition, error, {}, options);
-  if (error || !parsed.is_object()) return tokens::O200k().Count(definition);
+  if (error || !parsed.is_object()) return std::nullopt;
   parsed.get_object().stable_erase("cache_control");
-  return tokens::O200k().Count(boost::json::serialize(parsed));
+  return parsed;
+}
+
+std::string AsParsed(std::string_view definition) {
+  const std::optional<boost::json::value> parsed = Parse(definition);
+  return parsed ? boost::json::serialize(*parsed) : std::string(definition);
+}
+
+// Some APIs wrap the declaration in one more object.
+std::string_view DescriptionIn(const boost::json::object& tool, bool wrapped = true) {
+  if (const boost::json::value* text = tool.if_contains("description"); text && text->is_string()) {
+    return text->get_string();
+  }
+  for (const auto& member : tool) {
+    if (wrapped && member.value().is_object())
+      return DescriptionIn(member.value().get_object(), false);
+  }
+  return "";
+}
+
+DefinitionSize MeasureDefinition(std::string_view definition) {
+  const tokens::Tokenizer& tokenizer = tokens::O200k();
+  const std::optional<boost::json::value> parsed = Parse(definition);
+  const std::string text = parsed ? boost::json::serialize(*parsed) : std::string(definition);
+  DefinitionSize size{.hash = Hash(text), .tokens = tokenizer.Count(text)};
+  if (!parsed) return size;
+  size.summary_tokens = tokenizer.Count(FirstSentence(DescriptionIn(parsed->get_object())));
+  const auto saved_by = [&](const std::optional<std::string>& shorter) {
+    return shorter ? std::max<int64_t>(size.tokens - tokenizer.Count(AsParsed(*shorter)), 0) : 0;
+  };
+  const std::optional<std::string> compacted = schema::Compact(definition, {.schemas = true});
+  size.schema_tokens = saved_by(compacted);
+  if (compacted)
+    size.unused_tokens = saved_by(schema::WithoutUnusedDefinitions(definition, *compacted));
+  return size;
+}
+
+void AddShare(const CutTool& tool, Premise premise, int64_t tokens, CutSize& size) {
+  const ledger::Lever lever = LeverOf(tool.action);
+  auto share = std::ranges::find_if(size.shares, [&](const CutSize::Share& other) {
+    return other.list == tool.list && other.revision == tool.revision && other.lever == lever &&
+           other.premise == premise;
+  });
+  if (share == size.shares.end()) {
+    share = size.shares.insert(share, {tool.list, tool.revision, lever, premise});
+  }
+  share->tokens += tokens;
+  size.tokens += tokens;
 }
 
 uint64_t Address(const std::shared_ptr<const Cut>& cut) {
@@ -31,12 +83,35 @@ uint64_t Address(const std::shared_ptr<const Cut>& cut) {
 
 }  // namespace
 
+ledger::Lever LeverOf(rules::Action action) {
+  if (action == rules::Action::kDefer) return ledger::Lever::kDefer;
+  return action == rules::Action::kCompact ? ledger::Lever::kCompact : ledger::Lever::kRemove;
+}
+
+const size_t* ManifestSize::Find(const std::string& name) const {
+  const auto known = by_name.find(name);
+  return known == by_name.end() ? nullptr : &known->second;
+}
+
 bool CutSize::Removes(size_t tool) const { return std::ranges::binary_search(removed, tool); }
 
-int64_t Sizer::Tokens(std::string_view definition) {
+bool CutSize::Defers(size_t tool) const { return std::ranges::binary_search(deferred, tool); }
+
+int64_t CutSize::TokensOn(Premise premise) const {
+  int64_t sum = 0;
+  for (const Share& share : shares) sum += share.premise == premise ? share.tokens : 0;
+  return sum;
+}
+
+const CutSize::Share* CutSize::Deferrer() const {
+  const auto first = std::ranges::find(shares, ledger::Lever::kDefer, &Share::lever);
+  return first == shares.end() ? nullptr : &*first;
+}
+
+DefinitionSize Sizer::SizeOf(std::string_view definition) {
   if (definitions_.size() == kMaxDefinitions) definitions_.clear();
   const auto [known, added] = definitions_.try_emplace(Hash(definition));
-  if (added) known->second = CountAsParsed(definition);
+  if (added) known->second = MeasureDefinition(definition);
   return known->second;
 }
 
@@ -45,31 +120,41 @@ std::shared_ptr<const ManifestSize> Sizer::MeasureManifest(const Manifest& manif
   if (known) return known;
   auto size = std::make_shared<ManifestSize>();
   for (const OfferedTool& tool : manifest.tools) {
+    const DefinitionSize definition = SizeOf(tool.definition);
+    const int64_t line =
+        kLineTokens + tokens::O200k().Count(tool.id.full()) + definition.summary_tokens;
     size->by_name.emplace(tool.id.full(), size->tools.size());
     size->tools.push_back(
-        {tool.id, std::ssize(tool.definition), Tokens(tool.definition), tool.deferred});
+        {definition, tool.id, std::ssize(tool.definition), line, tool.deferred, tool.is_loader});
+    // The edit makes up for a loader that comes and goes.
+    if (tool.deferred || tool.is_loader) continue;
+    size->ordered_hash = Mix(size->ordered_hash, definition.hash);
+    size->set_hash += definition.hash;
   }
   return known = std::move(size);
 }
 
 CutSize Sizer::MeasureCut(const Cut& cut, const ManifestSize& manifest,
-                          std::vector<int64_t>& left) {
-  CutSize size;
+                          std::vector<DefinitionSize>& left) {
+  CutSize size{.loaded = cut.loaded,
+               .added_tokens = cut.added.empty() ? 0 : SizeOf(cut.added).tokens};
   for (const CutTool& tool : cut.tools) {
-    const bool removed = tool.action == rules::Action::kRemove;
-    const int64_t stays = removed ? 0 : Tokens(tool.compacted);
-    const int64_t tokens = std::max<int64_t>(left.at(tool.index) - stays, 0);
-    left[tool.index] -= tokens;
-    size.tokens += tokens;
+    const bool compacted = tool.action == rules::Action::kCompact;
+    const DefinitionSize before = left.at(tool.index);
+    const DefinitionSize stays = compacted ? SizeOf(tool.compacted) : DefinitionSize();
+    const int64_t tokens = std::max<int64_t>(before.tokens - stays.tokens, 0);
+    const int64_t unused =
+        compacted ? std::clamp<int64_t>(before.unused_tokens - stays.unused_tokens, 0, tokens) : 0;
+    if (stays.tokens < before.tokens) left[tool.index] = stays;
     size.bytes += manifest.tools[tool.index].bytes - std::ssize(tool.compacted);
-    if (removed) size.removed.push_back(tool.index);
-    auto share = std::ranges::find_if(size.shares, [&](const CutSize::Share& other) {
-      return other.list == tool.list && other.revision == tool.revision;
-    });
-    if (share == size.shares.end()) share = size.shares.insert(share, {tool.list, tool.revision});
-    share->tokens += tokens;
+
+    const bool deferred = tool.action == rules::Action::kDefer;
+    if (!compacted) (deferred ? size.deferred : size.removed).push_back(tool.index);
+    const bool hidden = deferred && cut.loading == Loading::kByReference;
+    AddShare(tool, hidden ? Premise::kHidesDeferred : Premise::kNone, tokens - unused, size);
+    if (unused > 0) AddShare(tool, Premise::kBillsUnusedDefinitions, unused, size);
   }
-  std::ranges::sort(size.removed);
+  for (auto* tools : {&size.removed, &size.deferred, &size.loaded}) std::ranges::sort(*tools);
   return size;
 }
 
@@ -88,15 +173,18 @@ std::shared_ptr<const ToolSizes> Sizer::Measure(const RequestRecord& record) {
 
   auto sizes = std::make_shared<ToolSizes>();
   sizes->manifest = MeasureManifest(*record.manifest);
+  std::vector<DefinitionSize> left;
   for (const ManifestSize::Tool& tool : sizes->manifest->tools) {
-    sizes->sent.push_back(tool.deferred ? 0 : tool.tokens);
+    left.push_back(tool.deferred || tool.is_loader ? DefinitionSize() : DefinitionSize(tool));
   }
-  if (record.applied) sizes->applied = MeasureCut(*record.applied, *sizes->manifest, sizes->sent);
-  if (record.projected) {
-    std::vector<int64_t> left = sizes->sent;
-    sizes->projected = MeasureCut(*record.projected, *sizes->manifest, left);
+  if (record.applied) sizes->applied = MeasureCut(*record.applied, *sizes->manifest, left);
+  sizes->sent_tokens = sizes->applied.added_tokens;
+  for (const DefinitionSize& tool : left) {
+    sizes->sent.push_back(tool.tokens);
+    sizes->sent_tokens += tool.tokens;
+    sizes->sent_unused_tokens += tool.unused_tokens;
   }
-  for (const int64_t tokens : sizes->sent) sizes->sent_tokens += tokens;
+  if (record.projected) sizes->projected = MeasureCut(*record.projected, *sizes->manifest, left);
   measured_[key] = {record.applied, record.projected, sizes};
   return sizes;
 }

@@ -57,15 +57,16 @@ absl::Status AddRow(sql::Connection& connection, const v1::LedgerRow& row) {
 absl::Status AddSession(sql::Connection& connection, const SessionChange& change) {
   const v1::Counts& counts = change.counts;
   return connection.Execute(
-      "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) "
+      "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) "
       "ON CONFLICT (id) DO UPDATE SET updated = ?3, client = ?4, model = ?5, "
       "requests = requests + ?6, cost = cost + ?7, avoided = avoided + ?8, rewarm = rewarm + ?9, "
       "projected = projected + ?10, equivalent_cost = equivalent_cost + ?11, "
-      "equivalent_avoided = equivalent_avoided + ?12, memory = ?13",
+      "equivalent_avoided = equivalent_avoided + ?12, memory = ?13, overhead = overhead + ?14",
       {change.id, change.first_time, change.last_time, change.client, change.model,
        counts.requests(), counts.cost_micros(), counts.avoided_micros(), counts.rewarm_micros(),
-       counts.projected_micros(), counts.equivalent_cost_micros(),
-       counts.equivalent_avoided_micros(), sql::Blob{change.memory}});
+       counts.projected_net_micros(), counts.equivalent_cost_micros(),
+       counts.equivalent_avoided_micros(), sql::Blob{change.memory},
+       counts.overhead_micros() + counts.keep_warm_micros()});
 }
 
 }  // namespace
@@ -108,7 +109,7 @@ absl::StatusOr<v1::Sessions> ReadSessions(sql::Connection& connection, int64_t l
   sessions.set_total(total.value_or(0));
   RETURN_IF_ERROR(connection.Query(
       "SELECT id, created, updated, client, model, requests, cost, avoided, rewarm, projected, "
-      "equivalent_cost, equivalent_avoided FROM sessions ORDER BY updated DESC, id DESC "
+      "equivalent_cost, equivalent_avoided, overhead FROM sessions ORDER BY updated DESC, id DESC "
       "LIMIT ? OFFSET ?",
       {limit, offset}, [&](const sql::Row& row) {
         v1::Session& session = *sessions.add_sessions();
@@ -121,7 +122,8 @@ absl::StatusOr<v1::Sessions> ReadSessions(sql::Connection& connection, int64_t l
         session.set_cost_micros(row.Int(6));
         session.set_avoided_micros(row.Int(7));
         session.set_rewarm_micros(row.Int(8));
-        session.set_net_micros(row.Int(7) - row.Int(8));
+        session.set_overhead_micros(row.Int(12));
+        session.set_net_micros(row.Int(7) - row.Int(8) - row.Int(12));
         session.set_projected_micros(row.Int(9));
         session.set_equivalent_cost_micros(row.Int(10));
         session.set_equivalent_avoided_micros(row.Int(11));

@@ -1,12 +1,17 @@
 #include "agent/accounting/timeline.h"
 
 #include <algorithm>
+#include <span>
 
+#include "agent/accounting/names.h"
 #include "common/ledger/times.h"
 #include "common/pricing/explain.h"
+#include "common/protos/schema.h"
 
 namespace secateur::agent {
 namespace {
+
+constexpr size_t kMostNames = 20;
 
 void SetTiers(const pricing::Tokens& tokens, v1::TierTokens& tiers) {
   tiers.set_input(tokens.input);
@@ -18,6 +23,21 @@ void SetTiers(const pricing::Tokens& tokens, v1::TierTokens& tiers) {
 std::string Provenance(const Valuation& value, Outcome outcome) {
   if (!value.metered) return outcome == Outcome::kFailed ? "" : "unmetered";
   return value.cost ? std::string(pricing::ProvenanceName(value.cost->provenance)) : "unpriced";
+}
+
+const char* NoteOf(Resent body) {
+  if (body == Resent::kOriginal) return "fallback: the edit was rejected, so the original was sent";
+  if (body == Resent::kWithoutMarkers)
+    return "fallback: sent again without the agent's cache markers";
+  return "thinking was bound to other tools, so an earlier edit was sent";
+}
+
+std::vector<std::string> NamesOf(const Entry& entry, const std::vector<size_t>& tools) {
+  std::vector<std::string> names;
+  for (const size_t tool : std::span(tools).first(std::min(tools.size(), kMostNames))) {
+    names.push_back(rpc::AsText(entry.sizes->manifest->tools[tool].id.full(), Names::kMaxBytes));
+  }
+  return names;
 }
 
 }  // namespace
@@ -44,8 +64,25 @@ void Timeline::Note(const Entry& entry, const std::string& session, const v1::Co
   request.status = record.status;
   request.tools_removed = request.pruned ? std::ssize(entry.sizes->applied.removed) : 0;
   request.bytes_removed = request.pruned ? record.received_bytes - record.sent_bytes : 0;
-  request.value = entry.value;
+  request.tools_deferred = request.pruned ? std::ssize(entry.sizes->applied.deferred) : 0;
+  request.tools_loaded = NamesOf(entry, entry.use.loads);
+  request.unloaded_calls = NamesOf(entry, entry.use.unloaded_calls);
+  request.not_deferred = entry.use.opens ? record.not_deferred : NotDeferred::kNone;
+  request.markers_added = record.cache.markers_added;
+  request.lengthened = record.cache.lengthened;
+  request.is_ping = false;
+  const Valuation& value = entry.value;
+  request.provenance = Provenance(value, record.outcome);
+  request.billed_tokens = value.billed.Prompt() + value.billed.output;
+  request.saved_tokens = value.saved_tokens;
+  request.projected_tokens = value.projected_tokens;
+  request.cause = value.cache.cause;
   request.posted = posted;
+}
+
+void Timeline::NotePing(const Entry& entry, const std::string& session, const v1::Counts& posted) {
+  Note(entry, session, posted);
+  ring_[(last_id_ - 1) % kRequests].is_ping = true;
 }
 
 void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
@@ -62,23 +99,42 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
     event.set_endpoint(request.endpoint);
     event.set_model(request.model);
     event.set_subscription(request.subscription);
-    event.set_provenance(Provenance(request.value, request.outcome));
+    event.set_provenance(request.provenance);
     return event;
   };
   const v1::Counts& posted = request.posted;
+  if (request.is_ping) {
+    v1::Event& ping = add("ping", "send", "keep-warm", request.start);
+    ping.set_status(request.status);
+    ping.set_billed_tokens(request.billed_tokens);
+    ping.set_cost_micros(posted.cost_micros());
+    return;
+  }
 
-  const char* action = request.pruned ? "modify" : request.projected ? "observe" : "pass";
+  const bool modified = request.pruned || request.markers_added > 0 || request.lengthened;
+  const char* action = modified ? "modify" : request.projected ? "observe" : "pass";
   v1::Event& sent = add("req", action, "tool-prune", request.start);
-  if (request.pin_state == PinState::kMoved) sent.set_note("moved to the current lists");
+  if (request.lengthened) sent.set_note("one-hour cache");
+  if (request.not_deferred != NotDeferred::kNone) {
+    sent.set_note(std::string("not deferred: ").append(NameOf(request.not_deferred)));
+  }
+  if (request.pin_state == PinState::kMoved && request.tools_loaded.empty())
+    sent.set_note("moved to the current lists");
   if (request.pin_state == PinState::kAdopted && request.pruned) sent.set_note("adopted");
   if (request.fail_open != FailOpen::kNone) {
     sent.set_note(std::string("fail-open: ").append(NameOf(request.fail_open)));
   }
   sent.set_tools_removed(request.tools_removed);
   sent.set_bytes_removed(request.bytes_removed);
-  SetTiers(request.value.saved_tokens, *sent.mutable_tokens_saved());
-  SetTiers(request.value.projected_tokens, *sent.mutable_tokens_projected());
+  SetTiers(request.saved_tokens, *sent.mutable_tokens_saved());
+  SetTiers(request.projected_tokens, *sent.mutable_tokens_projected());
   sent.set_avoided_micros(posted.avoided_micros());
+  sent.set_tools_deferred(request.tools_deferred);
+  sent.mutable_tools_loaded()->Assign(request.tools_loaded.begin(), request.tools_loaded.end());
+  sent.set_breakpoints_added(request.markers_added);
+  sent.set_overhead_micros(posted.overhead_micros());
+  sent.set_projected_overhead_micros(posted.projected_overhead_micros());
+  sent.set_equivalent_overhead_micros(posted.equivalent_overhead_micros());
   sent.set_rewarm_micros(posted.rewarm_micros());
   sent.set_projected_micros(posted.projected_micros());
   sent.set_equivalent_avoided_micros(posted.equivalent_avoided_micros());
@@ -89,8 +145,7 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
     const bool original = resend.body == Resent::kOriginal;
     v1::Event& retry = add("retry", original ? "pass" : "modify", "tool-prune", request.start);
     retry.set_status(resend.status);
-    retry.set_note(original ? "fallback: the edit was rejected, so the original was sent"
-                            : "thinking was bound to other tools, so an earlier edit was sent");
+    retry.set_note(NoteOf(resend.body));
   }
 
   v1::Event& answer = add("resp", "observe", "inference-parser", request.end);
@@ -100,9 +155,16 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
   if (request.outcome == Outcome::kAbandoned) answer.set_note("incomplete");
   if (request.binding_rejected) answer.set_note("rejected as bound to a different conversation");
   answer.set_status(request.status);
-  answer.set_billed_tokens(request.value.billed.Prompt() + request.value.billed.output);
+  answer.set_billed_tokens(request.billed_tokens);
   answer.set_cost_micros(posted.cost_micros());
   answer.set_equivalent_cost_micros(posted.equivalent_cost_micros());
+  answer.mutable_unloaded_calls()->Assign(request.unloaded_calls.begin(),
+                                          request.unloaded_calls.end());
+  if (request.cause == ledger::Cause::kNewContent) return;
+  answer.set_cache_miss(std::string(NameOf(request.cause)));
+  answer.set_missed_tokens(posted.missed_tokens());
+  answer.set_waste_micros(posted.waste_micros());
+  answer.set_equivalent_waste_micros(posted.equivalent_waste_micros());
 }
 
 v1::Events Timeline::Read(int64_t after, int64_t limit) const {

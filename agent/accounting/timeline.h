@@ -16,6 +16,7 @@ class Timeline {
   static constexpr int64_t kRequests = 2000;
 
   void Note(const Entry& entry, const std::string& session, const v1::Counts& posted);
+  void NotePing(const Entry& entry, const std::string& session, const v1::Counts& posted);
 
   // The rows of the last `limit` requests, of those with an id above `after`.
   v1::Events Read(int64_t after, int64_t limit) const;
@@ -39,7 +40,18 @@ class Timeline {
     int status = 0;
     int64_t tools_removed = 0;
     int64_t bytes_removed = 0;
-    Valuation value;
+    int64_t tools_deferred = 0;
+    std::vector<std::string> tools_loaded;
+    std::vector<std::string> unloaded_calls;
+    NotDeferred not_deferred = NotDeferred::kNone;
+    int markers_added = 0;
+    bool lengthened = false;
+    bool is_ping = false;
+    std::string provenance;
+    int64_t billed_tokens = 0;
+    pricing::Tokens saved_tokens;
+    pricing::Tokens projected_tokens;
+    ledger::Cause cause = ledger::Cause::kNewContent;
     v1::Counts posted;
   };
 

@@ -7,8 +7,10 @@
 namespace secateur::agent {
 namespace {
 
-// The tools' size is an estimate and hits are rounded down, so a read is given a quarter more.
-int64_t Reach(const pricing::Tokens& billed) { return billed.cache_read + billed.cache_read / 4; }
+// The tools' size is an estimate and hits are rounded down, so a read is taken to reach further.
+int64_t Reach(const pricing::Tokens& billed) {
+  return billed.cache_read + billed.cache_read * kEstimateErrorPercent / 100;
+}
 
 }  // namespace
 

@@ -8,6 +8,9 @@
 // cache, what was written for long, what was written for short, and the rest.
 namespace secateur::agent {
 
+// An estimate of tool tokens may be off by this much.
+inline constexpr int64_t kEstimateErrorPercent = 25;
+
 // Whether the cache read of `billed` reaches to the end of tools of about this size.
 bool ReadCovers(const pricing::Tokens& billed, int64_t tool_tokens);
 

@@ -9,6 +9,7 @@ void NoteEdit(const Entry& entry, const CutSize& cut, const pricing::Tokens& tok
               EditTotals& totals) {
   ++totals.requests;
   totals.tools += std::ssize(cut.removed);
+  totals.deferred_tools += std::ssize(cut.deferred);
   if (tokens.Prompt() == 0) return;
   ++totals.estimated;
   totals.uncalibrated += !entry.value.calibrated;
@@ -21,9 +22,31 @@ void NoteEdit(const Entry& entry, const CutSize& cut, const pricing::Tokens& tok
 
 }  // namespace
 
+void Tally::NoteMoney(const v1::Counts& posted) { ledger::Add(posted, totals_.counts); }
+
+void Tally::NoteCache(const Entry& entry, const v1::Counts& posted) {
+  const CacheNotes& notes = entry.record.cache;
+  totals_.marked_requests += notes.markers_added > 0;
+  totals_.lengthened_requests += notes.lengthened;
+  totals_.unconsented_requests += notes.lacks_consent;
+  if (posted.missed_requests() == 0) return;
+  const std::string cause(NameOf(entry.value.cache.cause));
+  totals_.missed_tokens[cause] += posted.missed_tokens();
+  if (posted.waste_micros() > 0) totals_.waste_micros[cause] += posted.waste_micros();
+}
+
 void Tally::Note(const Entry& entry, const v1::Counts& posted) {
   const RequestRecord& record = entry.record;
-  ledger::Add(posted, totals_.counts);
+  NoteMoney(posted);
+  NoteCache(entry, posted);
+  if (entry.use.opens && record.not_deferred != NotDeferred::kNone) {
+    ++totals_.not_deferred[std::string(NameOf(record.not_deferred))];
+  }
+  const auto name_of = [&](size_t tool) -> const std::string& {
+    return tool_names_.AdmitCalled(entry.sizes->manifest->tools[tool].id.full());
+  };
+  for (const size_t tool : entry.use.loads) ++totals_.loads[name_of(tool)];
+  for (const size_t tool : entry.use.unloaded_calls) ++totals_.unloaded_calls[name_of(tool)];
   if (posted.unpriced_requests() > 0) ++totals_.unpriced_by_model[model_names_.Admit(entry.model)];
   if (record.fail_open != FailOpen::kNone)
     ++totals_.fail_open[std::string(NameOf(record.fail_open))];

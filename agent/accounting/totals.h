@@ -20,6 +20,7 @@ struct EditTotals {
   int64_t tools = 0;
   int64_t bytes = 0;
   std::map<std::string, int64_t> by_tool;
+  int64_t deferred_tools = 0;
 
   // The requests with a token estimate, those of them with no calibration, and those with dollars.
   int64_t estimated = 0;
@@ -43,6 +44,24 @@ struct Totals {
   int64_t fallbacks = 0;
   int64_t binding_rejections = 0;
   int64_t abandoned = 0;
+  // Conversations that a list would have deferred tools in, by the reason that it could not.
+  std::map<std::string, int64_t> not_deferred;
+  // By tool.
+  std::map<std::string, int64_t> loads;
+  std::map<std::string, int64_t> unloaded_calls;
+
+  // By cause.
+  std::map<std::string, int64_t> missed_tokens;
+  std::map<std::string, int64_t> waste_micros;
+  // Requests that were given cache markers, and those that were given the long lifetime.
+  int64_t marked_requests = 0;
+  int64_t lengthened_requests = 0;
+  // Requests whose list has keep-warm, which the host's file has not consented to.
+  int64_t unconsented_requests = 0;
+  // By reason.
+  std::map<std::string, int64_t> ping_stops;
+  int64_t held_bytes = 0;
+
   // Trouble in the accounts themselves.
   int64_t unbooked = 0;
   int64_t failed_commits = 0;
@@ -52,9 +71,12 @@ struct Totals {
 class Tally {
  public:
   void Note(const Entry& entry, const v1::Counts& posted);
+  // For what is booked between requests.
+  void NoteMoney(const v1::Counts& posted);
   Totals Read();
 
  private:
+  void NoteCache(const Entry& entry, const v1::Counts& posted);
   void SpreadRemovals();
 
   Totals totals_;

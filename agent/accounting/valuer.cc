@@ -1,8 +1,14 @@
 #include "agent/accounting/valuer.h"
 
-#include <algorithm>
+#include <optional>
+#include <utility>
 
+#include "agent/accounting/cache_savings.h"
+#include "agent/accounting/pass_pricer.h"
+#include "agent/accounting/tool_savings.h"
 #include "agent/accounting/tool_tiers.h"
+#include "agent/cache/lifetimes.h"
+#include "common/base/hash.h"
 
 namespace secateur::agent {
 namespace {
@@ -22,65 +28,88 @@ bool IsBelievable(const pricing::Usage& usage) {
          usage.web_searches <= kMostSearches;
 }
 
-// How much dearer one way of billing a pass is than another; 0 if it is not, or cannot be priced.
-pricing::Picos Excess(const std::optional<pricing::Charge>& dearer,
-                      const std::optional<pricing::Charge>& cheaper) {
-  return dearer && cheaper ? std::max<pricing::Picos>(dearer->picos - cheaper->picos, 0) : 0;
+int64_t MinimumTokens(const RequestRecord& record, const RequestPrices& prices) {
+  const std::optional<pricing::Listing>& listing = prices.Tariff().listing;
+  const int64_t listed = listing ? listing->row->min_cache_tokens() : 0;
+  return listed > 0 ? listed : CacheRulesOf(record.dialect, {}).usual_minimum_tokens;
+}
+
+CacheUse CacheUseOf(const RequestRecord& record, const ToolSizes* sizes, const SentPrompt& prompt,
+                    const pricing::Tokens& billed) {
+  const CacheRules rules = CacheRulesOf(record.dialect, billed);
+  // Long markers come first, so the history has the short lifetime if anything has.
+  const bool lasts = !record.cache.lengthened && billed.short_write == 0 &&
+                     (record.asks_long_lifetime || billed.long_write > 0);
+  return {.notes = record.cache,
+          .start = record.start,
+          .billed = billed,
+          .conversation = Hash(record.conversation),
+          .model = Mix(Hash(record.host), Hash(record.model)),
+          .tools = sizes != nullptr ? sizes->manifest->ordered_hash : 0,
+          .tool_set = sizes != nullptr ? sizes->manifest->set_hash : 0,
+          .edit = record.applied ? record.applied->hash : 0,
+          .tool_tokens = prompt.tool_tokens,
+          .needs_markers = rules.needs_markers,
+          .lifetime = lasts ? rules.long_lifetime : rules.short_lifetime,
+          .minimum_tokens = prompt.min_cache_tokens};
 }
 
 }  // namespace
 
-Valuation Valuer::Value(const RequestRecord& record, const ToolSizes* sizes,
-                        pricing::Catalog& catalog, v1::LastTurn& last) {
+Valuation ValueSpend(const RequestRecord& record, pricing::Catalog& catalog) {
   Valuation value;
   if (!record.usage || !IsBelievable(*record.usage)) return value;
-  const pricing::Usage& usage = *record.usage;
-  const std::string host = pricing::HostAndPort(record.host, record.port);
-  const pricing::ModelAtHost route{host, record.model, record.requested_model};
   value.metered = true;
-  value.cost = catalog.Price(route, usage);
-  for (const pricing::Pass& pass : usage.passes) value.billed = Plus(value.billed, pass.tokens);
-  if (sizes == nullptr) return value;
+  value.cost = RequestPrices(catalog, record).Cost();
+  for (const pricing::Pass& pass : record.usage->passes) {
+    value.billed = Plus(value.billed, pass.tokens);
+  }
+  return value;
+}
 
-  calibration_.Learn(record, sizes->sent_tokens);
-  const Scale scale = calibration_.For(record.model);
-  value.calibrated = scale.samples > 0;
-  const std::optional<pricing::Listing>& listing = catalog.Resolve(route).listing;
-  SentPrompt prompt{.tool_tokens = scale.Of(sizes->sent_tokens),
-                    .removed_tokens = scale.Of(sizes->applied.tokens),
-                    .min_cache_tokens = listing ? listing->row->min_cache_tokens() : 0};
+void Valuer::Save(v1::AccountState& state) const {
+  calibration_.Save(state);
+  shadow_.Save(state);
+}
 
-  bool first = true;
-  for (const pricing::Pass& pass : usage.passes) {
+Valuation Valuer::Value(const RequestRecord& record, const ToolSizes* sizes, const ToolUse& use,
+                        pricing::Catalog& catalog, v1::LastTurn& last) {
+  Valuation value = ValueSpend(record, catalog);
+  if (!value.metered) return value;
+  const RequestPrices prices(catalog, record);
+  SentPrompt prompt{.asks_caching = record.asks_caching,
+                    .min_cache_tokens = MinimumTokens(record, prices)};
+  std::optional<ToolSavings> tools;
+  if (sizes != nullptr) {
+    calibration_.Learn(record, *sizes);
+    value.calibrated = calibration_.For(record.model).samples > 0;
+    tools.emplace(record, *sizes, use, calibration_);
+    prompt.tool_tokens = tools->tool_tokens();
+    prompt.removed_tokens = tools->removed_tokens();
+  }
+
+  // A later pass finds the cache as the first one left it, with or without the agent.
+  bool is_first = true;
+  for (const pricing::Pass& pass : record.usage->passes) {
     if (!pass.carries_tools || pass.tokens.Prompt() == 0) continue;
-    const auto among_tools = [&](int64_t extra) {
-      return TiersAmongTools(pass.tokens, prompt.tool_tokens, extra);
-    };
-    const auto price = [&](const pricing::Tokens& tokens) {
-      return value.cost ? catalog.PricePass(route, usage, pass, tokens) : std::nullopt;
-    };
-    prompt.billed = pass.tokens;
-    // A later pass finds the cache as the first one left it, with or without the edit.
-    const Unedited unedited = std::exchange(first, false)
-                                  ? shadow_.Replay(record, prompt, last)
-                                  : Unedited{pass.tokens, among_tools(prompt.removed_tokens)};
-    const std::optional<pricing::Charge> billed = price(pass.tokens);
-    const std::optional<pricing::Charge> kept =
-        unedited.kept == pass.tokens ? billed : price(unedited.kept);
-    value.rewarm += Excess(billed, kept);
-    value.carried += Excess(billed, price(Minus(pass.tokens, among_tools(prompt.tool_tokens))));
-    if (record.outcome == Outcome::kFailed) continue;
-
-    if (prompt.removed_tokens > 0) {
-      value.saved_tokens = Plus(value.saved_tokens, unedited.removed);
-      value.avoided += Excess(price(Plus(unedited.kept, unedited.removed)), kept);
+    const bool first = std::exchange(is_first, false);
+    const PassPricer pricer(prices, pass, value.cost.has_value());
+    const pricing::Tokens& billed = pass.tokens;
+    if (first && record.cache.thread != 0) {
+      value.cache =
+          history_.Note(value.cache_use.emplace(CacheUseOf(record, sizes, prompt, billed)));
+      value.waste =
+          pricer.Excess(billed, WithRead(billed, billed.cache_read + value.cache.wasted_tokens));
+      ProjectBreakpoints(record.cache, billed, pricer, value);
     }
-    if (sizes->projected.tokens > 0) {
-      const pricing::Tokens left =
-          Minus(pass.tokens, among_tools(scale.Of(sizes->projected.tokens)));
-      value.projected_tokens = Plus(value.projected_tokens, Minus(pass.tokens, left));
-      value.projected += Excess(billed, price(left));
-    }
+    prompt.billed = UndoCacheLevers(record.cache, first ? value.cache : CacheFinding(),
+                                    record.asks_long_lifetime, billed, pricer, value);
+    if (!tools) continue;
+    value.carried += pricer.Excess(
+        billed, Minus(billed, TiersAmongTools(billed, prompt.tool_tokens, prompt.tool_tokens)));
+    tools->Add(prompt.billed,
+               first ? shadow_.Replay(record, prompt, last) : Unedited{prompt.billed}, first,
+               pricer, value);
   }
   return value;
 }

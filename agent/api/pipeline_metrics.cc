@@ -27,6 +27,10 @@ class Sheet {
     if (value != 0) Add(name, value, "count", note);
   }
 
+  void DollarsIfAny(const std::string& name, int64_t micros, const std::string& note) {
+    if (micros != 0) Add(name, micros, "usd", note);
+  }
+
  private:
   v1::PipelineMetrics& metrics_;
 };
@@ -67,6 +71,7 @@ struct Marking {
 void AddSizes(const EditTotals& edits, const Marking& marking, Sheet& sheet) {
   const std::string& suffix = marking.name_suffix;
   sheet.Add("tools removed" + suffix, edits.tools, "count", marking.note);
+  sheet.CountIfAny("tools deferred" + suffix, edits.deferred_tools, marking.note);
   sheet.Add("bytes removed" + suffix, edits.bytes, "bytes", marking.note);
   sheet.Add("bytes removed / request" + suffix, Each(edits.bytes, edits.requests), "bytes",
             marking.note);
@@ -93,11 +98,21 @@ void AddDollars(const Totals& totals, Sheet& sheet) {
   sheet.Add("$ saved / request", Each(counts.avoided_micros(), totals.applied.priced), "usd",
             saved);
   sheet.Add("$ re-warm", counts.rewarm_micros(), "usd", "estimate; high where in doubt");
-  sheet.Add("$ saved, net", counts.net_micros(), "usd", saved + "; less re-warm");
-  if (totals.projected.requests > 0) {
+  sheet.DollarsIfAny("$ overhead", counts.overhead_micros(),
+                     "catalogues, loads and write surcharges");
+  sheet.DollarsIfAny("$ keep-warm", counts.keep_warm_micros(), "pings; also in $ spent");
+  const bool adds = counts.overhead_micros() + counts.keep_warm_micros() > 0;
+  sheet.Add("$ saved, net", counts.net_micros(), "usd",
+            saved + (adds ? "; less re-warm, overhead and keep-warm" : "; less re-warm"));
+  if (totals.projected.requests + counts.projected_micros() + counts.projected_overhead_micros() >
+      0) {
     const std::string note =
         "projected; " + EstimateNote(totals.projected, totals.projected.priced);
     sheet.Add("$ projected", counts.projected_micros(), "usd", note + "; gross" + rates);
+    if (counts.projected_overhead_micros() > 0) {
+      sheet.Add("$ projected, net", counts.projected_net_micros(), "usd",
+                note + "; less what it would add");
+    }
     sheet.Add("$ projected / request", Each(counts.projected_micros(), totals.projected.priced),
               "usd", note);
   }
@@ -113,6 +128,37 @@ void AddDollars(const Totals& totals, Sheet& sheet) {
     sheet.Add("subscription: $ projected", counts.equivalent_projected_micros(), "usd",
               "projected; " + equivalent);
   }
+}
+
+void AddDeferral(const Totals& totals, Sheet& sheet) {
+  const v1::Counts& counts = totals.counts;
+  sheet.CountIfAny("conversations with deferred tools", counts.deferred_conversations());
+  for (const auto& [reason, count] : totals.not_deferred) {
+    sheet.CountIfAny("not deferred: " + reason, count, "conversations; see `secateur doctor`");
+  }
+  sheet.CountIfAny("loads", counts.loads());
+  sheet.DollarsIfAny("$ loads", counts.load_micros(), "estimate; part of the overhead");
+  for (const auto& [tool, count] : totals.loads) sheet.CountIfAny("loaded: " + tool, count);
+  sheet.CountIfAny("calls without a load", counts.unloaded_calls(),
+                   "the model guessed the arguments");
+  for (const auto& [tool, count] : totals.unloaded_calls) {
+    sheet.CountIfAny("called without a load: " + tool, count);
+  }
+}
+
+void AddCache(const Totals& totals, Sheet& sheet) {
+  for (const auto& [cause, micros] : totals.waste_micros) {
+    sheet.DollarsIfAny("$ wasted: " + cause, micros, "part of $ spent; see `secateur waste`");
+  }
+  sheet.CountIfAny("requests given breakpoints", totals.marked_requests);
+  sheet.CountIfAny("requests given a one-hour cache", totals.lengthened_requests);
+  sheet.CountIfAny("requests not kept warm", totals.unconsented_requests,
+                   "a list has keep-warm, but this host's file has no `keep_warm`");
+  sheet.CountIfAny("pings", totals.counts.pings());
+  for (const auto& [reason, count] : totals.ping_stops)
+    sheet.CountIfAny("pings ended: " + reason, count);
+  if (totals.held_bytes > 0)
+    sheet.Add("held for pings", totals.held_bytes, "bytes", "in memory only");
 }
 
 void AddTrouble(const Totals& totals, Sheet& sheet) {
@@ -163,6 +209,8 @@ v1::PipelineMetrics DescribeTotals(const Totals& totals) {
     AddSizes(totals.projected, projection, sheet);
   }
   AddDollars(totals, sheet);
+  AddDeferral(totals, sheet);
+  AddCache(totals, sheet);
   AddTrouble(totals, sheet);
   AddTools(totals.applied, {}, sheet);
   AddTools(totals.projected, projection, sheet);

@@ -41,8 +41,14 @@ std::string PrometheusText(const Totals& totals) {
               "tier", ByPromptTier(totals.applied.tokens));
 
   out.Dollars("spend", "Spend, from the providers' own usage.", counts.cost_micros());
-  out.Dollars("avoided", "What the removed definitions would have cost.", counts.avoided_micros());
+  out.Dollars("avoided", "What was not sent, or not missed in the cache, would have cost.",
+              counts.avoided_micros());
   out.Dollars("rewarm", "What edits cost in cache rewrites.", counts.rewarm_micros());
+  out.Dollars("overhead", "What catalogues, loads and write surcharges cost.",
+              counts.overhead_micros());
+  out.Dollars("keep_warm", "What pings cost. It is part of the spend.", counts.keep_warm_micros());
+  out.Dollars("projected_overhead", "What observed lists would have added.",
+              counts.projected_overhead_micros());
   out.Dollars("projected", "What observed lists would have avoided.", counts.projected_micros());
   out.Counter("subscription_equivalent_dollars", "Flat-fee traffic at list price. Nobody paid it.",
               "figure",
@@ -51,6 +57,23 @@ std::string PrometheusText(const Totals& totals) {
                {"rewarm", counts.equivalent_rewarm_micros()},
                {"projected", counts.equivalent_projected_micros()}},
               1e6);
+
+  out.Count("deferred_conversations", "Conversations that opened with deferred tools.",
+            counts.deferred_conversations());
+  out.Counter("undeferred_conversations", "Conversations whose tools could not be deferred.",
+              "reason", totals.not_deferred);
+  out.Count("loads", "Turns that loaded deferred tools.", counts.loads());
+  out.Count("unloaded_calls", "Calls to a deferred tool that had not been loaded.",
+            counts.unloaded_calls());
+  out.Counter("missed_tokens", "Prompt tokens not read from the cache, new content aside.", "cause",
+              totals.missed_tokens);
+  out.Counter("waste_dollars", "What avoidable cache misses cost above a read.", "cause",
+              totals.waste_micros, 1e6);
+  out.Count("marked_requests", "Requests that were given cache breakpoints.",
+            totals.marked_requests);
+  out.Count("pings", "Requests sent to keep a cache warm.", counts.pings());
+  out.Counter("ping_stops", "Pauses whose pings ended before the conversation came back.", "reason",
+              totals.ping_stops);
 
   out.Counter("fail_open", "Requests forwarded untouched although a list applied.", "reason",
               totals.fail_open);

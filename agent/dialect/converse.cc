@@ -124,6 +124,7 @@ const Dialect kConverse = {
                   R"("inputSchema":{{"json":{schema}}}}})",
     .tool_wrapper = R"({{"toolSpec":{}}})",
     .signs_tools = true,
+    .markers = MarkerSyntax::kCachePoint,
     .read_answer = ReadAnswer,
     .telling = kTelling,
     .error_shape = kBedrockErrorShape,

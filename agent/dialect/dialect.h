@@ -19,6 +19,15 @@ enum class CacheStyle : uint8_t {
   kBestEffort,
 };
 
+// How a breakpoint is written.
+enum class MarkerSyntax : uint8_t {
+  kNone,
+  // A `cache_control` member of a block.
+  kCacheControl,
+  // A `cachePoint` element after a block.
+  kCachePoint,
+};
+
 // Where a history's calls and results keep what a load is read from.
 struct CallKeys {
   std::string_view arguments;
@@ -44,6 +53,7 @@ struct Dialect {
   // An answer's thinking signature may cover the tools.
   bool signs_tools = false;
   CacheStyle cache = CacheStyle::kMarked;
+  MarkerSyntax markers = MarkerSyntax::kNone;
   // Takes a whole response, or each event of a stream in turn.
   void (*read_answer)(json::Value part, Answer& answer);
   // An event with none of these in its text need not be read. Each ends with a bare quote, so

@@ -1,6 +1,7 @@
 #include "agent/dialect/prompt.h"
 
 #include <algorithm>
+#include <span>
 
 #include "common/base/hash.h"
 
@@ -30,17 +31,26 @@ bool AppendText(json::Value value, int depth, std::string& text) {
   return value["cachePoint"] || value["type"].Is("additional_tools");
 }
 
-}  // namespace
-
-std::optional<std::string> PromptText(const Request& request) {
+std::optional<std::string> TextOf(const Request& request, std::span<const json::Value> parts) {
   if (request.history.continues || std::ranges::any_of(request.tools, &Tool::built_in)) {
     return std::nullopt;
   }
   std::string text;
-  for (const json::Value part : request.prompt) {
+  for (const json::Value part : parts) {
     if (!AppendText(part, 0, text)) return std::nullopt;
   }
   return text;
+}
+
+}  // namespace
+
+std::optional<std::string> PromptText(const Request& request) {
+  return TextOf(request, request.prompt);
+}
+
+std::optional<std::string> SystemText(const Request& request) {
+  if (request.prompt.size() < 2) return std::nullopt;
+  return TextOf(request, std::span(request.prompt).first(1));
 }
 
 uint64_t HashContent(json::Value content) {

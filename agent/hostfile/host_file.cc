@@ -85,8 +85,8 @@ absl::StatusOr<std::optional<yaml::Node>> FindPrunePlugin(const yaml::Node& root
 
 absl::StatusOr<HostFile> ParseHostFile(std::string_view text, std::string_view file) {
   ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
-  RETURN_IF_ERROR(
-      root.ExpectKeys(rules::ListFieldKeys({"mode", "pipeline", "pricing", "proxy", "upstreams"})));
+  RETURN_IF_ERROR(root.ExpectKeys(
+      rules::ListFieldKeys({"keep_warm", "mode", "pipeline", "pricing", "proxy", "upstreams"})));
   HostFile host;
   host.list.set_name("local");
   RETURN_IF_ERROR(rules::ReadListFields(root, host.list));
@@ -95,6 +95,7 @@ absl::StatusOr<HostFile> ParseHostFile(std::string_view text, std::string_view f
   ASSIGN_OR_RETURN(const std::optional<yaml::Node> plugin, FindPrunePlugin(root));
   if (plugin) RETURN_IF_ERROR(ReadPrunePlugin(root, *plugin, host));
   ASSIGN_OR_RETURN(host.pricing, pricing::ParseOverrides(root["pricing"]));
+  ASSIGN_OR_RETURN(host.keep_warm, ReadKeepWarm(root["keep_warm"]));
   ASSIGN_OR_RETURN(host.proxy, ReadCompanyProxy(root["proxy"]));
   ASSIGN_OR_RETURN(const std::vector<yaml::Entry> upstreams, root["upstreams"].Entries());
   for (const yaml::Entry& entry : upstreams) {

@@ -8,6 +8,7 @@
 #include <absl/status/statusor.h>
 
 #include "agent/hostfile/company_proxy.h"
+#include "agent/hostfile/keep_warm.h"
 #include "common/yaml/yaml.h"
 #include "secateur/v1/lists.pb.h"
 #include "secateur/v1/pricing.pb.h"
@@ -37,6 +38,7 @@ struct HostFile {
   v1::PricingOverrides pricing;
   std::vector<HostUpstream> upstreams;
   CompanyProxy proxy;
+  HostKeepWarm keep_warm;
 };
 
 // A failure names `file`, the line and the cause.

@@ -53,6 +53,8 @@ class Attempts {
   void ReleaseBody() { edited_ = {}; }
   void CommitPin();
 
+  // Tells apart the tools that open the prompt as it is sent.
+  uint64_t prefix() const { return planned_->prefix(); }
   bool Defers() const { return planned_->plan.loading != Loading::kNone; }
   // The last attempt was the original, in place of an edit that was refused.
   bool FellBack() const;

@@ -6,6 +6,7 @@
 
 #include "agent/dialect/models.h"
 #include "agent/dialect/prompt.h"
+#include "common/base/hash.h"
 #include "common/http/message/url.h"
 #include "common/rules/lists.h"
 
@@ -74,9 +75,11 @@ Outgoing ModelCall::OnRequest(std::string_view text) {
       text_ = envelope_->request();
       dialect_ = &envelope_->dialect();
     }
-    Read(ParsedBody(text_, dialect_, &shared_.bodies));
-    return Prepared();
+    const ParsedBody body(text_, dialect_, &shared_.bodies);
+    Read(body);
+    return WithMarkers(body);
   } catch (const std::exception&) {
+    cache_.reset();
     attempts_.reset();
     OnRequestUnread(FailOpen::kException);
     return {};
@@ -91,6 +94,25 @@ void ModelCall::OnRequestUnread(FailOpen reason) {
 Outgoing ModelCall::Prepared() {
   if (!attempts_) return {};
   return envelope_ != nullptr ? envelope_->Seal(attempts_->pieces()) : attempts_->pieces();
+}
+
+Outgoing ModelCall::WithMarkers(const ParsedBody& body) {
+  CacheState* state = shared_.sink.cache();
+  if (state == nullptr || !conversation_ || IsAuxiliary()) return Prepared();
+  const bool is_signed = caller_.signs_body && !head_.signed_again;
+  return cache_.emplace(*state, head_, start_)
+      .OnRequest(
+          {.request = body.request(),
+           .text = text_,
+           .syntax = dialect_->markers,
+           .client = client_,
+           .model = model_,
+           .conversation = conversation_->conversation(),
+           .tools = attempts_ ? Mix(offer_->manifest.hash, attempts_->prefix()) : 0,
+           .levers = rules_->cache,
+           .may_edit = !is_signed && !conversation_->situation().attested && !may_be_continued_,
+           .pays_by_token = !flat_fee_},
+          Prepared());
 }
 
 Clues ModelCall::CluesOf(const ParsedBody& body) const {
@@ -165,14 +187,18 @@ void ModelCall::Read(const ParsedBody& body) {
   conversation_->NoteClues(clues, attempts_->KeepsPin());
   if (opening && text_.size() <= kLargestSample && shared_.sink.WantsSample(model_)) {
     record_.prompt_sample = PromptText(request);
+    record_.sample_is_system_prompt = !record_.prompt_sample;
+    if (!record_.prompt_sample) record_.prompt_sample = SystemText(request);
   }
 }
 
 bool ModelCall::MayResend(int status) const {
-  return (status == 400 || status == 422) && attempts_ && attempts_->MayResend();
+  return (status == 400 || status == 422) &&
+         ((cache_ && cache_->marked()) || (attempts_ && attempts_->MayResend()));
 }
 
 std::optional<Outgoing> ModelCall::OnRejection(int status, std::string_view answer) {
+  if (cache_ && cache_->OnRejection(status)) return Prepared();
   try {
     const ParsedBody body(text_, dialect_);
     if (!attempts_->PrepareNext(body, status, answer)) return std::nullopt;
@@ -189,6 +215,7 @@ std::string_view ModelCall::Explanation() const {
 
 bool ModelCall::OnResponseHead(const ResponseHead& head) {
   status_ = head.status;
+  if (cache_) Guarded([&] { cache_->OnResponseHead(head); });
   if (attempts_) attempts_->ReleaseBody();
   envelope_.reset();
   if (!Succeeded(status_) || dialect_ == nullptr || kind_ == PathKind::kOther) return false;
@@ -225,6 +252,14 @@ void ModelCall::NoteAnswer() {
       answer->signature != 0 && dialect_->signs_tools && BindsThinking(model_));
 }
 
+void ModelCall::DescribeCache() {
+  record_.cache = cache_->OnEnd(record_.usage);
+  if (cache_->refused_with() == 0) return;
+  record_.fallback |= Succeeded(status_) && record_.resends.empty();
+  record_.resends.insert(record_.resends.begin(),
+                         {cache_->refused_with(), Resent::kWithoutMarkers});
+}
+
 void ModelCall::OnEnd(Ending ending) {
   if (kind_ == PathKind::kTokenCount || kind_ == PathKind::kOther ||
       kind_ == PathKind::kMaybeInference) {
@@ -241,6 +276,7 @@ void ModelCall::OnEnd(Ending ending) {
     }
     if (attempts_) attempts_->Describe(record_);
     recorder_.Describe(status_, ending, record_);
+    if (cache_) DescribeCache();
     shared_.sink.Book(std::move(record_));
   });
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/cache/cache_turn.h"
 #include "agent/dialect/api_path.h"
 #include "agent/dialect/caller.h"
 #include "agent/dialect/envelope.h"
@@ -13,8 +14,9 @@
 
 namespace secateur::agent {
 
-// One request to a model, from its body to its record. It leads three parts: Recognition finds the
-// conversation, Attempts makes the bodies to send, and AnswerRecorder reads what comes back.
+// One request to a model, from its body to its record. It leads four parts: Recognition finds the
+// conversation, Attempts makes the bodies to send, CacheTurn sees to their cache markers, and
+// AnswerRecorder reads what comes back.
 class ModelCall : public Exchange {
  public:
   ModelCall(PipelineState& shared, std::shared_ptr<const Rulebook> rulebook,
@@ -34,7 +36,9 @@ class ModelCall : public Exchange {
   Loading LoadingFor(const ParsedBody& body) const;
   Clues CluesOf(const ParsedBody& body) const;
   Outgoing Prepared();
+  Outgoing WithMarkers(const ParsedBody& body);
   void NoteAnswer();
+  void DescribeCache();
   bool IsAuxiliary() const;
   // Trouble in metering must never reach the request.
   template <typename Work>
@@ -63,6 +67,7 @@ class ModelCall : public Exchange {
   std::shared_ptr<const Offer> offer_;
   std::optional<Recognition> conversation_;
   std::optional<Attempts> attempts_;
+  std::optional<CacheTurn> cache_;
   int status_ = 0;
   AnswerRecorder recorder_;
   bool answer_noted_ = false;

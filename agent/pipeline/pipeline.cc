@@ -1,5 +1,6 @@
 #include "agent/pipeline/pipeline.h"
 
+#include "agent/cache/levers.h"
 #include "agent/dialect/api_path.h"
 #include "agent/pipeline/model_call.h"
 
@@ -11,6 +12,8 @@ Pipeline::Pipeline(PinBook& pins, RecordSink& sink, Clock clock)
 }
 
 void Pipeline::Configure(Settings settings) {
+  settings.keep_warm.lists = KeepWarmLists(settings.policy);
+  if (CacheState* cache = shared_.sink.cache()) cache->held.SetConsent(settings.keep_warm);
   auto rulebook = std::make_shared<const Rulebook>(std::move(settings));
   const std::lock_guard lock(mutex_);
   rulebook_.swap(rulebook);

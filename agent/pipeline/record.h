@@ -10,6 +10,7 @@
 
 #include <absl/time/time.h>
 
+#include "agent/cache/notes.h"
 #include "agent/conversation/pin_state.h"
 #include "agent/dialect/dialect.h"
 #include "agent/edit/cut.h"
@@ -39,10 +40,13 @@ enum class Resent {
   kOriginal,
   // Thinking was bound to other tools.
   kEarlierEdit,
+  // The cache markers that the agent had added or changed may have been refused.
+  kWithoutMarkers,
 };
 
 // As users see it.
 constexpr std::string_view NameOf(Resent body) {
+  if (body == Resent::kWithoutMarkers) return "without_markers";
   return body == Resent::kOriginal ? "original" : "earlier_edit";
 }
 
@@ -61,6 +65,10 @@ enum class NotDeferred {
   // Its model and upstream have no safe way to load a tool.
   kCannotLoad,
 };
+
+constexpr std::string_view NameOf(NotDeferred reason) {
+  return reason == NotDeferred::kNoLoader ? "no_loader" : "cannot_load";
+}
 
 // One finished inference request. Token counting requests make none.
 struct RequestRecord {
@@ -115,6 +123,9 @@ struct RequestRecord {
   // If a sample was wanted, and the prompt is all text and all in this request: the prompt's
   // text apart from the tools.
   std::optional<std::string> prompt_sample;
+  // The messages were not all text, so the sample is the system prompt alone.
+  bool sample_is_system_prompt = false;
+  CacheNotes cache;
 
   FailOpen fail_open = FailOpen::kNone;
   std::vector<Resend> resends;
@@ -131,6 +142,8 @@ struct RequestRecord {
   std::vector<std::string> calls;
 };
 
+struct CacheState;
+
 // Thread-safe. Called on the request path, so neither call blocks or throws.
 class RecordSink {
  public:
@@ -139,6 +152,8 @@ class RecordSink {
   // Asked for opening requests: whether to fill in `prompt_sample`, which costs a copy.
   virtual bool WantsSample(const std::string& requested_model) = 0;
   virtual void Book(RequestRecord record) = 0;
+  // Null for a sink that takes no part in caching. Then no list's `cache` has any effect.
+  virtual CacheState* cache() { return nullptr; }
   // A request was relayed, but a fault of ours kept it from being fully metered.
   virtual void NoteFault(std::string_view /*what*/) {}
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "agent/cache/levers.h"
 #include "common/base/hash.h"
 #include "common/rules/judge.h"
 #include "common/rules/lists.h"
@@ -50,6 +51,7 @@ std::shared_ptr<const Rules> Rulebook::For(std::string_view client, std::string_
         .observed = Select(policy.current(), client, path, std::not_fn(enforced)),
     };
     rules.revisions = RevisionsOf(*rules.terms.current, *rules.observed);
+    rules.cache = LeversOf(rules.terms.current->lists, rules.observed->lists);
     return rules;
   });
 }

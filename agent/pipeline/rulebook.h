@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/cache/held.h"
 #include "agent/conversation/pin_policy.h"
 #include "agent/pipeline/record.h"
 #include "common/base/recent.h"
@@ -20,6 +21,8 @@ struct Settings {
   std::map<std::string, bool, std::less<>> subscription;
   // By upstream, where the host's file or `verify` says whether it takes deferred tools.
   std::map<std::string, bool, std::less<>> defers;
+  // From the host's file. The pipeline fills in its lists.
+  KeepWarmConsent keep_warm;
 };
 
 // The policy for one client and path.
@@ -28,6 +31,7 @@ struct Rules {
   // The lists that only project.
   FrozenListsPtr observed;
   std::shared_ptr<const std::vector<ListRevision>> revisions;
+  CacheLevers cache;
 
   static size_t Weight() { return 1; }
 };

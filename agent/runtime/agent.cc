@@ -61,6 +61,7 @@ class RunningAgent : public Agent {
     // From here a successor waits for the folder, in place of giving up.
     if (storage_.lock) storage_.lock->SuccessorWaits();
     StopTending();
+    account_->StopPings();
     TakeProxy().reset();
     absl::Status stored = account_->Commit();
     // Another program may have the database for a moment.
@@ -89,6 +90,7 @@ class RunningAgent : public Agent {
       const std::lock_guard lock(proxy_mutex_);
       proxy_ = std::move(proxy);
     }
+    account_->StartPings(*proxy_);
     // Which routes it may serve depends on where it really listens.
     if (const std::optional<int> inherited = options_.inherited_api_socket) {
       options_.api_listen = http::Socket(dup(*inherited)).LocalAddress();

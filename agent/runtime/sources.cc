@@ -72,6 +72,9 @@ Settings SettingsOf(const Sources& sources, const v1::Policy& recent) {
     if (upstream.subscription) settings.subscription[upstream.name] = *upstream.subscription;
     if (upstream.defers) settings.defers[upstream.name] = *upstream.defers;
   }
+  settings.keep_warm = {.daily_limit_micros = sources.file.keep_warm.daily_limit_micros,
+                        .memory_bytes = static_cast<size_t>(sources.file.keep_warm.memory_mib)
+                                        << 20};
   return settings;
 }
 

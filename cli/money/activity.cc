@@ -32,6 +32,8 @@ Cells RequestCells(const v1::Event& event) {
   if (const int64_t tokens = Size(event.tokens_saved()); tokens > 0) {
     cells.figures =
         "−" + Abbreviated(tokens) + (dollars ? "  " + Dollars(event.avoided_micros()) : "");
+  } else if (event.avoided_micros() > 0) {
+    cells.figures = Dollars(event.avoided_micros());
   }
   if (const int64_t tokens = Size(event.tokens_projected()); tokens > 0) {
     const std::string projection =
@@ -42,7 +44,16 @@ Cells RequestCells(const v1::Event& event) {
     } else {
       cells.details.push_back(projection + " more if enforced");
     }
+  } else if (event.projected_micros() > 0) {
+    cells.details.push_back(ProjectedDollars(event.projected_micros()) + " projected");
   }
+  if (event.tools_deferred() > 0)
+    cells.details.push_back(Thousands(event.tools_deferred()) + " deferred");
+  for (const std::string& tool : event.tools_loaded()) cells.details.push_back("loads " + tool);
+  if (event.breakpoints_added() > 0)
+    cells.details.push_back(Counted(event.breakpoints_added(), "breakpoint"));
+  if (event.overhead_micros() > 0)
+    cells.details.push_back("overhead " + Dollars(event.overhead_micros()));
   if (event.rewarm_micros() > 0)
     cells.details.push_back("re-warm " + Dollars(event.rewarm_micros()));
   if (event.equivalent_avoided_micros() > 0) {
@@ -65,6 +76,14 @@ Cells ResponseCells(const v1::Event& event) {
     cells.details.push_back(
         fmt::format("cost {} ({} rates)", Dollars(event.cost_micros()), provenance));
   }
+  if (!event.cache_miss().empty()) {
+    const int64_t waste = event.waste_micros();
+    cells.details.push_back(fmt::format("{} uncached: {}{}", Abbreviated(event.missed_tokens()),
+                                        event.cache_miss(),
+                                        waste > 0 ? " (" + Dollars(waste) + " wasted)" : ""));
+  }
+  for (const std::string& tool : event.unloaded_calls())
+    cells.details.push_back("calls " + tool + " without a load");
   return cells;
 }
 
@@ -89,7 +108,7 @@ std::string EventHeading() {
 std::string DescribeEvent(const v1::Event& event, absl::TimeZone zone) {
   Cells cells;
   if (event.phase() == "req") cells = RequestCells(event);
-  if (event.phase() == "resp") cells = ResponseCells(event);
+  if (event.phase() == "resp" || event.phase() == "ping") cells = ResponseCells(event);
   if (!event.note().empty()) cells.details.push_back(event.note());
   const absl::StatusOr<absl::Time> time = ledger::ParseInstant(event.time(), zone);
   const std::string line = fmt::format(

@@ -46,7 +46,8 @@ inline constexpr std::array<CauseText, 11> kCauses = {{
      "The program sets no cache markers on what it repeats. Add `cache: [breakpoints]` to its "
      "list, or set markers in the program."},
     {"expired",
-     "The cache ran out during a pause. Add `cache: [keep-warm]` to the list, and `keep_warm` to "
+     "The cache ran out during a pause. For Claude, add `cache: [keep-warm]` to the list, and "
+     "`keep_warm` to "
      "each host's file."},
     {"tools-changed",
      "The tools change during a conversation. Declare them all at its start, and keep their "

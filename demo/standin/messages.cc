@@ -171,6 +171,18 @@ class Reader {
   bool waits_ = false;
 };
 
+absl::Status ReadTokenLimit(const Json& body, Prompt& prompt) {
+  prompt.wants_no_output = At(body, "max_tokens") == 0;
+  const std::string_view choice = Text(At(body, "tool_choice", "type"));
+  if (prompt.wants_no_output &&
+      (prompt.question.streamed || Text(At(body, "thinking", "type")) == "enabled" ||
+       !At(body, "output_config", "format").is_null() || choice == "tool" || choice == "any")) {
+    return Invalid(
+        "max_tokens: 0 cannot go with a stream, a thinking budget, a format or a forced tool");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Read(const Incoming& incoming, Prompt& prompt) {
   const Json& body = incoming.body;
   if (Items(At(body, "messages")).empty()) return Invalid("messages: Field required");
@@ -180,6 +192,7 @@ absl::Status Read(const Incoming& incoming, Prompt& prompt) {
   if (incoming.route.cloud != Cloud::kNone && !Has(body, "anthropic_version")) {
     return Invalid("anthropic_version: Field required");
   }
+  RETURN_IF_ERROR(ReadTokenLimit(body, prompt));
   std::string betas(FindHeader(incoming.headers, "anthropic-beta"));
   for (const Json& beta : Items(At(body, "anthropic_beta"))) betas += Text(beta);
   RETURN_IF_ERROR(ReadClaudeThinking(At(body, "thinking"), betas, prompt));
@@ -241,7 +254,9 @@ Json Whole(const Reply& reply) {
                  {"role", "assistant"},
                  {"model", bare == std::string::npos ? model : model.substr(bare)},
                  {"content", Content(reply)},
-                 {"stop_reason", reply.answer.calls.empty() ? "end_turn" : "tool_use"},
+                 {"stop_reason", reply.prompt.wants_no_output ? "max_tokens"
+                                 : reply.answer.calls.empty() ? "end_turn"
+                                                              : "tool_use"},
                  {"stop_sequence", nullptr},
                  {"usage", std::move(usage)}};
   if (reply.prompt.binding_controls) {

@@ -78,6 +78,8 @@ class Prompt {
   std::vector<ReplayedThinking> thinking;
 
   bool ignores_deferral = false;
+  // `max_tokens: 0`: the request only uses the cache.
+  bool wants_no_output = false;
   bool thinking_disabled = false;
   // `prefix_mismatch_behavior`, if given, and whether the header that enables it is there.
   std::string_view on_stale_thinking;

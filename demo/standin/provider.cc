@@ -109,7 +109,13 @@ absl::Status ReadPrompt(const Incoming& incoming, const Options& options, Prompt
   prompt.model = DescribeModel(question.model);
   prompt.model.loads_tools &= options.deferral != Deferral::kRefused;
   prompt.ignores_deferral = options.deferral == Deferral::kIgnored;
-  return VendorOf(route.dialect).read(incoming, prompt);
+  RETURN_IF_ERROR(VendorOf(route.dialect).read(incoming, prompt));
+  prompt.wants_no_output &= !options.ignores_token_limit;
+  const auto marked = [](const Block& block) { return block.breakpoint != Breakpoint::kNone; };
+  if (options.refuses_cache_markers && std::ranges::any_of(prompt.blocks, marked)) {
+    return Invalid("cache_control: Extra inputs are not permitted");
+  }
+  return absl::OkStatus();
 }
 
 void Add(const Receipt& receipt, Bill& bill) {
@@ -151,6 +157,7 @@ class Provider::Impl {
   // Guards all the rest.
   std::mutex mutex;
   Options options;
+  PromptCache cache;
   Bill bill;
   std::deque<LogEntry> log;
 
@@ -175,8 +182,11 @@ class Provider::Impl {
     receipt.stale_thinking_blocks = static_cast<int>(check.stale_paths.size());
     if (!check.status.ok()) return Refuse(route, 400, Message(check.status), receipt);
 
-    const absl::StatusOr<Answer> answer = ChooseAnswer(request, prompt.question);
+    absl::StatusOr<Answer> answer = ChooseAnswer(request, prompt.question);
     if (!answer.ok()) return Refuse(route, 400, Message(answer.status()), receipt);
+    if (prompt.wants_no_output && answer->status == 200) {
+      *answer = {.text = "", .think = false, .headers = answer->headers};
+    }
     const std::optional<codec::Coding> coding = codec::ParseCoding(answer->encoding);
     if (!coding) return Refuse(route, 400, "the answer's encoding is unknown", receipt);
     Response response = answer->status == 200
@@ -213,8 +223,9 @@ class Provider::Impl {
       reply.signature = SignThinking(prompt, reply.check, reply.id);
       reply.thinking_tokens = counter_.OfText(kThought);
     }
-    reply.tokens = cache_.Serve(prompt, now);
-    reply.tokens.output = 1 + reply.thinking_tokens + counter_.OfText(reply.answer.text);
+    reply.tokens = cache.Serve(prompt, now);
+    reply.tokens.output = (prompt.wants_no_output ? 0 : 1) + reply.thinking_tokens +
+                          counter_.OfText(reply.answer.text);
     for (const Call& call : reply.answer.calls) {
       reply.tokens.output += counter_.OfText(call.tool + call.arguments);
     }
@@ -224,7 +235,6 @@ class Provider::Impl {
   }
 
   TokenCounter counter_;
-  PromptCache cache_;
   uint64_t handled_ = 0;
 };
 
@@ -243,6 +253,11 @@ Response Provider::Handle(const Request& request, Receipt* receipt) {
 void Provider::SetScript(Script script) {
   const std::lock_guard lock(impl_->mutex);
   impl_->options.script = std::move(script);
+}
+
+void Provider::ForgetCache() {
+  const std::lock_guard lock(impl_->mutex);
+  impl_->cache = {};
 }
 
 Bill Provider::GetBill() const {

@@ -86,6 +86,9 @@ struct Options {
   // As a gateway has them: from the name in a request to the model that serves it.
   std::map<std::string, std::string> aliases;
   Deferral deferral = Deferral::kWorks;
+  // Two more faults of look-alike endpoints. The second answers `max_tokens: 0` with output.
+  bool refuses_cache_markers = false;
+  bool ignores_token_limit = false;
 };
 
 // An LLM provider with no model behind it. It speaks each dialect at its vendor's paths, under any
@@ -99,6 +102,8 @@ class Provider {
   Response Handle(const Request& request, Receipt* receipt = nullptr);
 
   void SetScript(Script script);
+  // As when the provider evicts entries, or a gateway moves to another account.
+  void ForgetCache();
   Bill GetBill() const;
   std::vector<LogEntry> Log() const;
   // Throws if the log is empty.

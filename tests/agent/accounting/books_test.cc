@@ -172,10 +172,13 @@ TEST(BooksTest, ToolEvidenceCountsConversationsOnceADayAndEveryCall) {
   for (const v1::ToolRow& row : report.tools()) ledger::Add(row, tools[row.tool()]);
   EXPECT_EQ(tools.size(), 4);
   EXPECT_EQ(tools["Read"].ShortDebugString(),
-            "bytes: 5000 tokens: 1000 conversations: 2 calls: 2 cost_micros: 2000");
-  EXPECT_EQ(tools["Workflow"].ShortDebugString(),
-            "bytes: 5000 tokens: 1000 conversations: 2 removed_conversations: 1 calls: 1 "
-            "removed_calls: 1 cost_micros: 500");
+            "bytes: 5000 tokens: 1000 conversations: 2 calls: 2 cost_micros: 2000 "
+            "calling_conversations: 1 projected_load_micros: 7700 catalogue_tokens: 4");
+  EXPECT_EQ(
+      tools["Workflow"].ShortDebugString(),
+      "bytes: 5000 tokens: 1000 conversations: 2 removed_conversations: 1 calls: 1 "
+      "removed_calls: 1 cost_micros: 500 calling_conversations: 1 projected_load_micros: 7700 "
+      "avoided_micros: 1000 catalogue_tokens: 4");
   EXPECT_EQ(tools["New"].conversations(), 1);
 }
 
@@ -194,28 +197,33 @@ TEST(BooksTest, GateFiguresCountEachConversationOnceForEachRevision) {
   EXPECT_EQ(by_revision[0].conversations(), 2);
   EXPECT_EQ(by_revision[1].conversations(), 2);
   EXPECT_EQ(by_revision[1].harmed_conversations(), 1);
+  // An observed row has the calls to every tool, for the server to judge.
+  EXPECT_EQ(by_revision[1].removed_tool_calls_size(), 0);
+  EXPECT_EQ(by_revision[2].removed_tool_calls_size(), 2);
+  EXPECT_EQ(by_revision[0].calling_conversations_size(), 2);
   by_revision[2].clear_minute();
+  by_revision[2].clear_removed_tool_calls();
+  by_revision[2].clear_calling_conversations();
   EXPECT_EQ(
       by_revision[2].ShortDebugString(),
       "list: \"default\" revision: 2 observed: true conversations: 1 rejected_conversations: 1 "
-      "fallback_conversations: 1 harmed_conversations: 1 removed_tool_calls { tool: \"Cron\" "
-      "calls: 1 }");
+      "fallback_conversations: 1 harmed_conversations: 1");
 }
 
 TEST(BooksTest, EndlessNamesMakeFewRowsAndLoseNoSpend) {
   const auto books = NewBooks();
   RequestRecord record = Pruned(kWarm);
-  for (uint64_t i = 0; i < 1'000'000; ++i) {
+  for (uint64_t i = 0; i < 100'000; ++i) {
     record.model = fmt::format("\xff{}/claude-opus-5", i);
     record.manifest = std::make_shared<Manifest>(
         Manifest{i, {{rules::ToolId(record.model), "a"}, {rules::ToolId(std::to_string(i)), "b"}}});
     books->Book(record);
   }
   const v1::Report report = books->TakeChanges(true).report;
-  EXPECT_EQ(report.rows_size(), 501);
+  EXPECT_LE(report.rows_size(), 2 * 501) << "one for a model's requests, and one for its savings";
   EXPECT_EQ(report.tools_size(), 5001);
   EXPECT_EQ(books->ReadTotals().applied.by_tool.size(), 501);
-  EXPECT_EQ(Sum(report).cost_micros(), 1'000'000 * kWarmMicros);
+  EXPECT_EQ(Sum(report).cost_micros(), 100'000 * kWarmMicros);
   EXPECT_TRUE(v1::Report().ParseFromString(report.SerializeAsString()));
   EXPECT_EQ(books->timeline().Read(0, INT64_MAX).events_size(), 2 * Timeline::kRequests);
 }

@@ -19,7 +19,14 @@ standin::Response Relay(agent::Interceptor& interceptor, standin::Provider& prov
   const std::string path = request.target.substr(0, request.target.find('?'));
   std::string_view host = agent::FindHeader(headers, "host");
   if (host.empty()) host = "localhost";
-  const auto exchange = interceptor.Begin({request.method, "provider", host, path, headers});
+  const auto exchange =
+      interceptor.Begin({.method = request.method,
+                         .upstream = "provider",
+                         .host = host,
+                         .path = path,
+                         .headers = headers,
+                         .query = std::string_view(request.target).substr(path.size()),
+                         .proxy_user = agent::FindHeader(headers, "proxy-user")});
   if (exchange == nullptr) return provider.Handle(request, receipt);
 
   standin::Response response =
@@ -32,7 +39,9 @@ standin::Response Relay(agent::Interceptor& interceptor, standin::Provider& prov
     }
     response = provider.Handle(WithBody(request, *again), receipt);
   }
-  if (exchange->OnResponseHead({response.status})) {
+  std::vector<agent::Header> answer_headers;
+  for (const auto& [name, value] : response.headers) answer_headers.push_back({name, value});
+  if (exchange->OnResponseHead({response.status, answer_headers})) {
     for (const standin::Chunk& chunk : response.chunks) exchange->OnResponseData(chunk.bytes);
   }
   exchange->OnEnd(response.breaks_off ? agent::Ending::kUpstreamFailed : agent::Ending::kComplete);

@@ -1,0 +1,1 @@
+secateur_library(PURE DEPS agent_dialect common_ledger common_pricing)

@@ -1,0 +1,1 @@
+secateur_test(DEPS agent_api agent_hostfile tests_support_host tests_support_tokens tests_support_traffic)

@@ -1,0 +1,1 @@
+secateur_library(DEPS agent_accounting tests_support_rig)
