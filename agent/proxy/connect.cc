@@ -4,6 +4,7 @@
 
 #include <absl/strings/escaping.h>
 
+#include "agent/proxy/client_hello.h"
 #include "agent/proxy/dial.h"
 #include "agent/proxy/own_answer.h"
 #include "agent/proxy/route.h"
@@ -53,11 +54,44 @@ Task<Afterwards> Accept(Client& client) {
   co_return sent.ok() ? Afterwards::kKeep : Afterwards::kAbort;
 }
 
+// `accepted` says that the client has had its 200, and can no longer be told of a failure.
+Task<Afterwards> OpenTunnel(Client& client, const Routing& routing, const http::Address& address,
+                            bool accepted = false) {
+  // Whatever it carries, it takes the company's proxy for https, as the client would have.
+  const http::Url url{.tls = true, .address = address};
+  const auto far_end =
+      co_await Dial(client, routing, url, routing.egress.ProxyFor(url), Reach::kBytes);
+  if (!accepted) {
+    const RequestHead none;
+    if (!far_end.ok()) co_return co_await Refuse(client, none, far_end.status());
+    const Afterwards afterwards = co_await Accept(client);
+    if (afterwards != Afterwards::kKeep) co_return afterwards;
+  }
+  if (far_end.ok()) {
+    const absl::Status ending = co_await Tunnel(client, **far_end);
+    ending.IgnoreError();  // Both ends see it as their connection closing.
+  }
+  co_return Afterwards::kAbort;
+}
+
+// Waits for the client's first bytes, and leaves them unread.
+Task<Opening> AwaitOpening(Client& client) {
+  Opening opening = Opening::kIncomplete;
+  const auto judge = [&] {
+    opening = JudgeOpening(client.peer.unread());
+    if (opening != Opening::kIncomplete) return http::Flow::kDone;
+    const http::Flow flow = client.peer.Fill();
+    if (flow == http::Flow::kDone) return http::Flow::kMore;
+    if (flow != http::Flow::kMore) return flow;
+    opening = Opening::kReadable;  // It fills the buffer.
+    return http::Flow::kDone;
+  };
+  const absl::Status read = co_await client.Drive(Timeout::Total(client.limits().connect), judge);
+  co_return read.ok() ? opening : Opening::kIncomplete;
+}
+
 Task<Afterwards> EndTls(Client& client, const Authority& authority, const Sender& sender) {
   Peer& peer = client.peer;
-  const uint64_t before_hello = peer.received() - peer.unread().size();
-  const Afterwards accepted = co_await Accept(client);
-  if (accepted != Afterwards::kKeep) co_return accepted;
   peer.SwitchToTls(authority.server_tls);
   const auto handshake = [&] { return peer.Handshake(); };
   const absl::Status shaken =
@@ -67,26 +101,9 @@ Task<Afterwards> EndTls(Client& client, const Authority& authority, const Sender
     const absl::Status asked = co_await client.Drive(Timeout::Total(kTimeToRefuse), read);
     if (asked.ok() || peer.error().ok()) co_return Afterwards::kKeep;
   }
-  if (!peer.error().ok() && peer.received() > before_hello) {
-    ProxyState& shared = client.shared;
+  ProxyState& shared = client.shared;
+  if (!peer.error().ok()) {
     shared.refusals.Count(client.origin->address, sender.name, shared.options.clock());
-  }
-  co_return Afterwards::kAbort;
-}
-
-Task<Afterwards> OpenTunnel(Client& client, const Routing& routing, const http::Address& address) {
-  // Whatever it carries, it takes the company's proxy for https, as the client would have.
-  const http::Url url{.tls = true, .address = address};
-  const auto far_end =
-      co_await Dial(client, routing, url, routing.egress.ProxyFor(url), Reach::kBytes);
-  if (!far_end.ok()) {
-    const RequestHead none;
-    co_return co_await Refuse(client, none, far_end.status());
-  }
-  const Afterwards accepted = co_await Accept(client);
-  if (accepted == Afterwards::kKeep) {
-    const absl::Status ending = co_await Tunnel(client, **far_end);
-    ending.IgnoreError();  // Both ends see it as their connection closing.
   }
   co_return Afterwards::kAbort;
 }
@@ -118,6 +135,13 @@ Task<Afterwards> AnswerConnect(Client& client) {
   if (authority == nullptr ||
       !routing->authorities.ClientKnows(*authority, sender.newest_authority, now)) {
     co_return co_await OpenTunnel(client, *routing, *address);
+  }
+  const Afterwards accepted = co_await Accept(client);
+  if (accepted != Afterwards::kKeep) co_return accepted;
+  const Opening opening = co_await AwaitOpening(client);
+  if (opening == Opening::kIncomplete) co_return Afterwards::kAbort;
+  if (opening == Opening::kUnreadable) {
+    co_return co_await OpenTunnel(client, *routing, *address, /*accepted=*/true);
   }
   client.origin = origin;
   co_return co_await EndTls(client, *authority, sender);

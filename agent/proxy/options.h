@@ -28,7 +28,8 @@ struct ProxyLimits {
   std::chrono::milliseconds client_silence = std::chrono::minutes(5);
   std::chrono::milliseconds client_idle = std::chrono::minutes(15);
   std::chrono::milliseconds upstream_silence = std::chrono::hours(1);
-  std::chrono::milliseconds upstream_idle = std::chrono::seconds(50);
+  // As long as a client's, so that the request after a pause waits for no new handshake.
+  std::chrono::milliseconds upstream_idle = std::chrono::minutes(15);
   // A tunnel does not show when its answer is over, so a stopping agent waits for this much quiet.
   std::chrono::milliseconds draining_tunnel_silence = std::chrono::seconds(15);
 };

@@ -6,12 +6,18 @@ namespace secateur::agent::proxy {
 namespace {
 
 constexpr size_t kMaxIdle = 128;
+constexpr std::chrono::seconds kShortestSleep{5};
 
 http::Address AddressOf(const http::Url* via) {
   return via != nullptr ? via->address : http::Address();
 }
 
 }  // namespace
+
+bool IsStale(const Moment& since, const Moment& now, std::chrono::milliseconds lifetime) {
+  const auto awake = now.awake - since.awake;
+  return awake >= lifetime || std::chrono::abs(now.wall - since.wall - awake) >= kShortestSleep;
+}
 
 Pool::Pool(Loop& loop, std::chrono::milliseconds lifetime) : lifetime_(lifetime), waker_(loop) {}
 
@@ -31,8 +37,7 @@ std::unique_ptr<Peer> Pool::Take(const http::Url& upstream, const http::Url* via
 
 void Pool::Put(const http::Url& upstream, const http::Url* via, std::unique_ptr<Peer> peer) {
   peer->ReportTo(waker_);
-  Idle idle{upstream.tls, upstream.address, AddressOf(via), std::chrono::system_clock::now(),
-            std::move(peer)};
+  Idle idle{upstream.tls, upstream.address, AddressOf(via), Moment::Now(), std::move(peer)};
   if (!Usable(idle)) return;
   if (idle_.size() == kMaxIdle) idle_.erase(idle_.begin());
   idle_.push_back(std::move(idle));
@@ -40,8 +45,8 @@ void Pool::Put(const http::Url& upstream, const http::Url* via, std::unique_ptr<
 
 // Anything that an idle connection has to say means that it is closing.
 bool Pool::Usable(Idle& idle) const {
-  if (std::chrono::abs(std::chrono::system_clock::now() - idle.since) >= lifetime_ ||
-      idle.peer->Fill() != http::Flow::kBlocked || !idle.peer->unread().empty()) {
+  if (IsStale(idle.since, Moment::Now(), lifetime_) || idle.peer->Fill() != http::Flow::kBlocked ||
+      !idle.peer->unread().empty()) {
     return false;
   }
   idle.peer->Arm();

@@ -10,6 +10,20 @@
 
 namespace secateur::agent::proxy {
 
+// The time by two clocks, of which only the wall clock goes on while a laptop sleeps.
+struct Moment {
+  static Moment Now() {
+    return {std::chrono::system_clock::now(), std::chrono::steady_clock::now()};
+  }
+
+  std::chrono::system_clock::time_point wall;
+  Instant awake;
+};
+
+// Whether a connection that has been idle `since` should be given up. TCP keep-alive holds its path
+// open and finds a dead peer, but not across a sleep, after which the network may be another.
+bool IsStale(const Moment& since, const Moment& now, std::chrono::milliseconds lifetime);
+
 // One loop's idle upstream connections.
 class Pool {
  public:
@@ -30,8 +44,7 @@ class Pool {
     http::Address address;
     // The company's proxy, which may change. Empty for a direct connection.
     http::Address via;
-    // By the wall clock, which goes on while a laptop sleeps.
-    std::chrono::system_clock::time_point since;
+    Moment since;
     std::unique_ptr<Peer> peer;
   };
 

@@ -85,7 +85,8 @@ export class Network {
     const agent = new HttpsProxyAgent((await this.api("state")).webProxy.url);
     const roots = ca ?? (await (await fetch("http://127.0.0.1:7421/v1/ca.pem")).text());
     const connect = agent.connect.bind(agent);
-    agent.connect = (request, options) => connect(request, { ...options, ca: roots });
+    agent.connect = (request, options) =>
+      connect(request, { ...options, ca: roots, ALPNProtocols: ["h2", "http/1.1"] });
     return agent;
   }
 

@@ -1,6 +1,7 @@
 #include <future>
 #include <map>
 
+#include "agent/proxy/pool.h"
 #include "agent/proxy/route.h"
 #include "tests/agent/proxy/fixture.h"
 #include "tests/support/paths.h"
@@ -69,6 +70,17 @@ TEST(EgressTest, ReadsACompanysRoots) {
   EXPECT_EQ(EgressOf({{"SECATEUR_CA_FILE", folder.Write("ca.pem", "roots")}})->extra_roots,
             "roots\n");
   EXPECT_THAT(ErrorOf(EgressOf({{"SECATEUR_CA_FILE", folder.Path("none")}})), HasSubstr("none"));
+}
+
+TEST(PoolTest, AConnectionOutlastsAPauseButNotASleep) {
+  using std::chrono::minutes;
+  const proxy::Moment since;
+  const auto stale = [&](minutes wall, minutes awake) {
+    return IsStale(since, {since.wall + wall, since.awake + awake}, ProxyLimits().upstream_idle);
+  };
+  EXPECT_FALSE(stale(minutes(14), minutes(14)));
+  EXPECT_TRUE(stale(minutes(15), minutes(15)));
+  EXPECT_TRUE(stale(minutes(2), minutes(1)));
 }
 
 TEST_F(ProxyTest, SpeaksTlsOnBothSides) {

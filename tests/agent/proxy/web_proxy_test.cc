@@ -132,6 +132,17 @@ TEST_F(WebProxyTest, TunnelsEveryOtherHostAndPortThroughTheCompanysProxy) {
   }
 }
 
+TEST_F(WebProxyTest, TunnelsAClientThatSpeaksNoHttp1ToAnUpstreamsHost) {
+  const std::string hello =
+      testing::Contents(testing::SourcePath("tests/fuzz/seeds/client_hello/h2_alone"));
+  Wire client = Ask("api.anthropic.com:443");
+  client.ReadHead(true);
+  client.Send(hello.substr(0, 100));
+  client.Send(hello.substr(100));
+  EXPECT_EQ(CompanyOpens("api.anthropic.com:443").ReadRaw(hello.size()), hello);
+  EXPECT_THAT(State().refusals, IsEmpty());
+}
+
 TEST_F(WebProxyTest, ATunnelCarriesMuchAndOutlivesOneSidesEnd) {
   testing::WireServer server;
   Wire client = Ask(server.address().ToString());

@@ -13,10 +13,10 @@ namespace {
 
 constexpr std::string_view kUsage =
     "usage: ./dev bench proxy [plain] [tls] [connect] [tunnel] [defer] [streams] [huge]\n"
-    "         [portkey] [soak]\n"
+    "         [portkey] [pause] [soak]\n"
     "         [--apis=messages,chat,responses,gemini,converse] [--kb=50,200,500,2000]\n"
-    "         [--rounds=5] [--soak-seconds=1800]\n"
-    "Without a part, all but the last two run.";
+    "         [--rounds=5] [--pause-seconds=300] [--soak-seconds=1800]\n"
+    "Without a part, all but the last three run.";
 
 void Apply(Settings& settings, const std::string& flag) {
   const std::string name = flag.substr(0, flag.find('='));
@@ -32,6 +32,8 @@ void Apply(Settings& settings, const std::string& flag) {
       settings.body_bytes.push_back(1000 * std::max(1UL, std::stoul(kb)));
   } else if (name == "--rounds") {
     settings.rounds = std::max(1, std::stoi(value));
+  } else if (name == "--pause-seconds") {
+    settings.pause_seconds = std::stoi(value);
   } else if (name == "--soak-seconds") {
     settings.soak_seconds = std::stoi(value);
   } else if (name == "--node") {
@@ -55,6 +57,7 @@ void Run(const std::vector<std::string>& arguments) {
       {"streams", [&] { CompareStreams(settings); }},
       {"huge", MeasureHugeRequest},
       {"portkey", [&] { ComparePortkey(settings); }},
+      {"pause", [&] { CompareAfterPause(settings); }},
       {"soak", [&] { Soak(settings); }}};
   std::vector<std::string> chosen;
   for (const std::string& argument : arguments) {

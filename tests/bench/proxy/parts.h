@@ -13,6 +13,7 @@ struct Settings {
   std::vector<size_t> body_bytes = {50'000, 200'000, 500'000, 2'000'000};
   int rounds = 5;
   int soak_seconds = 1800;
+  int pause_seconds = 300;
   std::string node;
   std::string portkey_script;
 };
@@ -23,6 +24,7 @@ void CompareDeferral(const Settings& settings);
 void ComparePortkey(const Settings& settings);
 void CompareStreams(const Settings& settings);
 void MeasureHugeRequest();
+void CompareAfterPause(const Settings& settings);
 void Soak(const Settings& settings);
 
 }  // namespace secateur::bench

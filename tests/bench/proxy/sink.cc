@@ -29,8 +29,9 @@ absl::Status ReadRequest(http::Connection& connection, std::span<char> scratch) 
 
 }  // namespace
 
-Sink::Sink(const std::optional<http::TlsIdentity>& identity)
+Sink::Sink(const std::optional<http::TlsIdentity>& identity, std::chrono::milliseconds round_trip)
     : tls_(identity ? http::ServerTlsContext(*identity).value() : nullptr),
+      round_trip_(round_trip),
       socket_(http::Listen({.host = "127.0.0.1"}).value()),
       address_(socket_.LocalAddress()) {
   acceptor_ = std::thread([this] {
@@ -67,11 +68,13 @@ std::unique_ptr<http::Connection> Sink::TakeConnection() {
 }
 
 void Sink::Serve(std::unique_ptr<http::Connection> connection) {
+  std::this_thread::sleep_for(2 * round_trip_);
   if (tls_) connection->AcceptTls(tls_);
   if (!Complete(*connection, InAMinute(), [&] { return connection->Handshake(); }).ok()) return;
   constexpr size_t kScratchBytes = 256 << 10;
   const auto scratch = std::make_unique_for_overwrite<char[]>(kScratchBytes);
   while (ReadRequest(*connection, {scratch.get(), kScratchBytes}).ok()) {
+    std::this_thread::sleep_for(round_trip_);
     received_bytes_ += connection->head().content_length.value_or(0);
     const std::lock_guard lock(mutex_);
     if (!WriteAll(*connection, {answer_}, std::chrono::minutes(1)).ok()) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -15,7 +16,8 @@ namespace secateur::bench {
 // The provider: reads a request without looking at it, and sends the answer that was laid out.
 class Sink {
  public:
-  explicit Sink(const std::optional<http::TlsIdentity>& identity);
+  // It waits `round_trip` wherever a network would: twice for a connection, once for a request.
+  Sink(const std::optional<http::TlsIdentity>& identity, std::chrono::milliseconds round_trip);
   ~Sink();
 
   const http::Address& address() const { return address_; }
@@ -32,6 +34,7 @@ class Sink {
   void Serve(std::unique_ptr<http::Connection> connection);
 
   const http::TlsContext tls_;
+  const std::chrono::milliseconds round_trip_;
   const http::Socket socket_;
   const http::Address address_;
   std::atomic<uint64_t> received_bytes_ = 0;

@@ -49,15 +49,17 @@ bool Answers(const Target& target) {
 
 }  // namespace
 
-Stage::Stage(Tls tls)
+Stage::Stage(Tls tls, std::chrono::milliseconds round_trip)
     : tls_(tls),
       identity_(testing::SelfSigned("DNS:localhost,IP:127.0.0.1")),
       certificate_(folder_.Write("certificate.pem", identity_.certificate_chain)),
       key_(folder_.Write("key.pem", identity_.private_key)),
       client_tls_(http::ClientTlsContext(identity_.certificate_chain).value()),
-      sink_(tls == Tls::kNone ? std::nullopt : std::optional(identity_)) {}
+      sink_(tls == Tls::kNone ? std::nullopt : std::optional(identity_), round_trip) {}
 
-Target Stage::Direct() { return {&sink_, sink_.address()}; }
+Target Stage::Direct() {
+  return {&sink_, sink_.address(), tls_ == Tls::kNone ? nullptr : client_tls_};
+}
 
 Contender Stage::StartAgent(Cores cores, std::string_view more_fields) {
   const std::string name = fmt::format("agent-{}", ++agents_);

@@ -24,9 +24,8 @@ enum class Tls { kNone, kUpstream, kBothSides };
 // A sink, and the proxies that are started in front of it. They must end before it does.
 class Stage {
  public:
-  explicit Stage(Tls tls);
+  explicit Stage(Tls tls, std::chrono::milliseconds round_trip = {});
 
-  // For a stage without TLS.
   Target Direct();
   // The real `secateur agent`, joined to a server, with kRemoveList and `more_fields` in its file.
   Contender StartAgent(Cores cores = Cores::kLast, std::string_view more_fields = "");

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "agent/proxy/client_hello.h"
 #include "agent/proxy/loader_server.h"
 #include "agent/proxy/rewrite.h"
 #include "agent/proxy/route.h"
@@ -84,6 +85,12 @@ void Connect(std::string_view input) {
   Require(route->path.starts_with('/'), "a path cannot lengthen the host");
   Require(Lines(proxy::UpstreamHeadAsSent(head, *route, {})) <= head.fields.size() + 3,
           "a URL adds no header");
+}
+
+void ClientHello(std::string_view input) {
+  const proxy::Opening half = proxy::JudgeOpening(input.substr(0, input.size() / 2));
+  const proxy::Opening whole = proxy::JudgeOpening(input);
+  Require(half == proxy::Opening::kIncomplete || half == whole, "later bytes change no verdict");
 }
 
 void Mcp(std::string_view input) {

@@ -85,6 +85,7 @@ constexpr Target kTargets[] = {
     {"sse", Sse},
     {"websocket", WebSocket},
     {"connect", Connect},
+    {"client_hello", ClientHello},
     {"mcp", Mcp},
     {"event_stream", EventStream},
     {"transcripts", Transcripts},

@@ -22,6 +22,7 @@ void Memory(std::string_view input);
 void Compaction(std::string_view input);
 void WebSocket(std::string_view input);
 void Connect(std::string_view input);
+void ClientHello(std::string_view input);
 void Mcp(std::string_view input);
 void Sse(std::string_view input);
 void EventStream(std::string_view input);
