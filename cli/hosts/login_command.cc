@@ -16,7 +16,7 @@
 #include "common/protos/protojson.h"
 #include "common/rpc/context_file.h"
 #include "common/system/files.h"
-#include "server/admin/call.h"
+#include "server/fleet/call.h"
 #include "server/signon/id_token.h"
 #include "server/signon/settings.h"
 

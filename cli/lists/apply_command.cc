@@ -5,6 +5,7 @@
 #include "cli/lists/flags.h"
 #include "cli/lists/fleet_file.h"
 #include "cli/lists/price_review.h"
+#include "common/base/text.h"
 #include "common/system/files.h"
 
 namespace secateur::cli {
@@ -28,9 +29,6 @@ absl::StatusOr<v1::Declaration> Read(const std::string& file) {
 
 bool Differs(const v1::Plan& plan) { return !plan.changes().empty() || plan.pricing_changes(); }
 
-// A gate has rolled this change back, so the fleet will go on differing from the file.
-bool IsHeldBack(const v1::ListChange& change) { return change.note().starts_with("held back"); }
-
 absl::StatusOr<PriceReview> Review(const Operator& server, const v1::Declaration& declaration) {
   ASSIGN_OR_RETURN(const rpc::Client client, server.context().Connect());
   ASSIGN_OR_RETURN(PriceReview review, ReviewPrices(client, declaration));
@@ -38,8 +36,12 @@ absl::StatusOr<PriceReview> Review(const Operator& server, const v1::Declaration
   return review;
 }
 
-void PrintPlan(const v1::Plan& plan, const PriceReview& prices) {
-  for (const v1::ListChange& change : plan.changes()) PrintChange(change);
+void PrintPlan(const v1::Plan& plan, const PriceReview& prices, bool applied) {
+  for (const v1::ListChange& change : plan.changes()) {
+    PrintChange(change);
+    if (applied || change.review().refusal().empty()) continue;
+    fmt::print("  `apply` will refuse this: {}\n", Printable(change.review().refusal()));
+  }
   if (plan.pricing_changes()) fmt::print("pricing\n{}  affects every host\n", prices.changes);
   if (!Differs(plan)) fmt::print("The fleet matches the file.\n");
 }
@@ -60,11 +62,11 @@ void DefineApply(Command command) {
     *request.mutable_options() = edit.Options();
     ASSIGN_OR_RETURN(const PriceReview prices, Review(server, request.declaration()));
     ASSIGN_OR_RETURN(const auto response, server.context().Call<v1::ApplyResponse>(request));
-    if (std::ranges::any_of(response.plan().changes(), IsHeldBack)) {
+    if (std::ranges::any_of(response.plan().changes(), &v1::ListChange::held_back)) {
       command.SetExitCode(kDriftExitCode);
     }
     server.Show(response, [&](const auto&) {
-      PrintPlan(response.plan(), prices);
+      PrintPlan(response.plan(), prices, /*applied=*/true);
       const auto immediate = [](const v1::ListChange& change) { return change.note().empty(); };
       if (std::ranges::any_of(response.plan().changes(), immediate) || request.options().now()) {
         edit.PrintReach(response.reach());
@@ -84,7 +86,7 @@ void DefineDiff(Command command) {
     ASSIGN_OR_RETURN(const PriceReview prices, Review(server, request.declaration()));
     ASSIGN_OR_RETURN(const auto response, server.context().Call<v1::DiffResponse>(request));
     server.Show(response.plan(), [&](const v1::Plan& plan) {
-      PrintPlan(plan, prices);
+      PrintPlan(plan, prices, /*applied=*/false);
       if (Differs(plan)) fmt::print("To apply just this, add --if-version {}\n", plan.version());
     });
     if (Differs(response.plan())) command.SetExitCode(kDriftExitCode);
@@ -96,10 +98,17 @@ absl::Status Export(const Operator& server) {
   ASSIGN_OR_RETURN(const rpc::Client client, server.context().Connect());
   ASSIGN_OR_RETURN(const auto lists, client.Call<v1::ListListsResponse>(v1::ListListsRequest()));
   ASSIGN_OR_RETURN(const auto prices, client.Call<v1::GetPricingResponse>(v1::GetPricingRequest()));
+  ASSIGN_OR_RETURN(const auto autopilots,
+                   client.Call<v1::ListAutopilotsResponse>(v1::ListAutopilotsRequest()));
   v1::Declaration declaration;
   declaration.set_has_lists(true);
   for (const v1::ListInForce& list : lists.lists()) {
-    *declaration.add_lists()->mutable_list() = list.revision().list();
+    v1::DeclaredList& declared = *declaration.add_lists();
+    *declared.mutable_list() = list.revision().list();
+    for (const v1::Autopilot& autopilot : autopilots.autopilots()) {
+      if (autopilot.list() == declared.list().name())
+        *declared.mutable_autopilot() = autopilot.settings();
+    }
   }
   *declaration.mutable_pricing() = prices.pricing().overrides();
   server.Show(declaration, [](const auto& all) { fmt::print("{}", FormatFleetFile(all)); });

@@ -13,6 +13,8 @@ void EditFlags::Declare(Command command) {
 
 void EditFlags::DeclareForOneList(Command command) {
   Declare(command);
+  command.Flag("--dry-run", dry_run_,
+               "Show the change and what stands against it, and store nothing");
   command.Flag("--if-revision", expected_revision_, "Refuse if the list is at another; 0 if new")
       .ValueName("N");
 }
@@ -21,6 +23,7 @@ v1::EditOptions EditFlags::Options() const {
   v1::EditOptions options;
   options.set_now(now_);
   options.set_force(force_);
+  options.set_dry_run(dry_run_);
   if (expected_revision_) options.set_expected_revision(*expected_revision_);
   return options;
 }

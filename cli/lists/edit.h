@@ -10,7 +10,7 @@ namespace secateur::cli {
 class EditFlags {
  public:
   void Declare(Command command);
-  // Also --if-revision.
+  // Also --if-revision and --dry-run.
   void DeclareForOneList(Command command);
 
   v1::EditOptions Options() const;
@@ -21,6 +21,7 @@ class EditFlags {
  private:
   bool now_ = false;
   bool force_ = false;
+  bool dry_run_ = false;
   std::optional<int64_t> expected_revision_;
 };
 

@@ -1,7 +1,5 @@
 #include "cli/lists/flags.h"
 
-#include <algorithm>
-
 #include "cli/output/figures.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -9,23 +7,13 @@
 #include "common/rules/selector.h"
 
 namespace secateur::cli {
-namespace {
-
-// "--compact-enums", or with a prefix "--also-remove".
-std::string FlagOf(const rules::ListField& field, std::string_view prefix = "") {
-  std::string flag = fmt::format("--{}{}", prefix, field.key);
-  std::ranges::replace(flag, '.', '-');
-  return flag;
-}
-
-}  // namespace
 
 void PatchFlags::Declare(Command command) {
   command.Flag("NAME", name_, "The list").Required().ValueName("");
   for (const rules::ListField& field : rules::ListFields()) {
-    command.Flag(FlagOf(field), replaced_[field.key], std::string(field.help)).ValueName("A,B");
+    command.Flag(field.Flag(), replaced_[field.key], std::string(field.help)).ValueName("A,B");
     if (field.also_help.empty()) continue;
-    command.Flag(FlagOf(field, "also-"), added_[field.key], std::string(field.also_help))
+    command.Flag(field.Flag("also-"), added_[field.key], std::string(field.also_help))
         .ValueName("A,B");
   }
   command.Flag("--mode", mode_, "enforce cuts; observe only shows what it would save")
@@ -58,7 +46,7 @@ void PrintChange(const v1::ListChange& change) {
   const std::string revision = change.has_after() && list.revision() > 0
                                    ? fmt::format(", revision {}", list.revision())
                                    : "";
-  const bool same = rules::SameContents(change.before(), change.after());
+  const bool same = change.lines().empty();
   fmt::print("list {}{}{}\n", list.name(), revision, same ? ": no change" : "");
   for (const std::string& line : change.lines()) fmt::print("  {}\n", Printable(line));
   if (!same) {
@@ -68,6 +56,12 @@ void PrintChange(const v1::ListChange& change) {
                hosts.empty() ? "" : ": " + Printable(Join(hosts)));
   }
   if (!change.note().empty()) fmt::print("  {}\n", Printable(change.note()));
+  PrintWarnings(change.review());
+}
+
+void PrintWarnings(const v1::Review& review) {
+  for (const std::string& warning : review.warnings())
+    fmt::print("  warning: {}\n", Printable(warning));
 }
 
 }  // namespace secateur::cli

@@ -31,4 +31,6 @@ class PatchFlags {
 // Prints the list's name, its differences and the hosts that they touch.
 void PrintChange(const v1::ListChange& change);
 
+void PrintWarnings(const v1::Review& review);
+
 }  // namespace secateur::cli

@@ -7,13 +7,15 @@
 #include "common/rules/list_patch.h"
 #include "common/rules/list_yaml.h"
 #include "common/rules/selector.h"
+#include "server/rollout/plan/autopilot_plan.h"
 #include "server/rollout/plan/plan_yaml.h"
 
 namespace secateur::cli {
 namespace {
 
 absl::StatusOr<v1::DeclaredList> ParseList(const yaml::Node& node) {
-  RETURN_IF_ERROR(node.ExpectKeys(rules::ListFieldKeys({"name", "hosts", "mode", "rollout"})));
+  RETURN_IF_ERROR(
+      node.ExpectKeys(rules::ListFieldKeys({"name", "hosts", "mode", "rollout", "autopilot"})));
   v1::DeclaredList declared;
   v1::ToolList& list = *declared.mutable_list();
   ASSIGN_OR_RETURN(*list.mutable_name(), node["name"].String());
@@ -34,14 +36,21 @@ absl::StatusOr<v1::DeclaredList> ParseList(const yaml::Node& node) {
   if (node.Has("rollout")) {
     ASSIGN_OR_RETURN(*declared.mutable_rollout(), rollout::ParsePlan(node["rollout"]));
   }
+  if (node.Has("autopilot")) {
+    ASSIGN_OR_RETURN(const auto settings, rollout::ParseAutopilot(node["autopilot"]));
+    if (settings) *declared.mutable_autopilot() = *settings;
+  }
   return declared;
 }
 
-void WriteList(const v1::ToolList& list, yaml::Writer& writer) {
+void WriteList(const v1::DeclaredList& declared, yaml::Writer& writer) {
+  const v1::ToolList& list = declared.list();
   writer.BeginMap().Key("name").String(list.name());
   if (!list.hosts().empty()) writer.Key("hosts").String(list.hosts());
   writer.Key("mode").String(rules::ModeText(list));
   rules::WriteListFields(list, writer);
+  if (declared.has_autopilot())
+    rollout::WriteAutopilot(declared.autopilot(), writer.Key("autopilot"));
   writer.EndMap();
 }
 
@@ -78,7 +87,7 @@ std::string FormatFleetFile(const v1::Declaration& declaration) {
     writer.Strings({});
   } else {
     writer.BeginList();
-    for (const v1::DeclaredList& declared : declaration.lists()) WriteList(declared.list(), writer);
+    for (const v1::DeclaredList& declared : declaration.lists()) WriteList(declared, writer);
     writer.EndList();
   }
   pricing::WriteOverrides(declaration.pricing(), writer.Key("pricing"));
@@ -87,7 +96,9 @@ std::string FormatFleetFile(const v1::Declaration& declaration) {
 
 std::string FormatList(const v1::ToolList& list) {
   yaml::Writer writer;
-  WriteList(list, writer);
+  v1::DeclaredList declared;
+  *declared.mutable_list() = list;
+  WriteList(declared, writer);
   return writer.Text();
 }
 

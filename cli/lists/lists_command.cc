@@ -9,6 +9,7 @@
 #include "cli/output/figures.h"
 #include "cli/output/table.h"
 #include "common/base/text.h"
+#include "common/protos/enum_words.h"
 #include "common/rules/list_patch.h"
 
 namespace secateur::cli {
@@ -57,9 +58,14 @@ void PrintHalt(v1::Halt halt) {
   fmt::print("\nThe fleet is halted, so no list cuts. `secateur halt --undo` ends that.\n");
 }
 
+bool HasNone(const v1::ListListsResponse& response) {
+  return response.lists().empty() && response.in_rollout().empty();
+}
+
 void PrintLists(const v1::ListListsResponse& response) {
   FieldColumns fields;
   for (const v1::ListInForce& entry : response.lists()) fields.Notice(entry.revision().list());
+  for (const v1::ListInRollout& coming : response.in_rollout()) fields.Notice(coming.list());
   Table table(fields.After(
       {{"NAME"}, {"REVISION", Table::kNumber}, {"MODE"}, {"SELECTOR"}, {"HOSTS", Table::kNumber}}));
   for (const v1::ListInForce& entry : response.lists()) {
@@ -68,7 +74,15 @@ void PrintLists(const v1::ListListsResponse& response) {
                                rules::HostsText(list), Thousands(entry.host_count())},
                               list));
   }
-  fmt::print("{}", response.lists().empty()
+  for (const v1::ListInRollout& coming : response.in_rollout()) {
+    const v1::ToolList& list = coming.list();
+    table.AddRow(fields.After({list.name(), fmt::format("rollout {}", coming.rollout()),
+                               rules::ModeText(list), rules::HostsText(list),
+                               fmt::format("{} of {}", Thousands(coming.enforcing_hosts()),
+                                           Thousands(coming.host_count()))},
+                              list));
+  }
+  fmt::print("{}", HasNone(response)
                        ? "There is no list yet. `secateur tools recommend` proposes one, and "
                          "`secateur lists set NAME --remove A,B` makes it.\n"
                        : table.Text());
@@ -76,32 +90,40 @@ void PrintLists(const v1::ListListsResponse& response) {
 }
 
 void PrintWhole(const v1::ListListsResponse& response) {
-  if (response.lists().empty()) return PrintLists(response);
+  if (HasNone(response)) return PrintLists(response);
   for (const v1::ListInForce& entry : response.lists()) {
     const v1::ListRevision& revision = entry.revision();
     fmt::print("# revision {}, by {} at {}; matches {}\n{}", revision.list().revision(),
                Printable(revision.author()), LocalTime(revision.create_time()),
                Counted(entry.host_count(), "host"), FormatList(revision.list()));
   }
+  for (const v1::ListInRollout& coming : response.in_rollout()) {
+    fmt::print("# rollout {}, by {}, {} list {}; it is on {} of {}\n{}", coming.rollout(),
+               Printable(coming.author()), coming.is_new() ? "is bringing in" : "is changing",
+               coming.list().name(), Thousands(coming.enforcing_hosts()),
+               Counted(coming.host_count(), "host"),
+               coming.is_new() ? FormatList(coming.list()) : "");
+  }
   PrintHalt(response.halt());
 }
 
 void PrintHistory(const v1::ListRevisionsResponse& response) {
-  FieldColumns fields;
-  for (const v1::ListRevision& revision : response.revisions()) fields.Notice(revision.list());
-  std::vector<Table::Column> columns =
-      fields.After({{"REVISION", Table::kNumber}, {"TIME"}, {"AUTHOR"}, {"MODE"}, {"SELECTOR"}});
-  columns.push_back({"NOTE"});
-  Table table(std::move(columns));
+  Table table({{"REVISION", Table::kNumber},
+               {"FROM", Table::kNumber},
+               {"TIME"},
+               {"AUTHOR"},
+               {"STATE"},
+               {"CHANGE"},
+               {"NOTE"}});
   for (const v1::ListRevision& revision : response.revisions()) {
-    const v1::ToolList& list = revision.list();
-    std::vector<std::string> cells =
-        fields.After({std::to_string(list.revision()), LocalTime(revision.create_time()),
-                      revision.author(), revision.deleted() ? "deleted" : rules::ModeText(list),
-                      revision.deleted() ? "-" : rules::HostsText(list)},
-                     list);
-    cells.push_back(revision.note());
-    table.AddRow(std::move(cells));
+    table.AddRow({std::to_string(revision.list().revision()),
+                  revision.parent() == 0 ? "-" : std::to_string(revision.parent()),
+                  LocalTime(revision.create_time()), revision.author(),
+                  revision.deleted()
+                      ? "deleted"
+                      : EnumWords(v1::RevisionState_Name(revision.state()), "REVISION_STATE_"),
+                  Brief({revision.differences().begin(), revision.differences().end()}),
+                  revision.note()});
   }
   fmt::print("{}", table.Text());
 }
@@ -111,8 +133,14 @@ absl::Status Edit(const Operator& server, const EditFlags& flags, auto request) 
   *request.mutable_options() = flags.Options();
   return server.Ask<Response>(request, [&](const Response& response) {
     PrintChange(response.change());
-    if (!rules::SameContents(response.change().before(), response.change().after()) ||
-        request.options().now()) {
+    const v1::ListChange& change = response.change();
+    if (request.options().dry_run()) {
+      const bool forced = request.options().force() && change.review().needs_force();
+      if (!change.review().refusal().empty() && !forced) {
+        fmt::print("  this would be refused: {}\n", Printable(change.review().refusal()));
+      }
+      fmt::print("A dry run, so nothing is stored.\n");
+    } else if (!rules::SameContents(change.before(), change.after()) || request.options().now()) {
       flags.PrintReach(response.reach());
     }
   });

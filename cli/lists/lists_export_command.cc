@@ -34,6 +34,10 @@ absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& con
   v1::ListListsRequest request;
   request.set_name(flags.name);
   ASSIGN_OR_RETURN(const auto lists, server.Call<v1::ListListsResponse>(request));
+  if (lists.lists().empty()) {
+    return absl::FailedPreconditionError(
+        fmt::format("list {} is still being rolled out; export it when that is done", flags.name));
+  }
   const v1::ToolList& list = lists.lists(0).revision().list();
   std::vector<std::string> seen;
   if (std::ranges::any_of(list.remove(), IsGlob)) {

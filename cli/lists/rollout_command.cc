@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 
 #include <absl/strings/numbers.h>
 #include <absl/time/clock.h>
@@ -8,32 +6,15 @@
 
 #include "cli/context/context.h"
 #include "cli/lists/flags.h"
+#include "cli/lists/local_zone.h"
 #include "cli/lists/rollout_text.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "common/ledger/times.h"
 #include "common/protos/protojson.h"
 #include "server/rollout/plan/machine.h"
 
 namespace secateur::cli {
 namespace {
-
-// The server needs the zone's name, and Abseil does not tell the local one's. Unset if the machine
-// gives none, as where /etc/localtime is a copy or TZ holds a rule.
-std::optional<std::string> LocalZoneName() {
-  const char* variable = std::getenv("TZ");
-  std::error_code no_link;
-  std::string name =
-      variable != nullptr ? variable : std::filesystem::read_symlink("/etc/localtime", no_link);
-  if (const size_t at = name.rfind("zoneinfo/"); at != std::string::npos) name.erase(0, at + 9);
-  if (name.starts_with(':')) name.erase(0, 1);
-  const absl::StatusOr<absl::TimeZone> zone = ledger::ParseZone(name);
-  if (!zone.ok()) return std::nullopt;
-  for (const absl::Time time : {absl::Now(), absl::Now() + absl::Hours(24 * 180)}) {
-    if (zone->At(time).offset != absl::LocalTimeZone().At(time).offset) return std::nullopt;
-  }
-  return name;
-}
 
 struct StartFlags {
   PatchFlags patch;
@@ -42,6 +23,7 @@ struct StartFlags {
   std::optional<int64_t> min_conversations;
   std::optional<std::string> max_error_increase;
   std::optional<int64_t> max_calls;
+  bool await_deferral_test = false;
   bool force = false;
   bool dry_run = false;
   bool json = false;
@@ -49,19 +31,14 @@ struct StartFlags {
 
 absl::StatusOr<v1::RolloutPlan> PlanOf(const StartFlags& flags) {
   v1::RolloutPlan plan = flags.plan;
-  if (plan.tz().empty() || EqualsIgnoringCase(plan.tz(), "local")) {
-    const std::optional<std::string> zone = LocalZoneName();
-    const bool by_wall_clock =
-        !plan.window().empty() || !(plan.at().empty() || plan.at().starts_with('+'));
-    if (!zone && by_wall_clock) {
-      return Invalid("this machine's time zone has no name; give one, as in --tz Europe/Berlin");
-    }
-    plan.set_tz(zone.value_or("UTC"));
-  }
+  const bool by_wall_clock =
+      !plan.window().empty() || !(plan.at().empty() || plan.at().starts_with('+'));
+  ASSIGN_OR_RETURN(*plan.mutable_tz(), ZoneForServer(plan.tz(), by_wall_clock));
   for (const std::string& step : rollout::SplitSteps(flags.steps)) plan.add_steps(step);
   v1::GateLimits& gates = *plan.mutable_gates();
   if (flags.min_conversations) gates.set_min_conversations(*flags.min_conversations);
   if (flags.max_calls) gates.set_max_calls(*flags.max_calls);
+  if (flags.await_deferral_test) gates.set_await_deferral_test(true);
   if (double points = 0; flags.max_error_increase) {
     if (!absl::SimpleAtod(*flags.max_error_increase, &points)) {
       return Invalid("--max-error-increase is a number of percentage points, such as 0.5");
@@ -85,7 +62,12 @@ absl::Status Start(const StartFlags& flags, const Context& context) {
   request.set_force(flags.force);
   request.set_dry_run(flags.dry_run);
   ASSIGN_OR_RETURN(const auto response, context.Call<v1::StartRolloutResponse>(request));
+  // The server reports this as a field in a dry run, and scripts go by the exit code.
+  if (response.review().needs_force() && !flags.force) {
+    return absl::FailedPreconditionError(response.review().refusal());
+  }
   Print(response.status(), flags.json);
+  if (!flags.json) PrintWarnings(response.review());
   return absl::OkStatus();
 }
 
@@ -116,6 +98,8 @@ void DefineStart(Command command, Context& context) {
   command
       .Flag("--max-calls", flags.max_calls, "Calls to removed tools that a gate allows (default 0)")
       .ValueName("N");
+  command.Flag("--await-deferral-test", flags.await_deferral_test,
+               "Hold the last step until deferred tools have been called often enough to compare");
   command.Flag("--force", flags.force, "Remove a tool although the hosts have called it");
   command.Flag("--dry-run", flags.dry_run, "Print the timetable and the hosts, and store nothing");
   command.Flag("--json", flags.json, "Print JSON");
@@ -128,6 +112,9 @@ void DefineStart(Command command, Context& context) {
 
 struct Flags {
   std::string which;
+  std::optional<int64_t> id;
+  std::optional<int64_t> step;
+  bool force = false;
   bool watch = false;
   bool json = false;
 };
@@ -173,11 +160,24 @@ Flags& DeclareCommon(Command command, Context& context) {
 }
 
 void DefineAction(Command command, Context& context, v1::RolloutAction action) {
-  const Flags& flags = DeclareCommon(command, context);
+  Flags& flags = DeclareCommon(command, context);
+  command.Flag("--id", flags.id, "The rollout's number, which no list's name can be taken for")
+      .ValueName("N");
+  command.Flag("--if-step", flags.step, "Refuse if it is at another step; 0 before the first")
+      .ValueName("N");
+  if (action == v1::ROLLOUT_ACTION_RESUME || action == v1::ROLLOUT_ACTION_PROMOTE) {
+    command.Flag("--force", flags.force, "Go on although hosts have called a tool that it removes");
+  }
   command.OnRun([&flags, &context, action]() -> absl::Status {
     v1::SteerRolloutRequest request;
     request.set_rollout(flags.which);
     request.set_action(action);
+    if (flags.id && *flags.id < 1) return Invalid("--id is a rollout's number, from 1");
+    request.set_id(flags.id.value_or(0));
+    if (flags.step) {
+      request.set_expected_step(static_cast<int>(std::clamp<int64_t>(*flags.step, -1, INT32_MAX)));
+    }
+    request.set_force(flags.force);
     ASSIGN_OR_RETURN(const auto response, context.Call<v1::SteerRolloutResponse>(request));
     Print(response.status(), flags.json);
     return absl::OkStatus();

@@ -9,6 +9,7 @@
 #include "cli/output/table.h"
 #include "common/base/text.h"
 #include "common/ledger/times.h"
+#include "common/protos/enum_words.h"
 #include "common/protos/schema.h"
 #include "server/rollout/plan/machine.h"
 
@@ -43,6 +44,12 @@ std::string StateOf(const v1::RolloutStatus& status) {
     default:
       return "cancelled";
   }
+}
+
+bool AwaitsApproval(const v1::RolloutStatus& status) {
+  const int begun = status.rollout().step_times_size();
+  return status.rollout().state() == v1::ROLLOUT_STATE_RUNNING &&
+         EqualsIgnoringCase(status.steps(begun - 1).step(), "approve");
 }
 
 std::string Timetable(const v1::RolloutStatus& status) {
@@ -85,13 +92,32 @@ std::string Describe(const v1::GateGroup& group) {
                      Thousands(group.fallbacks()));
 }
 
-// Until the bake is over the server gives no reason, so it is worked out again from the figures.
 std::string Gate(const v1::RolloutStatus& status) {
-  const absl::StatusOr<rollout::Schedule> schedule =
-      rollout::ParseSchedule(status.rollout().plan());
-  if (!schedule.ok() || status.gate() != "inconclusive") return status.gate();
-  const auto verdict = GateOf(status.rollout(), *schedule, absl::InfinitePast(), status.figures());
-  return verdict ? fmt::format("{} ({})", status.gate(), verdict->reason) : status.gate();
+  if (status.gate_reason().empty()) return status.gate();
+  return fmt::format("{} ({})", status.gate(), status.gate_reason());
+}
+
+std::string Describe(const v1::GateBalance& balance) {
+  return fmt::format("saved {} and cost {}", Dollars(balance.avoided_micros()),
+                     Dollars(balance.added_micros()));
+}
+
+void AddDeferralAndCache(const v1::RolloutStatus& status, Table& table) {
+  const v1::GateFigures& figures = status.figures();
+  if (status.deferral_test() != v1::DEFERRAL_TEST_UNSPECIFIED) {
+    table.AddRow(
+        {"  deferred tools",
+         fmt::format("{}: called {} in {}, and on the old revision {} in {}",
+                     EnumWords(v1::DeferralTest_Name(status.deferral_test()), "DEFERRAL_TEST_"),
+                     Counted(figures.new_use().calls(), "time"),
+                     Counted(figures.new_use().conversations(), "conversation"),
+                     Thousands(figures.old_use().calls()),
+                     Thousands(figures.old_use().conversations()))});
+    table.AddRow({"  deferring",
+                  Describe(figures.deferral()) + ", with " + Counted(figures.loads(), "load")});
+  }
+  if (!status.rollout().after().cache().empty())
+    table.AddRow({"  cache", Describe(figures.cache())});
 }
 
 void AddFigures(const v1::RolloutStatus& status, Table& table) {
@@ -108,6 +134,7 @@ void AddFigures(const v1::RolloutStatus& status, Table& table) {
       table.AddRow({"  calls", fmt::format("{} to {} on {}", Thousands(each.calls()), each.tool(),
                                            NameSome(each.hosts(), kHostsNamed))});
     }
+    AddDeferralAndCache(status, table);
   }
   table.AddRow(
       {"saved so far", fmt::format("{} net, and {} more projected", Dollars(status.net_micros()),
@@ -134,6 +161,10 @@ std::string DescribeRollout(const v1::RolloutStatus& status) {
   if (!status.waiting_for().empty()) table.AddRow({"waiting for", status.waiting_for()});
   if (status.has_next_step_time() && rollout.state() != v1::ROLLOUT_STATE_QUEUED) {
     table.AddRow({"next step", When(rollout, status.next_step_time()) + " at the earliest"});
+  }
+  if (AwaitsApproval(status)) {
+    table.AddRow({"to approve", fmt::format("secateur rollout promote --id {} --if-step {}",
+                                            rollout.id(), rollout.step_times_size())});
   }
   if (rollout::IsFinished(rollout)) {
     table.AddRow({StateOf(status), When(rollout, rollout.end_time())});

@@ -1,6 +1,8 @@
 #include "cli/tools/client_settings.h"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
@@ -10,6 +12,8 @@
 #include "cli/connect/settings/syntax.h"
 #include "common/base/text.h"
 #include "common/rules/catalog.h"
+#include "common/rules/fields.h"
+#include "common/rules/judge.h"
 
 namespace secateur::cli {
 namespace {
@@ -53,20 +57,33 @@ bool TakesGlob(const std::string& client, const std::string& glob) {
 std::set<std::string> Resolve(const std::string& client, const v1::ToolList& list,
                               const std::vector<std::string>& seen,
                               std::vector<std::string>& notes) {
-  std::vector<std::string> keep;
-  for (const std::string& entry : list.keep()) keep.push_back(Spelled(client, entry));
+  v1::ListSet spelled;
+  v1::ToolList& own = *spelled.add_lists();
+  for (const std::string& entry : list.keep()) own.add_keep(Spelled(client, entry));
+  for (const std::string& entry : list.remove()) own.add_remove(Spelled(client, entry));
+  const rules::Judge judge(spelled.lists(), {});
+  // Only Codex has namespaces.
+  const auto id_of = [&](const std::string& name) {
+    return client == "codex" ? rules::ToolId::GuessFromFullName(name) : rules::ToolId(name);
+  };
+  const auto removed = [&](const std::string& name) {
+    return judge.Of(id_of(name)).action == rules::Action::kRemove;
+  };
+  // A glob that the client takes as it is would also remove what the judge spares.
+  std::vector<std::string> spared(own.keep().begin(), own.keep().end());
+  std::ranges::copy_if(seen, std::back_inserter(spared), std::not_fn(removed));
   std::set<std::string> names;
   for (const std::string& written : list.remove()) {
     const std::string entry = Spelled(client, written);
     const auto overlaps = [&](const std::string& kept) { return MayOverlap(entry, kept); };
     if (!IsGlob(entry)) {
-      if (!AnyGlobMatches(keep, entry)) names.insert(entry);
-    } else if (TakesGlob(client, entry) && std::ranges::none_of(keep, overlaps)) {
+      if (removed(entry)) names.insert(entry);
+    } else if (TakesGlob(client, entry) && std::ranges::none_of(spared, overlaps)) {
       names.insert(entry);
     } else {
       const size_t before = names.size();
       for (const std::string& name : seen) {
-        if (GlobMatches(entry, name) && !AnyGlobMatches(keep, name)) names.insert(name);
+        if (rules::Matches(entry, id_of(name)) && removed(name)) names.insert(name);
       }
       notes.push_back(
           fmt::format("{} cannot stand as a glob here, so it became the {} tools that agents have "
@@ -128,10 +145,16 @@ ClientSettings SettingsFor(const std::string& client, const v1::ToolList& list,
     settings.notes.emplace_back(
         "the list is only observed, but these settings do remove its tools");
   }
-  if (!list.clients().empty() && std::ranges::count(list.clients(), client) == 0) {
+  if (!rules::Applies(list, {.client = client})) {
     settings.notes.push_back("the list itself does not apply to " + client);
   }
-  if (list.has_compact()) settings.notes.emplace_back("no client has a setting for `compact`");
+  for (const rules::ListField& field : rules::ListFields()) {
+    const bool edits =
+        field.kind == v1::LIST_FIELD_KIND_EDIT || field.kind == v1::LIST_FIELD_KIND_SWITCH;
+    if (edits && field.key != "remove" && !field.Of(list).empty()) {
+      settings.notes.push_back(fmt::format("no client has a setting for `{}`", field.key));
+    }
+  }
   const std::set<std::string> names = Resolve(client, list, seen, settings.notes);
   if (client == "claude-code") {
     settings.file = "~/.claude/settings.json";

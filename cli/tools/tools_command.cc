@@ -37,7 +37,8 @@ void Define(Command command) {
   Operator& server = Operator::Of(command);
   Declare(command, server, DescribeTools);
 
-  Command recommend = command.Subcommand("recommend", "Rank what the fleet could do without");
+  Command recommend =
+      command.Subcommand("recommend", "Say what to defer, remove, compact or cache");
   Flags& flags = Declare(recommend, server, DescribeRecommendation);
   recommend.Flag("--list", *flags.request.mutable_list(), "The list to add to, and so its hosts")
       .ValueName("NAME");

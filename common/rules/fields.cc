@@ -166,7 +166,15 @@ std::string ListField::PatchKey() const {
   return absl::StrReplaceAll(std::string(key), {{".", "_"}});
 }
 
+std::string ListField::Flag(std::string_view prefix) const {
+  return absl::StrReplaceAll(fmt::format("--{}{}", prefix, key), {{".", "-"}});
+}
+
 std::span<const ListField> ListFields() { return kFields; }
+
+const ListField& FieldNamed(std::string_view key) {
+  return *std::ranges::find(kFields, key, &ListField::key);
+}
 
 absl::Status Validate(const v1::ToolList& list) {
   RETURN_IF_ERROR(ValidateName(list.name()));
@@ -186,6 +194,17 @@ absl::Status Validate(const v1::ToolList& list) {
     }
   }
   return absl::OkStatus();
+}
+
+std::string NameIgnoredPart(const std::string& reported) {
+  for (const ListField& field : kFields) {
+    const FieldDescriptor* known = PlaceOf(field.key).field;
+    if (reported == fmt::format("field {} of {}", known->number(),
+                                std::string(known->containing_type()->name()))) {
+      return fmt::format("`{}`", field.key);
+    }
+  }
+  return reported;
 }
 
 bool Edits(const v1::ToolList& list) {

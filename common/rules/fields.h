@@ -33,13 +33,21 @@ struct ListField {
 
   // Its field in ListPatch: "compact_enums".
   std::string PatchKey() const;
+  // "--compact-enums", or with a prefix "--also-remove".
+  std::string Flag(std::string_view prefix = "") const;
 };
 
 // In the order in which they are shown.
 std::span<const ListField> ListFields();
+// `key` is that of one of them.
+const ListField& FieldNamed(std::string_view key);
 
 // INVALID_ARGUMENT names the field at fault. The selector in `hosts` is not looked at.
 absl::Status Validate(const v1::ToolList& list);
+
+// An agent that lacks a field knows only its number, and reports "field 10 of ToolList". This gives
+// "`defer`" for that, and any other text as it is.
+std::string NameIgnoredPart(const std::string& reported);
 
 // Whether the list asks for any change to requests.
 bool Edits(const v1::ToolList& list);

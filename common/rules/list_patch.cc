@@ -6,6 +6,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/rules/lists.h"
+#include "common/rules/overrides.h"
 #include "common/rules/selector.h"
 
 namespace secateur::rules {
@@ -22,32 +23,25 @@ const FieldDescriptor* Adding(const ListField& field) {
   return v1::ListPatch::descriptor()->FindFieldByName("also_" + field.PatchKey());
 }
 
-std::vector<std::string> PatchedEntries(const v1::ToolList& list, const ListField& field,
-                                        const v1::ListPatch& patch) {
-  const auto* reflection = v1::ListPatch::GetReflection();
-  std::vector<std::string> entries = field.Of(list);
-  if (reflection->HasField(patch, Replacing(field))) {
-    const auto& names =
-        static_cast<const v1::Names&>(reflection->GetMessage(patch, Replacing(field)));
-    entries.assign(names.names().begin(), names.names().end());
-  }
-  if (const FieldDescriptor* also = Adding(field)) {
-    for (int i = 0; i < reflection->FieldSize(patch, also); ++i) {
-      entries.push_back(reflection->GetRepeatedString(patch, also, i));
-    }
-  }
-  return entries;
-}
-
-// Those of `entries` that `others` lacks, in their order.
-std::vector<std::string> Without(std::vector<std::string> entries,
-                                 const std::vector<std::string>& others) {
-  const std::set<std::string_view> present(others.begin(), others.end());
-  std::erase_if(entries, [&](const std::string& entry) { return present.contains(entry); });
-  return entries;
-}
-
 }  // namespace
+
+std::optional<std::vector<std::string>> Replacement(const v1::ListPatch& patch,
+                                                    const ListField& field) {
+  const auto* reflection = v1::ListPatch::GetReflection();
+  if (!reflection->HasField(patch, Replacing(field))) return std::nullopt;
+  const auto& names =
+      static_cast<const v1::Names&>(reflection->GetMessage(patch, Replacing(field)));
+  return std::vector(names.names().begin(), names.names().end());
+}
+
+std::vector<std::string> Additions(const v1::ListPatch& patch, const ListField& field) {
+  const auto* reflection = v1::ListPatch::GetReflection();
+  const FieldDescriptor* also = Adding(field);
+  std::vector<std::string> entries(also == nullptr ? 0 : reflection->FieldSize(patch, also));
+  for (int i = 0; std::string& entry : entries)
+    entry = reflection->GetRepeatedString(patch, also, i++);
+  return entries;
+}
 
 void Replace(v1::ListPatch& patch, const ListField& field, std::span<const std::string> entries) {
   auto* names = v1::ListPatch::GetReflection()->MutableMessage(&patch, Replacing(field));
@@ -80,7 +74,11 @@ absl::StatusOr<v1::ToolList> Patched(v1::ToolList list, const v1::ListPatch& pat
   if (patch.has_hosts()) list.set_hosts(patch.hosts());
   if (patch.mode() != v1::MODE_UNSPECIFIED) list.set_mode(patch.mode());
   if (patch.has_compact()) *list.mutable_compact() = patch.compact();
-  for (const ListField& field : ListFields()) field.Set(list, PatchedEntries(list, field, patch));
+  for (const ListField& field : ListFields()) {
+    std::vector<std::string> entries = Replacement(patch, field).value_or(field.Of(list));
+    for (std::string& entry : Additions(patch, field)) entries.push_back(std::move(entry));
+    field.Set(list, entries);
+  }
   return Normalized(std::move(list));
 }
 
@@ -93,18 +91,28 @@ absl::StatusOr<v1::ToolList> Normalized(v1::ToolList list) {
   for (const ListField& field : ListFields()) field.Set(list, field.Of(list));
   RETURN_IF_ERROR(Validate(list));
   RETURN_IF_ERROR(Within("hosts", Selector::Parse(list.hosts()).status()));
-  if (list.name() == "local") {
-    return Invalid("the name `local` stands for each host's own file; choose another");
+  if (list.name() == "local" || list.name() == kKeepsList) {
+    return Invalid(
+        "the name `{}` stands for what is in each host's own file or keeps; choose another",
+        list.name());
   }
   return list;
+}
+
+std::vector<std::string> AddedTo(const ListField& field, const v1::ToolList& before,
+                                 const v1::ToolList& after) {
+  const std::vector<std::string> old = field.Of(before);
+  const std::set<std::string_view> present(old.begin(), old.end());
+  std::vector<std::string> entries = field.Of(after);
+  std::erase_if(entries, [&](const std::string& entry) { return present.contains(entry); });
+  return entries;
 }
 
 bool SameContents(const v1::ToolList& a, const v1::ToolList& b) {
   if (a.name().empty() || b.name().empty()) return a.name() == b.name();
   return a.hosts() == b.hosts() && IsObserved(a) == IsObserved(b) &&
          std::ranges::all_of(ListFields(), [&](const ListField& field) {
-           return Without(field.Of(a), field.Of(b)).empty() &&
-                  Without(field.Of(b), field.Of(a)).empty();
+           return AddedTo(field, b, a).empty() && AddedTo(field, a, b).empty();
          });
 }
 
@@ -123,10 +131,10 @@ std::vector<std::string> DifferenceLines(const v1::ToolList& before, const v1::T
     }
   }
   for (const ListField& field : ListFields()) {
-    for (const std::string& entry : Without(field.Of(before), field.Of(after))) {
+    for (const std::string& entry : AddedTo(field, after, before)) {
       lines.push_back(fmt::format("- {} {}", field.key, entry));
     }
-    for (const std::string& entry : Without(field.Of(after), field.Of(before))) {
+    for (const std::string& entry : AddedTo(field, before, after)) {
       lines.push_back(fmt::format("+ {} {}", field.key, entry));
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,9 +14,22 @@
 // Changing a list, and comparing two. A list that does not exist is one with no name.
 namespace secateur::rules {
 
+// Two versions of one list, both borrowed.
+struct Change {
+  const v1::ToolList& before;
+  const v1::ToolList& after;
+
+  const std::string& name() const { return (after.name().empty() ? before : after).name(); }
+};
+
 // Makes `patch` replace the field, or add to it.
 void Replace(v1::ListPatch& patch, const ListField& field, std::span<const std::string> entries);
 void AlsoAdd(v1::ListPatch& patch, const ListField& field, std::span<const std::string> entries);
+
+// What `patch` replaces the field with, if it does; and what it adds.
+std::optional<std::vector<std::string>> Replacement(const v1::ListPatch& patch,
+                                                    const ListField& field);
+std::vector<std::string> Additions(const v1::ListPatch& patch, const ListField& field);
 
 // The JSON names of those two fields of ListPatch. The second is empty if there is none.
 std::pair<std::string, std::string> PatchJsonNames(const ListField& field);
@@ -32,6 +46,10 @@ absl::StatusOr<v1::ToolList> Normalized(v1::ToolList list);
 
 // Revision numbers and the order of entries aside.
 bool SameContents(const v1::ToolList& a, const v1::ToolList& b);
+
+// The entries that `after` has in that field and `before` lacks, in their order.
+std::vector<std::string> AddedTo(const ListField& field, const v1::ToolList& before,
+                                 const v1::ToolList& after);
 
 // For people to read: a line for each difference, such as "+ remove Workflow".
 std::vector<std::string> DifferenceLines(const v1::ToolList& before, const v1::ToolList& after);

@@ -227,6 +227,14 @@ std::string_view Selector::FailingTerm(const Labels& labels) const {
   return {};
 }
 
+std::vector<std::pair<std::string, std::string>> Selector::Values() const {
+  std::vector<std::pair<std::string, std::string>> values;
+  for (const Term& term : terms_) {
+    for (const std::string& value : term.values) values.emplace_back(term.key, value);
+  }
+  return values;
+}
+
 bool Selector::Mentions(std::string_view key) const {
   return std::ranges::any_of(terms_, [&](const Term& term) { return term.key == key; });
 }

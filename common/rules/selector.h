@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -52,6 +53,9 @@ class Selector {
 
   // Whether some term is about the label `key`.
   bool Mentions(std::string_view key) const;
+
+  // Each key and value that a term names.
+  std::vector<std::pair<std::string, std::string>> Values() const;
 
  private:
   struct Term {

@@ -7,7 +7,6 @@
 #include "demo/fleet/cast.h"
 #include "secateur/v1/link.pb.h"
 #include "server/fleet/view.h"
-#include "server/rollout/transitions.h"
 
 namespace secateur::sample {
 namespace {
@@ -28,7 +27,7 @@ v1::Hello HelloOf(const Persona& persona, const std::string& wanted_config) {
 
 absl::Status StoreHeartbeats(sql::Connection& db) {
   const absl::Time now = absl::Now();
-  ASSIGN_OR_RETURN(auto view, server::FleetView::Load(db, rollout::LoadStaged, now));
+  ASSIGN_OR_RETURN(auto view, server::FleetView::Load(db));
   ASSIGN_OR_RETURN(std::vector<server::Host> hosts, server::HostsSeenSince(db, absl::UnixEpoch()));
   for (server::Host& host : hosts) {
     if (host.token_id != kTokenId) continue;

@@ -8,9 +8,9 @@
 #include "demo/fleet/story.h"
 #include "demo/fleet/traffic.h"
 #include "server/admin/handlers.h"
+#include "server/fleet/view.h"
 #include "server/ledger/ingest.h"
 #include "server/rollout/driver.h"
-#include "server/rollout/service.h"
 #include "server/runtime/credentials.h"
 #include "server/store/database.h"
 #include "server/store/settings.h"
@@ -33,7 +33,6 @@ class Month {
   Month(sql::Database& database, absl::Time start, absl::Time end)
       : database_(database), now_(start), end_(end) {
     server::AddHandlers(api_);
-    rollout::Install(api_, fleet_, start);
   }
 
   absl::Status Enrol(int count) {
@@ -74,7 +73,7 @@ class Month {
   }
 
   absl::Status BookDay(sql::Connection& db) {
-    ASSIGN_OR_RETURN(auto view, server::FleetView::Load(db, fleet_.staged, now_));
+    ASSIGN_OR_RETURN(auto view, server::FleetView::Load(db));
     ASSIGN_OR_RETURN(v1::Pricing fleet_prices, server::GetPricing(db));
     pricing::Catalog prices({}, std::move(fleet_prices));
     server::Ingest ingest(db, end_);
@@ -103,7 +102,7 @@ class Month {
   const absl::Time end_;
   server::FleetPolicy fleet_;
   server::Api api_{database_, fleet_, [this] { return now_; }, nullptr};
-  rollout::Driver driver_{api_, database_, fleet_, [this] { return now_; }};
+  rollout::Driver driver_{database_, fleet_, [this] { return now_; }};
   std::vector<Member> members_;
   int64_t sequence_ = 0;
   std::mt19937_64 random_{1};  // NOLINT(*-random-generator-seed): the same month every time.

@@ -1,1 +1,1 @@
-secateur_library(COLD DEPS common_pricing common_system server_fleet)
+secateur_library(COLD DEPS common_pricing common_system server_rollout)

@@ -9,7 +9,7 @@
 #include "common/base/status.h"
 #include "common/sql/database.h"
 #include "secateur/v1/admin_access.pb.h"
-#include "server/admin/call.h"
+#include "server/fleet/call.h"
 
 namespace secateur::server {
 

@@ -4,21 +4,9 @@
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
 #include "secateur/v1/link.pb.h"
-#include "server/store/lists.h"
 #include "server/store/settings.h"
 
 namespace secateur::server {
-namespace {
-
-// Every host may be sent all of them, in one message.
-constexpr size_t kMaxLists = 1000;
-constexpr size_t kMaxBytesOfLists = 4 << 20;
-
-const std::string& NameOf(const v1::ListChange& change) {
-  return (change.has_after() ? change.after() : change.before()).name();
-}
-
-}  // namespace
 
 absl::StatusOr<v1::Reach> ReachOf(std::span<const std::string> selectors,
                                   std::span<const Host> hosts, absl::Time now) {
@@ -47,29 +35,7 @@ void AddSelectors(const v1::ListChange& change, std::vector<std::string>& select
   if (change.has_after()) selectors.push_back(change.after().hosts());
 }
 
-absl::Status Commit(Call& call, v1::ListChange& change, bool force, std::string_view action,
-                    const std::string& note) {
-  for (const auto& guard : call.fleet.edit_guards) RETURN_IF_ERROR(guard(call, {change, force}));
-  v1::ToolList list = change.after();
-  list.set_name(NameOf(change));
-  ASSIGN_OR_RETURN(const v1::ListRevision revision,
-                   AddRevision(call.db, list, call.actor, call.now, note, !change.has_after()));
-  RETURN_IF_ERROR(PutInForce(call.db, revision, call.now));
-  if (change.has_after()) *change.mutable_after() = revision.list();
-  return call.Audit(
-      action, list.name(),
-      fmt::format("revision {}{}: {}", revision.list().revision(), force ? ", forced" : "",
-                  Join(std::vector(change.lines().begin(), change.lines().end()), "; ")));
-}
-
 absl::Status Conclude(Call& call, const v1::EditOptions& options) {
-  ASSIGN_OR_RETURN(const std::vector<v1::ListRevision> lists, ListsInForce(call.db));
-  size_t bytes = 0;
-  for (const v1::ListRevision& list : lists) bytes += list.ByteSizeLong();
-  if (lists.size() > kMaxLists || bytes > kMaxBytesOfLists) {
-    return Invalid("a fleet has at most {} lists, of {} MiB together; use globs, or delete some",
-                   kMaxLists, kMaxBytesOfLists >> 20);
-  }
   if (!options.now()) return absl::OkStatus();
   RETURN_IF_ERROR(RaiseMoveGeneration(call.db, call.now));
   return call.Audit("list.move", "", "running conversations that are not bound move now");

@@ -10,9 +10,6 @@
 // The steps that all changes to the fleet's lists and prices share.
 namespace secateur::server {
 
-// Makes the change, if the guards let it, and gives `change` its new revision number.
-absl::Status Commit(Call& call, v1::ListChange& change, bool force, std::string_view action,
-                    const std::string& note);
 // What every edit of lists ends with.
 absl::Status Conclude(Call& call, const v1::EditOptions& options);
 

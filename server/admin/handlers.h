@@ -7,6 +7,8 @@ namespace secateur::server {
 
 void AddListHandlers(Api& api);
 void AddDeclarationHandlers(Api& api);
+void AddRolloutHandlers(Api& api);
+void AddToolHandlers(Api& api);
 void AddHostHandlers(Api& api);
 void AddAccessHandlers(Api& api);
 void AddUsageHandlers(Api& api);
@@ -15,6 +17,8 @@ void AddPriceHandlers(Api& api);
 inline void AddHandlers(Api& api) {
   AddListHandlers(api);
   AddDeclarationHandlers(api);
+  AddRolloutHandlers(api);
+  AddToolHandlers(api);
   AddHostHandlers(api);
   AddAccessHandlers(api);
   AddUsageHandlers(api);

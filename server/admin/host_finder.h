@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "server/admin/call.h"
+#include "server/fleet/call.h"
 #include "server/store/hosts.h"
 
 namespace secateur::server {

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
+#include "common/rules/fields.h"
 #include "common/rules/running_lists.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/config.pb.h"
@@ -11,6 +12,7 @@
 #include "server/admin/handlers.h"
 #include "server/admin/host_finder.h"
 #include "server/admin/label_handlers.h"
+#include "server/fleet/view.h"
 #include "server/store/access.h"
 
 namespace secateur::server {
@@ -30,8 +32,10 @@ std::string ErrorOf(const Host& host, const v1::Heartbeat& heartbeat) {
                      heartbeat.refusal());
   }
   if (!heartbeat.ignored().empty()) {
-    errors.push_back("it is too old for " +
-                     Join(std::vector(heartbeat.ignored().begin(), heartbeat.ignored().end())));
+    std::vector<std::string> parts;
+    for (const std::string& part : heartbeat.ignored())
+      parts.push_back(rules::NameIgnoredPart(part));
+    errors.push_back("it is too old for " + Join(parts));
   }
   if (!heartbeat.trouble().empty()) errors.push_back(heartbeat.trouble());
   if (!host.complaint.empty()) errors.push_back(host.complaint);
@@ -102,7 +106,7 @@ void Count(const v1::Host& host, v1::SummarizeHostsResponse& sum) {
 
 absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsRequest& request) {
   ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(request.hosts()));
-  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
+  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db));
   ASSIGN_OR_RETURN(std::vector<Host> hosts, request.all()
                                                 ? HostsSeenSince(call.db, absl::UnixEpoch())
                                                 : call.PresentHosts());
@@ -150,7 +154,7 @@ absl::StatusOr<v1::SummarizeHostsResponse> SummarizeHosts(
 
 absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest& request) {
   ASSIGN_OR_RETURN(const Host host, HostFinder(call).Find(request.host()));
-  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db, call.fleet.staged, call.now));
+  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(call.db));
   ASSIGN_OR_RETURN(const LabelSources sources, GetLabelSources(call.db, host));
   v1::GetHostResponse response;
   ASSIGN_OR_RETURN(v1::Host described, Describe(host, view, call));

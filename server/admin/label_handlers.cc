@@ -7,7 +7,7 @@
 #include "secateur/v1/admin_hosts.pb.h"
 #include "server/admin/host_finder.h"
 #include "server/fleet/enrolment.h"
-#include "server/store/settings.h"
+#include "server/lists/guard.h"
 #include "server/store/waiting_labels.h"
 
 namespace secateur::server {
@@ -52,14 +52,16 @@ class Labeller {
     const Labels before = sources.assigned;
     ASSIGN_OR_RETURN(sources.assigned, Assigned(before, assignment));
     if (sources.assigned == before) return absl::OkStatus();
+    Labels old_labels = host->labels;
     RETURN_IF_ERROR(SetLabels(call_.db, *host, sources, call_.now));
-    if (change_ == 0) {
-      ASSIGN_OR_RETURN(change_, MarkChanged(call_.db));
-    }
-    RETURN_IF_ERROR(MarkHostChanged(call_.db, *host, change_));
+    ASSIGN_OR_RETURN(const int64_t change, call_.Change());
+    RETURN_IF_ERROR(MarkHostChanged(call_.db, *host, change));
+    relabelled_.push_back({*host, std::move(old_labels)});
     response_.set_changed(response_.changed() + 1);
     return AuditLabels(call_, host->name, before, sources.assigned);
   }
+
+  const std::vector<Relabelling>& relabelled() const { return relabelled_; }
 
  private:
   absl::Status AssignAhead(const v1::LabelAssignment& assignment) {
@@ -91,8 +93,7 @@ class Labeller {
   v1::LabelHostsResponse& response_;
   HostFinder finder_;
   std::map<std::string, const v1::LabelAssignment*> first_for_;
-  // 0 until the first change.
-  int64_t change_ = 0;
+  std::vector<Relabelling> relabelled_;
 };
 
 // Of the values that the request sets, those that the fleet now also has in another letter case.
@@ -139,6 +140,8 @@ absl::StatusOr<v1::LabelHostsResponse> LabelHosts(Call& call,
   }
   if (!first_error.ok()) return absl::Status(first_error.code(), Join(errors, "\n"));
   RETURN_IF_ERROR(WarnOfLetterCase(call, request, response));
+  ASSIGN_OR_RETURN(const auto losses, WarnOfRelabelling(call, labeller.relabelled()));
+  for (const std::string& loss : losses) response.add_warnings(loss);
   return response;
 }
 

@@ -3,8 +3,14 @@
 #include "secateur/v1/admin_lists.pb.h"
 #include "server/admin/config_change.h"
 #include "server/admin/handlers.h"
-#include "server/admin/list_edit.h"
+#include "server/lists/guard.h"
+#include "server/lists/history.h"
+#include "server/lists/review.h"
+#include "server/rollout/edits.h"
+#include "server/rollout/plan/machine.h"
+#include "server/rollout/transitions.h"
 #include "server/store/lists.h"
+#include "server/store/rollouts.h"
 #include "server/store/settings.h"
 
 namespace secateur::server {
@@ -31,20 +37,38 @@ absl::StatusOr<std::optional<v1::ListRevision>> Expected(Call& call, const std::
       options.expected_revision(), Printable(name)));
 }
 
+absl::StatusOr<v1::Review> ReviewEdit(Call& call, rules::Change change, Reviewer& reviewer) {
+  RETURN_IF_ERROR(CheckSize(call, {&change, 1}));
+  v1::Review review;
+  ASSIGN_OR_RETURN(*review.mutable_refusal(), rollout::ObjectionTo(call, change));
+  if (review.refusal().empty()) {
+    ASSIGN_OR_RETURN(review, GuardChange(call, change));
+  }
+  RETURN_IF_ERROR(reviewer.AddWarnings(change, review));
+  return review;
+}
+
 // Null `after` deletes the list.
 template <typename Response>
 absl::StatusOr<Response> Edit(Call& call, const std::optional<v1::ListRevision>& before,
                               const v1::ToolList* after, const v1::EditOptions& options,
                               std::string_view action, const std::string& note) {
   ASSIGN_OR_RETURN(const std::vector<Host> hosts, call.PresentHosts());
+  const v1::ToolList none;
+  const rules::Change lists{before ? before->list() : none, after != nullptr ? *after : none};
+  Reviewer reviewer(call, hosts);
   Response response;
-  v1::ListChange& change = *response.mutable_change() = DescribeChange(before, after, hosts);
-  if (rules::SameContents(change.before(), change.after())) {
+  v1::ListChange& change = *response.mutable_change() = reviewer.Describe(lists);
+  if (rules::SameContents(lists.before, lists.after)) {
     *change.mutable_after() = change.before();
   } else {
-    RETURN_IF_ERROR(Commit(call, change, options.force(), action, note));
+    ASSIGN_OR_RETURN(*change.mutable_review(), ReviewEdit(call, lists, reviewer));
+    if (!options.dry_run()) {
+      RETURN_IF_ERROR(Enforce(change.review(), options.force()));
+      RETURN_IF_ERROR(rollout::CommitDirectly(call, change, {action, note, options.force()}));
+    }
   }
-  RETURN_IF_ERROR(Conclude(call, options));
+  if (!options.dry_run()) RETURN_IF_ERROR(Conclude(call, options));
   std::vector<std::string> selectors;
   AddSelectors(change, selectors);
   ASSIGN_OR_RETURN(*response.mutable_reach(), ReachOf(selectors, hosts, call.now));
@@ -65,6 +89,25 @@ v1::ListFieldInfo Describe(const rules::ListField& field) {
   return info;
 }
 
+absl::StatusOr<v1::ListInRollout> Describe(const v1::Rollout& rollout,
+                                           std::span<const Host> hosts) {
+  ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(rollout.after().hosts()));
+  ASSIGN_OR_RETURN(const rollout::Schedule schedule, rollout::ParseSchedule(rollout.plan()));
+  const rollout::Cohort cohort = rollout::CohortOf(rollout, schedule);
+  v1::ListInRollout coming;
+  *coming.mutable_list() = rollout.after();
+  coming.set_rollout(rollout.id());
+  coming.set_author(rollout.author());
+  coming.set_is_new(!rollout.has_before());
+  for (const Host& host : hosts) {
+    if (!selector.Matches(host.labels)) continue;
+    coming.set_host_count(coming.host_count() + 1);
+    if (cohort.Enforces(host.id, host.labels))
+      coming.set_enforcing_hosts(coming.enforcing_hosts() + 1);
+  }
+  return coming;
+}
+
 absl::StatusOr<v1::ListListsResponse> ListLists(Call& call, const v1::ListListsRequest& request) {
   ASSIGN_OR_RETURN(std::vector<v1::ListRevision> lists, ListsInForce(call.db));
   ASSIGN_OR_RETURN(const std::vector<Host> hosts, call.PresentHosts());
@@ -81,7 +124,13 @@ absl::StatusOr<v1::ListListsResponse> ListLists(Call& call, const v1::ListListsR
         hosts, [&](const Host& host) { return selector.Matches(host.labels); }));
     *list.mutable_revision() = std::move(revision);
   }
-  if (!request.name().empty() && response.lists().empty()) return NoSuchList(call, request.name());
+  ASSIGN_OR_RETURN(const auto rollouts, UnfinishedRollouts(call.db, request.name()));
+  for (const v1::Rollout& rollout : rollouts) {
+    if (rollout.state() == v1::ROLLOUT_STATE_QUEUED) continue;
+    ASSIGN_OR_RETURN(*response.add_in_rollout(), Describe(rollout, hosts));
+  }
+  if (!request.name().empty() && response.lists().empty() && rollouts.empty())
+    return NoSuchList(call, request.name());
   return response;
 }
 
@@ -89,9 +138,10 @@ absl::StatusOr<v1::ListRevisionsResponse> ListRevisions(Call& call,
                                                         const v1::ListRevisionsRequest& request) {
   ASSIGN_OR_RETURN(const int64_t below, PageStart(request.page_token()));
   const int size = PageSize(request.page_size());
-  ASSIGN_OR_RETURN(const std::vector<v1::ListRevision> revisions,
+  ASSIGN_OR_RETURN(std::vector<v1::ListRevision> revisions,
                    Revisions(call.db, request.name(), below, size));
   if (revisions.empty() && request.page_token().empty()) return NoSuchList(call, request.name());
+  RETURN_IF_ERROR(Annotate(call.db, revisions));
   v1::ListRevisionsResponse response;
   response.mutable_revisions()->Add(revisions.begin(), revisions.end());
   if (!revisions.empty() && revisions.back().list().revision() > 1) {
@@ -142,7 +192,7 @@ absl::StatusOr<v1::SetHaltResponse> SwitchHalt(Call& call, const v1::SetHaltRequ
     RETURN_IF_ERROR(SetHalt(call.db, halt));
     RETURN_IF_ERROR(call.Audit(halt == v1::HALT_UNSPECIFIED ? "fleet.resume" : "fleet.halt", "",
                                halt == v1::HALT_STRICT ? "strict" : ""));
-    if (call.fleet.on_halt) RETURN_IF_ERROR(call.fleet.on_halt(call, halt));
+    if (halt != v1::HALT_UNSPECIFIED) RETURN_IF_ERROR(rollout::PauseForHalt(call));
   }
   ASSIGN_OR_RETURN(const std::vector<Host> hosts, call.PresentHosts());
   v1::SetHaltResponse response;

@@ -1,275 +1,438 @@
 #include "server/advice/advisor.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+#include <ranges>
 #include <tuple>
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/numbers.h"
-#include "common/base/shell.h"
 #include "common/base/text.h"
+#include "common/protos/enum_words.h"
 #include "common/rules/catalog.h"
 #include "common/rules/lists.h"
-#include "server/advice/coverage.h"
+#include "common/rules/protected_tools.h"
+#include "server/advice/cache_advice.h"
+#include "server/advice/draft.h"
+#include "server/advice/elsewhere.h"
+#include "server/advice/weighing.h"
 
 namespace secateur::tools {
 namespace {
 
 constexpr int64_t kSecondsPerDay = 86400;
-constexpr const char* kRemove = "remove";
 
-// Clients choose their tools' names, and a list would read some characters as a glob or a comma.
-bool IsPlainName(std::string_view name) {
-  return !name.empty() && !name.starts_with('-') && std::ranges::all_of(name, [](char c) {
-    return absl::ascii_isalnum(c) || std::string_view("_-.:/").find(c) != std::string_view::npos;
-  });
+// A tool as one list sees it.
+struct Weighed {
+  Coverage coverage;
+  Weighing weighing;
+};
+
+// The clients that share a list, and their tools by name.
+struct Audience {
+  Draft draft;
+  std::set<std::string> clients;
+  std::map<std::string, Weighed> tools;
+};
+
+// Where clients' verdicts on a tool differ, its row shows the first of them in this order.
+constexpr v1::ToolVerdict kByUrgency[] = {
+    v1::TOOL_VERDICT_BRING_BACK, v1::TOOL_VERDICT_DEFER,       v1::TOOL_VERDICT_REMOVE,
+    v1::TOOL_VERDICT_SCHEDULED,  v1::TOOL_VERDICT_ROLLED_BACK, v1::TOOL_VERDICT_USED,
+    v1::TOOL_VERDICT_DEFERRED,   v1::TOOL_VERDICT_THIN,        v1::TOOL_VERDICT_KEPT,
+    v1::TOOL_VERDICT_IMPLIED,    v1::TOOL_VERDICT_CORE,        v1::TOOL_VERDICT_REMOVED,
+    v1::TOOL_VERDICT_SMALL};
+
+v1::ToolVerdict MostUrgent(const std::set<v1::ToolVerdict>& verdicts) {
+  return *std::ranges::find_if(kByUrgency,
+                               [&](auto verdict) { return verdicts.contains(verdict); });
 }
 
-std::string Offered(int64_t conversations, int64_t hosts) {
-  return fmt::format("offered in {} on {}", Counted(conversations, "conversation"),
-                     Counted(hosts, "host"));
+void SetVerdict(v1::ToolVerdict verdict, const std::string& reason, v1::ToolAdvice& advice) {
+  advice.set_verdict_code(verdict);
+  advice.set_verdict(EnumWords(v1::ToolVerdict_Name(verdict), "TOOL_VERDICT_"));
+  advice.set_evidence(reason);
 }
 
-std::string Named(const std::set<std::string>& lists) {
-  return (lists.size() == 1 ? "list " : "lists ") + Join(std::vector(lists.begin(), lists.end()));
+void Rank(google::protobuf::RepeatedPtrField<v1::ToolAdvice>& items) {
+  const auto key = [](const v1::ToolAdvice* item) {
+    return std::tuple(-item->monthly_micros() - item->equivalent_monthly_micros(), -item->tokens(),
+                      std::string_view(item->name()));
+  };
+  std::sort(items.pointer_begin(), items.pointer_end(),
+            [&](const auto* a, const auto* b) { return key(a) < key(b); });
+}
+
+std::string ServerOf(const std::string& name, const Coverage& tool) {
+  return catalog::ServerGlob(*tool.clients.begin(), name);
+}
+
+// Every tool that the glob covers, whichever server it belongs to.
+template <typename Tools>
+auto Covered(const Tools& tools, const std::string& glob) {
+  const std::string stem = glob.substr(0, glob.size() - 1);
+  const auto first = tools.lower_bound(stem);
+  return std::ranges::subrange(first, std::find_if(first, tools.end(), [&](const auto& tool) {
+                                 return !tool.first.starts_with(stem);
+                               }));
 }
 
 class Advisor {
  public:
   Advisor(Evidence evidence, const Question& question)
-      : evidence_(std::move(evidence)),
-        question_(question),
-        coverages_(ApplyLists(question.lists, evidence_)) {
+      : evidence_(std::move(evidence)), question_(question) {
     const int64_t today = absl::ToUnixSeconds(question.now) / kSecondsPerDay;
     days_ = std::max<int64_t>(today - evidence_.first_day / kSecondsPerDay + 1, 1);
-    std::set<std::string> called;
-    for (const auto& [name, tool] : evidence_.tools) {
-      for (const auto& [host, seen] : tool.by_host) {
-        if (seen.calls > 0) called.insert(name);
-        reporting_.insert(host);
+    for (const auto& [client, spend] : evidence_.spend) clients_.insert(client);
+    for (const auto& [name, offers] : evidence_.tools) {
+      for (const auto& [client, offer] : offers) {
+        clients_.insert(client);
+        for (const auto& [host, use] : offer.by_host) {
+          if (use.calls > 0) called_.insert(name);
+          reporting_.insert(host);
+        }
       }
     }
-    implied_ = catalog::Implied(called);
+    refusals_.emplace(question.rolled_back, called_);
+    FormAudiences();
   }
 
-  v1::ListToolsResponse Answer() const {
+  v1::ListToolsResponse Answer() {
     v1::ListToolsResponse answer;
-    answer.set_days(evidence_.tools.empty() ? 0 : static_cast<int>(days_));
-    answer.set_hosts(static_cast<int64_t>(reporting_.size()));
-    std::set<std::string> globs;
-    for (const auto& [name, tool] : evidence_.tools) {
-      v1::ToolAdvice& advice = *answer.add_tools() = AdviseOnTool(name, tool);
-      if (!advice.server().empty()) globs.insert(advice.server());
+    answer.set_days(evidence_.first_day == INT64_MAX ? 0 : static_cast<int>(days_));
+    answer.set_hosts(std::ssize(reporting_));
+    WeighTools();
+    AddRows(answer);
+    for (Audience& audience : audiences_) {
+      for (const v1::ToolAdvice& row : answer.tools()) DraftTool(row.name(), audience);
+      DraftSchemas(audience);
+      if (!question_.for_autopilot) DraftCache(audience);
+      for (const std::string& client : audience.clients) {
+        const v1::Counts& spend = evidence_.spend[client].all;
+        answer.set_bill_micros(answer.bill_micros() + Monthly(spend.cost_micros()));
+        answer.set_equivalent_bill_micros(answer.equivalent_bill_micros() +
+                                          Monthly(spend.equivalent_cost_micros()));
+      }
     }
-    Rank(*answer.mutable_tools());
-    for (const std::string& glob : globs) *answer.add_servers() = AdviseOnServer(glob, answer);
-    Rank(*answer.mutable_servers());
-    Recommend(answer);
+    AddProposals(answer);
     return answer;
   }
 
  private:
-  int64_t Monthly(int64_t micros) const { return micros * 30 / days_; }
-
-  static void Rank(google::protobuf::RepeatedPtrField<v1::ToolAdvice>& items) {
-    const auto key = [](const v1::ToolAdvice* item) {
-      return std::tuple(-item->monthly_micros() - item->equivalent_monthly_micros(),
-                        -item->tokens(), std::string_view(item->name()));
-    };
-    std::sort(items.pointer_begin(), items.pointer_end(),
-              [&](const auto* a, const auto* b) { return key(a) < key(b); });
+  int64_t Monthly(int64_t micros) const {
+    return std::llround(static_cast<double>(micros) * 30 / static_cast<double>(days_));
   }
 
-  std::string Command(const std::string& list, const std::string& hosts,
-                      const std::vector<std::string>& remove) const {
-    const auto existing = std::ranges::find(question_.lists, list, &v1::ToolList::name);
-    const bool is_new = existing == question_.lists.end();
-    // Less than a week of evidence may have missed a weekly job.
-    return fmt::format("secateur rollout start {}{}{} --also-remove {} --steps observe:{},{}",
-                       ShellWord(list),
-                       is_new && !hosts.empty() ? " --hosts " + ShellWord(hosts) : "",
-                       !is_new && rules::IsObserved(*existing) ? " --mode enforce" : "",
-                       ShellWord(Join(remove, ",")), days_ <= 7 ? "7d" : "24h",
-                       reporting_.size() == 1 ? "100%" : "5%:4h,25%:24h,100%");
+  void FormAudiences() {
+    std::erase_if(clients_, [](const std::string& client) {
+      return std::ranges::count(rules::ClientNames(), client) == 0;
+    });
+    if (question_.list.empty() && clients_.size() > 1) {
+      for (const std::string& client : clients_) {
+        audiences_.push_back(
+            {DraftOfOwnList(question_, "unused-" + client, question_.hosts, client), {client}});
+      }
+      return;
+    }
+    Audience all{question_.list.empty() ? DraftOfOwnList(question_, "unused", question_.hosts)
+                                        : DraftOf(question_, question_.list, question_.hosts)};
+    for (const std::string& client : clients_) {
+      if (rules::Applies(all.draft.list, {.client = client})) all.clients.insert(client);
+    }
+    audiences_.push_back(std::move(all));
   }
 
-  v1::ToolAdvice Measure(const std::string& name, const ToolEvidence& tool) const {
+  void WeighTools() {
+    const std::map<std::string, std::string> implied = catalog::Implied(called_);
+    const Circumstances known{question_, called_, implied, *refusals_, days_};
+    Coverer coverer(question_, evidence_);
+    for (Audience& audience : audiences_) {
+      for (auto& [name, offers] : evidence_.tools) {
+        for (auto& [client, offer] : offers) {
+          if (!audience.clients.contains(client)) continue;
+          Coverage coverage = coverer.Cover(name, client, std::move(offer));
+          Coverage& sum = audience.tools[name].coverage;
+          if (sum.clients.empty()) {
+            sum = std::move(coverage);
+          } else {
+            sum += coverage;
+          }
+        }
+      }
+      for (auto& [name, tool] : audience.tools) tool.weighing = Weigh(name, tool.coverage, known);
+    }
+  }
+
+  v1::ToolAdvice Measure(const std::string& name, const Coverage& tool) const {
     v1::ToolAdvice advice;
     advice.set_name(name);
     advice.mutable_clients()->Assign(tool.clients.begin(), tool.clients.end());
+    advice.mutable_cut_by()->Assign(tool.cut_by.begin(), tool.cut_by.end());
     advice.set_bytes(tool.bytes);
     advice.set_tokens(tool.tokens);
     ToolUse total;
-    for (const auto& [host, seen] : tool.by_host) {
-      total += seen;
-      if (seen.conversations > 0) advice.set_hosts(advice.hosts() + 1);
-      if (seen.calls > 0) advice.set_calling_hosts(advice.calling_hosts() + 1);
+    for (const auto& [host, use] : tool.by_host) {
+      total += use;
+      if (use.conversations > 0) advice.set_hosts(advice.hosts() + 1);
+      if (use.calls > 0) advice.set_calling_hosts(advice.calling_hosts() + 1);
     }
+    // A tool that every host keeps shows what that costs.
+    const bool all_kept = !tool.is_open && tool.deferred_by.empty() && tool.removed_by.empty();
+    const ToolUse& priced = all_kept ? tool.all : total;
     advice.set_conversations(total.conversations);
     advice.set_removed_conversations(total.removed_conversations);
+    advice.set_deferred_conversations(total.deferred_conversations);
     advice.set_calls(total.calls);
-    advice.set_monthly_micros(Monthly(total.cost_micros));
-    advice.set_equivalent_monthly_micros(Monthly(total.equivalent_micros));
+    advice.set_loads(total.loads);
+    advice.set_unloaded_calls(total.unloaded_calls);
+    advice.set_monthly_micros(Monthly(priced.cost_micros));
+    advice.set_equivalent_monthly_micros(Monthly(priced.equivalent_micros));
+    advice.set_monthly_load_micros(Monthly(total.load_micros));
     return advice;
   }
 
-  // The labels that all the calling hosts share.
-  Labels SharedLabels(const ToolEvidence& tool) const {
-    std::optional<Labels> shared;
-    for (const auto& [host, seen] : tool.by_host) {
-      if (seen.calls == 0) continue;
-      const Labels& labels = evidence_.hosts.at(host);
-      if (!shared) shared = labels;
-      std::erase_if(*shared, [&](const auto& label) {
-        return label.first == "host" || std::ranges::count(labels, label) == 0;
-      });
-    }
-    return shared.value_or(Labels());
+  // Turns "used" into "remove elsewhere" if its callers have a label in common.
+  void LookElsewhere(const Coverage& tool, v1::ToolAdvice& advice) const {
+    const auto found = FindElsewhere(tool.by_host, evidence_.hosts, question_.min_conversations);
+    if (!found) return;
+    SetVerdict(
+        v1::TOOL_VERDICT_REMOVE_ELSEWHERE,
+        fmt::format("{}, all with {}={}; elsewhere {}, never called", DescribeCalls(tool.by_host),
+                    found->key, found->value, DescribeOffers(found->others)),
+        advice);
+    const std::string spared = fmt::format("{}!={}", found->key, QuotedLabelValue(found->value));
+    advice.set_spare_selector(question_.hosts.empty() ? spared : question_.hosts + "," + spared);
+    advice.set_spare_monthly_micros(Monthly(found->cost_micros));
+    std::string list =
+        fmt::format("{}-not-{}", question_.list.empty() ? "unused" : question_.list, found->value)
+            .substr(0, 60);
+    std::ranges::replace_if(list, [](char c) { return !absl::ascii_isalnum(c); }, '-');
+    Draft draft = DraftOfOwnList(question_, list, advice.spare_selector());
+    draft.remove = {advice.name()};
+    const v1::Proposal proposal = Finish(draft, days_, std::ssize(reporting_));
+    advice.set_command(proposal.command());
+    *advice.mutable_spare_request() = proposal.request();
   }
 
-  void JudgeUsed(const ToolEvidence& tool, bool removable, v1::ToolAdvice& advice) const {
-    const std::string called = fmt::format("called {} on {}", Counted(advice.calls(), "time"),
-                                           Counted(advice.calling_hosts(), "host"));
-    advice.set_verdict("used");
-    advice.set_evidence(called);
-    if (!removable) return;
-    std::pair<bool, int64_t> best(false, 0);
-    for (const auto& label : SharedLabels(tool)) {
-      ToolUse others;
-      int64_t hosts = 0;
-      for (const auto& [host, seen] : tool.by_host) {
-        if (std::ranges::count(evidence_.hosts.at(host), label) > 0) continue;
-        others += seen;
-        hosts += seen.conversations > 0 ? 1 : 0;
+  // A tool's row, over all clients.
+  Weighed Merged(const std::string& name) const {
+    Weighed merged{.weighing = {.removable_elsewhere = true}};
+    std::set<v1::ToolVerdict> verdicts;
+    std::vector<std::string> reasons;
+    std::set<std::string> distinct;
+    for (const Audience& audience : audiences_) {
+      const auto found = audience.tools.find(name);
+      if (found == audience.tools.end()) continue;
+      const auto& [coverage, weighing] = found->second;
+      merged.coverage += coverage;
+      verdicts.insert(weighing.verdict);
+      reasons.push_back(*coverage.clients.begin() + ": " + weighing.reason);
+      distinct.insert(weighing.reason);
+      merged.weighing.saving_micros += weighing.saving_micros;
+      merged.weighing.equivalent_saving_micros += weighing.equivalent_saving_micros;
+      merged.weighing.removable_elsewhere &= weighing.removable_elsewhere;
+    }
+    merged.weighing.verdict = MostUrgent(verdicts);
+    merged.weighing.reason = distinct.size() == 1 ? *distinct.begin() : Join(reasons, ". ");
+    return merged;
+  }
+
+  static Weighed WholeServer(const std::map<std::string, Weighed>& tools, const std::string& glob) {
+    Weighed server{.weighing = {.removable_elsewhere = true}};
+    Coverage& sum = server.coverage;
+    std::set<v1::ToolVerdict> verdicts;
+    for (const auto& [name, tool] : Covered(tools, glob)) {
+      const auto& [coverage, weighing] = tool;
+      verdicts.insert(weighing.verdict);
+      server.weighing.saving_micros += weighing.saving_micros;
+      server.weighing.equivalent_saving_micros += weighing.equivalent_saving_micros;
+      server.weighing.removable_elsewhere &=
+          weighing.removable_elsewhere || weighing.verdict == v1::TOOL_VERDICT_REMOVE;
+      sum.clients.insert(coverage.clients.begin(), coverage.clients.end());
+      sum.cut_by.insert(coverage.cut_by.begin(), coverage.cut_by.end());
+      sum.bytes += coverage.bytes;
+      sum.tokens += coverage.tokens;
+      sum.all += coverage.all;
+      sum.is_open = sum.is_open || coverage.kept_by.empty() || coverage.is_open;
+      for (const auto& [host, use] : coverage.by_host) sum.by_host[host].AddSibling(use);
+    }
+    server.weighing.verdict = VerdictOfServer(verdicts, sum.all.calls > 0);
+    server.weighing.reason = sum.all.calls > 0 ? DescribeCalls(sum.by_host)
+                                               : DescribeOffers(sum.by_host) + ", never called";
+    return server;
+  }
+
+  // A glob stands in for a server's tools only if it would do to each what is advised, or no harm.
+  static v1::ToolVerdict VerdictOfServer(std::set<v1::ToolVerdict> verdicts, bool called) {
+    if (verdicts.size() > 1) verdicts.erase(v1::TOOL_VERDICT_SMALL);
+    if (verdicts.contains(v1::TOOL_VERDICT_DEFER)) verdicts.erase(v1::TOOL_VERDICT_DEFERRED);
+    if (verdicts.size() == 1) return *verdicts.begin();
+    if (called) return v1::TOOL_VERDICT_USED;
+    return verdicts.contains(v1::TOOL_VERDICT_THIN) ? v1::TOOL_VERDICT_THIN : v1::TOOL_VERDICT_KEPT;
+  }
+
+  v1::ToolAdvice RowOf(const std::string& name, const Weighed& tool) const {
+    v1::ToolAdvice row = Measure(name, tool.coverage);
+    SetVerdict(tool.weighing.verdict, tool.weighing.reason, row);
+    row.set_saving_micros(Monthly(tool.weighing.saving_micros));
+    row.set_equivalent_saving_micros(Monthly(tool.weighing.equivalent_saving_micros));
+    if (tool.weighing.removable_elsewhere && row.calls() > 0) LookElsewhere(tool.coverage, row);
+    return row;
+  }
+
+  void AddRows(v1::ListToolsResponse& answer) const {
+    std::map<std::string, Weighed> merged;
+    for (const Audience& audience : audiences_) {
+      for (const auto& [name, tool] : audience.tools) {
+        if (audiences_.size() > 1 && !merged.contains(name)) merged[name] = Merged(name);
       }
-      // Callers can share any label by chance, so unless it is `team` several calls must have been
-      // due elsewhere at the overall rate.
-      const bool telling = others.conversations >= question_.min_conversations &&
-                           (label.first == "team" ||
-                            advice.calls() * others.conversations >= 3 * advice.conversations());
-      const std::pair score(label.first == "team", others.conversations);
-      if (!telling || score <= best) continue;
-      best = score;
-      const std::string spared = fmt::format("{}!={}", label.first, QuotedLabelValue(label.second));
-      advice.set_verdict("remove elsewhere");
-      advice.set_evidence(fmt::format("{}, all with {}={}; elsewhere {}, never called", called,
-                                      label.first, label.second,
-                                      Offered(others.conversations, hosts)));
-      advice.set_spare_selector(question_.hosts.empty() ? spared : question_.hosts + "," + spared);
-      advice.set_spare_monthly_micros(Monthly(others.cost_micros));
-      std::string list = fmt::format("{}-not-{}", question_.list, label.second).substr(0, 63);
-      std::ranges::replace_if(list, [](char c) { return !absl::ascii_isalnum(c); }, '-');
-      advice.set_command(Command(list, advice.spare_selector(), {advice.name()}));
     }
-  }
-
-  // Why a tool stays whether it is called or not, as a verdict and its evidence.
-  std::optional<std::pair<const char*, std::string>> Exemption(const std::string& name) const {
-    if (catalog::IsCore(name)) return {{"core", "a core tool"}};
-    if (!IsPlainName(name)) return {{"kept", "a list cannot spell its name"}};
-    const Coverage& coverage = coverages_.at(name);
-    if (!coverage.kept_by.empty()) return {{"kept", "kept by " + Named(coverage.kept_by)}};
-    if (!coverage.removed_by.empty())
-      return {{"removed", "removed by " + Named(coverage.removed_by)}};
-    const auto implied = implied_.find(std::string(catalog::BareName(name)));
-    if (implied != implied_.end()) return {{"implied", "goes with " + implied->second}};
-    return std::nullopt;
-  }
-
-  v1::ToolAdvice AdviseOnTool(const std::string& name, const ToolEvidence& tool) const {
-    v1::ToolAdvice advice = Measure(name, tool);
-    advice.set_server(catalog::ServerGlob(*tool.clients.begin(), name));
-    const auto judge = [&](const char* verdict, const std::string& evidence) {
-      advice.set_verdict(verdict);
-      advice.set_evidence(evidence);
-    };
-    const std::string silent = Offered(advice.conversations(), advice.hosts()) + ", never called";
-    if (const auto exemption = Exemption(name)) {
-      judge(exemption->first, exemption->second);
-    } else if (advice.calls() > 0) {
-      JudgeUsed(tool, true, advice);
-    } else if (advice.conversations() >= question_.min_conversations) {
-      judge(kRemove, silent);
-    } else if (advice.removed_conversations() > advice.conversations()) {
-      judge("removed", fmt::format("removed from {}, so its silence says nothing",
-                                   Counted(advice.removed_conversations(), "conversation")));
-    } else {
-      judge("thin", fmt::format("{}; {} conversations are needed to tell", silent,
-                                question_.min_conversations));
+    const auto& tools = audiences_.size() > 1 ? merged : audiences_.front().tools;
+    std::set<std::string> globs;
+    for (const auto& [name, tool] : tools) {
+      v1::ToolAdvice& row = *answer.add_tools() = RowOf(name, tool);
+      row.set_server(ServerOf(name, tool.coverage));
+      if (!row.server().empty()) globs.insert(row.server());
     }
-    return advice;
+    for (const std::string& glob : globs) {
+      v1::ToolAdvice& row = *answer.add_servers() = RowOf(glob, WholeServer(tools, glob));
+      row.set_tool_count(std::ranges::distance(Covered(tools, glob)));
+    }
+    Rank(*answer.mutable_tools());
+    Rank(*answer.mutable_servers());
   }
 
-  // Looks at every tool that the glob would remove, whichever server it belongs to.
-  v1::ToolAdvice AdviseOnServer(const std::string& glob,
-                                const v1::ListToolsResponse& answer) const {
-    ToolEvidence merged;
-    std::map<std::string, int64_t> verdicts;
+  // The glob of the tool's server if the same is advised for all of it, and else its name.
+  static std::string EntryFor(const std::string& name, const Weighed& tool,
+                              const Audience& audience) {
+    const std::string glob = ServerOf(name, tool.coverage);
+    if (glob.empty()) return name;
+    std::set<v1::ToolVerdict> verdicts;
+    for (const auto& [other, each] : Covered(audience.tools, glob)) {
+      verdicts.insert(each.weighing.verdict);
+    }
+    return VerdictOfServer(verdicts, false) == tool.weighing.verdict ? glob : name;
+  }
+
+  // The draft for a list that is no audience's own.
+  Draft& OtherDraft(const std::string& list) {
+    for (Audience& audience : audiences_) {
+      if (audience.draft.list.name() == list) return audience.draft;
+    }
+    if (!others_.contains(list)) others_[list] = DraftOf(question_, list, "");
+    return others_[list];
+  }
+
+  void DraftTool(const std::string& name, Audience& audience) {
+    const auto found = audience.tools.find(name);
+    if (found == audience.tools.end()) return;
+    const auto& [coverage, weighing] = found->second;
+    const bool back = weighing.verdict == v1::TOOL_VERDICT_BRING_BACK;
+    for (const std::string& list : coverage.deferred_by) {
+      Draft& draft = OtherDraft(list);
+      (back ? draft.bring_back : draft.stay_deferred).push_back(coverage.id);
+    }
+    const bool remove = weighing.verdict == v1::TOOL_VERDICT_REMOVE;
+    if (!remove && weighing.verdict != v1::TOOL_VERDICT_DEFER) return;
+    std::vector<std::string>& entries = remove ? audience.draft.remove : audience.draft.defer;
+    const std::string entry = EntryFor(name, found->second, audience);
+    if (std::ranges::count(entries, entry) == 0) entries.push_back(entry);
+    v1::Proposal& sums = audience.draft.proposal;
+    sums.set_monthly_micros(sums.monthly_micros() + Monthly(weighing.saving_micros));
+    sums.set_equivalent_monthly_micros(sums.equivalent_monthly_micros() +
+                                       Monthly(weighing.equivalent_saving_micros));
+  }
+
+  void DraftSchemas(Audience& audience) {
+    int64_t tokens = 0;
     int64_t count = 0;
-    for (const v1::ToolAdvice& each : answer.tools()) {
-      if (!each.name().starts_with(std::string_view(glob).substr(0, glob.size() - 1))) continue;
-      ++count;
-      ++verdicts[each.verdict()];
-      const ToolEvidence& tool = evidence_.tools.at(each.name());
-      merged.clients.insert(tool.clients.begin(), tool.clients.end());
-      merged.bytes += tool.bytes;
-      merged.tokens += tool.tokens;
-      for (const auto& [host, seen] : tool.by_host) {
-        ToolUse& sum = merged.by_host[host];
-        const ToolUse before = sum;
-        sum += seen;
-        sum.conversations = std::max(before.conversations, seen.conversations);
-        sum.removed_conversations =
-            std::max(before.removed_conversations, seen.removed_conversations);
+    double micros = 0;
+    for (const auto& [name, tool] : audience.tools) {
+      const auto& [coverage, weighing] = tool;
+      if (!coverage.is_uncompacted || coverage.schema_tokens <= 0 || coverage.tokens <= 0 ||
+          coverage.all.conversations < question_.min_conversations ||
+          rules::LoadsTools(coverage.id) || weighing.verdict == v1::TOOL_VERDICT_REMOVE) {
+        continue;
       }
+      tokens += coverage.schema_tokens;
+      ++count;
+      // A deferred tool's saving is counted once, as deferral's.
+      if (weighing.verdict == v1::TOOL_VERDICT_DEFER) continue;
+      micros += static_cast<double>(coverage.uncompacted_micros) *
+                static_cast<double>(std::min(coverage.schema_tokens, coverage.tokens)) /
+                static_cast<double>(coverage.tokens);
     }
-    v1::ToolAdvice advice = Measure(glob, merged);
-    advice.set_tool_count(count);
-    const auto only = [&](std::initializer_list<const char*> allowed) {
-      int64_t sum = 0;
-      for (const char* verdict : allowed) sum += verdicts[verdict];
-      return sum == count;
-    };
-    if (advice.calls() > 0) {
-      JudgeUsed(merged, only({kRemove, "remove elsewhere", "used"}), advice);
-      return advice;
-    }
-    advice.set_verdict(only({kRemove})           ? kRemove
-                       : only({"removed"})       ? "removed"
-                       : only({kRemove, "thin"}) ? "thin"
-                                                 : "kept");
-    advice.set_evidence(Offered(advice.conversations(), advice.hosts()) + ", never called");
-    return advice;
+    if (count == 0 || refusals_->Of("compact.schemas", audience.clients)) return;
+    audience.draft.schemas = true;
+    audience.draft.proposal.set_schemas_monthly_micros(Monthly(std::llround(micros)));
+    audience.draft.proposal.add_reasons(fmt::format(
+        "compact.schemas: {} of {} say nothing", Counted(tokens, "token"), Counted(count, "tool")));
   }
 
-  void Recommend(v1::ListToolsResponse& answer) const {
-    std::set<std::string> whole_servers;
-    for (const v1::ToolAdvice& server : answer.servers()) {
-      if (server.verdict() == kRemove) whole_servers.insert(server.name());
+  bool HasSwitch(const std::string& client, std::string_view word) const {
+    return std::ranges::any_of(question_.planned, [&](const v1::ToolList& list) {
+      return !rules::IsObserved(list) && rules::HasCacheSwitch(list, word) &&
+             rules::Applies(list, {.client = client}) &&
+             (list.hosts().empty() || list.hosts() == question_.hosts);
+    });
+  }
+
+  // Unless a list was named, the switches get one of their own, so that a gate judges them alone.
+  void DraftCache(Audience& audience) {
+    for (const std::string& client : audience.clients) {
+      for (const CacheAdvice& advice :
+           AdviseOnCache(client, evidence_.spend[client], question_.min_conversations)) {
+        if (HasSwitch(client, advice.word) || refusals_->Of("cache", {client}, advice.word))
+          continue;
+        Draft* draft = &audience.draft;
+        if (question_.list.empty()) {
+          Draft own = DraftOfOwnList(question_, "cache-" + client, question_.hosts, client);
+          const std::string name = own.list.name();
+          draft = &others_.try_emplace(name, std::move(own)).first->second;
+        }
+        draft->cache.emplace(advice.word);
+        draft->proposal.set_cache_monthly_micros(draft->proposal.cache_monthly_micros() +
+                                                 Monthly(advice.saving_micros));
+        draft->proposal.add_reasons(advice.reason);
+      }
     }
-    std::vector<std::string> remove;
-    std::set<std::string> named;
-    for (const v1::ToolAdvice& tool : answer.tools()) {
-      if (tool.verdict() != kRemove) continue;
-      answer.set_monthly_micros(answer.monthly_micros() + tool.monthly_micros());
+  }
+
+  void AddProposals(v1::ListToolsResponse& answer) const {
+    std::vector<std::string> commands;
+    const auto add = [&](const Draft& draft) {
+      if (draft.empty()) return;
+      const v1::Proposal& proposal = *answer.add_proposals() =
+          Finish(draft, days_, std::ssize(reporting_));
+      commands.push_back(proposal.command());
+      answer.set_monthly_micros(answer.monthly_micros() + proposal.monthly_micros());
       answer.set_equivalent_monthly_micros(answer.equivalent_monthly_micros() +
-                                           tool.equivalent_monthly_micros());
-      const std::string& entry =
-          whole_servers.contains(tool.server()) ? tool.server() : tool.name();
-      if (named.insert(entry).second) remove.push_back(entry);
-    }
-    answer.mutable_remove()->Assign(remove.begin(), remove.end());
-    if (!remove.empty()) answer.set_command(Command(question_.list, question_.hosts, remove));
+                                           proposal.equivalent_monthly_micros());
+      for (const auto& [entries, all] : {std::pair(&draft.remove, answer.mutable_remove()),
+                                         std::pair(&draft.defer, answer.mutable_defer())}) {
+        for (const std::string& entry : *entries) {
+          if (std::ranges::count(*all, entry) == 0) *all->Add() = entry;
+        }
+      }
+    };
+    for (const Audience& audience : audiences_) add(audience.draft);
+    for (const auto& [name, draft] : others_) add(draft);
+    answer.set_command(Join(commands, " && "));
   }
 
   Evidence evidence_;
   const Question& question_;
-  const std::map<std::string, Coverage> coverages_;
   int64_t days_ = 1;
+  std::set<std::string> clients_;
   std::set<int64_t> reporting_;
-  std::map<std::string, std::string> implied_;
+  std::set<std::string> called_;
+  std::optional<Refusals> refusals_;
+  std::vector<Audience> audiences_;
+  // By list.
+  std::map<std::string, Draft> others_;
 };
 
 }  // namespace

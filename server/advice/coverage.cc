@@ -1,82 +1,100 @@
 #include "server/advice/coverage.h"
 
-#include <unordered_map>
-#include <vector>
-
-#include "server/advice/reported_name.h"
+#include <algorithm>
 
 namespace secateur::tools {
 namespace {
 
-// At most one is set.
-struct Fate {
-  const v1::ToolList* removed_by = nullptr;
-  const v1::ToolList* kept_by = nullptr;
-};
+using rules::Action;
 
-// A tool that several clients offer is kept if any keeps it, and removed if all lose it.
-Fate FateOf(const Lists& lists, const std::string& name, const ToolEvidence& tool) {
-  for (const std::string& client : tool.clients) {
-    if (const v1::ToolList* list = KeptBy(lists, client, name)) return {.kept_by = list};
-  }
-  Fate fate;
-  for (const std::string& client : tool.clients) {
-    fate.removed_by = RemovedBy(lists, client, name);
-    if (fate.removed_by == nullptr) break;
-  }
-  return fate;
+Lists Borrowed(const std::vector<v1::ToolList>& lists) {
+  Lists borrowed;
+  for (const v1::ToolList& list : lists) borrowed.push_back(&list);
+  return borrowed;
 }
 
-// Many hosts have the same lists, and are judged together.
-struct Groups {
-  Groups(std::span<const v1::ToolList> lists, const Evidence& evidence) {
-    std::vector<Selector> selectors;
-    for (const v1::ToolList& list : lists) {
-      selectors.push_back(Selector::Parse(list.hosts()).value_or(Selector()));
-    }
-    for (const auto& [host, labels] : evidence.hosts) {
-      Lists own;
-      for (size_t i = 0; i < lists.size(); ++i) {
-        if (selectors[i].Matches(labels)) own.push_back(&lists[i]);
-      }
-      of_host[host] = &*distinct.insert(std::move(own)).first;
-    }
+// Where a report has several readings, a `keep` of any counts, and else the one that is cut least.
+rules::Verdict VerdictOf(const rules::Judge& judge, const std::vector<rules::ToolId>& readings) {
+  rules::Verdict least = judge.Of(readings.front());
+  for (size_t i = 1; i < readings.size(); ++i) {
+    const rules::Verdict other = judge.Of(readings[i]);
+    const bool kept = other.action == Action::kKeep && other.reason == rules::Reason::kListed;
+    if (kept || other.action < least.action) least = other;
   }
-
-  std::set<Lists> distinct;
-  std::unordered_map<int64_t, const Lists*> of_host;
-};
-
-Coverage Apply(const Groups& groups, const std::string& name, ToolEvidence& tool) {
-  std::map<const Lists*, Fate> fates;
-  Coverage coverage;
-  bool still_removable = false;
-  for (const auto& [host, seen] : tool.by_host) {
-    const Lists* lists = groups.of_host.at(host);
-    if (fates.contains(lists)) continue;
-    const Fate fate = fates[lists] = FateOf(*lists, name, tool);
-    if (fate.removed_by != nullptr) coverage.removed_by.insert(fate.removed_by->name());
-    if (fate.kept_by != nullptr) coverage.kept_by.insert(fate.kept_by->name());
-    still_removable |= fate.removed_by == nullptr && fate.kept_by == nullptr;
-  }
-  for (auto& [host, seen] : tool.by_host) {
-    const Fate& fate = fates.at(groups.of_host.at(host));
-    if (fate.removed_by != nullptr || (fate.kept_by != nullptr && still_removable)) {
-      seen.cost_micros = seen.equivalent_micros = 0;
-    }
-  }
-  if (!coverage.kept_by.empty()) coverage.removed_by.clear();
-  return still_removable ? Coverage() : coverage;
+  return least;
 }
 
 }  // namespace
 
-std::map<std::string, Coverage> ApplyLists(std::span<const v1::ToolList> lists,
-                                           Evidence& evidence) {
-  const Groups groups(lists, evidence);
-  std::map<std::string, Coverage> coverages;
-  for (auto& [name, tool] : evidence.tools) coverages[name] = Apply(groups, name, tool);
-  return coverages;
+Coverage& Coverage::operator+=(const Coverage& other) {
+  if (clients.empty()) id = other.id;
+  for (const auto size : {&Coverage::bytes, &Coverage::tokens, &Coverage::catalogue_tokens,
+                          &Coverage::schema_tokens}) {
+    this->*size = std::max(this->*size, other.*size);
+  }
+  for (const auto use : {&Coverage::all, &Coverage::open, &Coverage::deferred}) {
+    this->*use += other.*use;
+  }
+  for (const auto names : {&Coverage::clients, &Coverage::kept_by, &Coverage::deferred_by,
+                           &Coverage::removed_by, &Coverage::cut_by, &Coverage::scheduled_by}) {
+    (this->*names).insert((other.*names).begin(), (other.*names).end());
+  }
+  is_open = is_open || other.is_open;
+  is_uncompacted = is_uncompacted || other.is_uncompacted;
+  uncompacted_micros += other.uncompacted_micros;
+  for (const auto& [host, use] : other.by_host) by_host[host] += use;
+  return *this;
+}
+
+Coverer::Coverer(const Question& question, const Evidence& evidence)
+    : in_force_(Borrowed(question.in_force)), planned_(Borrowed(question.planned)) {
+  for (const auto& [host, labels] : evidence.hosts) {
+    groups_[host] = {in_force_.GroupOf(&labels), planned_.GroupOf(&labels)};
+  }
+}
+
+Coverage Coverer::Cover(const std::string& name, const std::string& client, Offer offer) {
+  const std::vector<rules::ToolId> readings = ReadingsOf({client, name, offer.space});
+  Coverage coverage{.clients = {client},
+                    .id = readings.back(),
+                    .bytes = offer.bytes,
+                    .tokens = offer.tokens,
+                    .catalogue_tokens = offer.catalogue_tokens,
+                    .schema_tokens = offer.schema_tokens,
+                    .by_host = std::move(offer.by_host)};
+  const auto judge = [&](std::pair<size_t, size_t> groups) {
+    const rules::Verdict now = VerdictOf(in_force_.For(groups.first, client, {}), readings);
+    const rules::Verdict planned = VerdictOf(planned_.For(groups.second, client, {}), readings);
+    if (now.action >= Action::kDefer) coverage.cut_by.insert(now.list->name());
+    if (planned.action >= Action::kDefer) {
+      const std::string& list = planned.list->name();
+      (planned.action == Action::kRemove ? coverage.removed_by : coverage.deferred_by).insert(list);
+      if (planned.action > now.action) coverage.scheduled_by.insert(list);
+    }
+    return planned;
+  };
+
+  std::map<std::pair<size_t, size_t>, rules::Verdict> verdicts;
+  for (auto& [host, use] : coverage.by_host) {
+    const auto [known, added] = verdicts.try_emplace(groups_.at(host));
+    if (added) known->second = judge(known->first);
+    const rules::Verdict& verdict = known->second;
+    coverage.all += use;
+    const bool kept = verdict.action == Action::kKeep && verdict.reason == rules::Reason::kListed;
+    if (kept) coverage.kept_by.insert(verdict.list->name());
+    if (kept || verdict.action == Action::kRemove) {
+      use.cost_micros = use.equivalent_micros = 0;
+    } else if (verdict.action == Action::kDefer) {
+      coverage.deferred += use;
+    } else {
+      coverage.open += use;
+      coverage.is_open = true;
+      if (verdict.rewrites.schemas) continue;
+      coverage.is_uncompacted = true;
+      coverage.uncompacted_micros += use.cost_micros;
+    }
+  }
+  return coverage;
 }
 
 }  // namespace secateur::tools

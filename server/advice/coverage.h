@@ -1,26 +1,62 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
-#include <span>
 #include <string>
+#include <unordered_map>
 
-#include "secateur/v1/lists.pb.h"
 #include "server/advice/evidence.h"
+#include "server/advice/impact.h"
+#include "server/advice/question.h"
 
 namespace secateur::tools {
 
-// What the lists in force do to a tool on the hosts that offer it. Each holds lists' names, and at
-// most one has any.
+// A tool's evidence, sorted by what the planned lists do to it on each host.
 struct Coverage {
-  // Every such host has a list that removes it.
-  std::set<std::string> removed_by;
-  // Each of the others has a list that keeps it.
+  // Takes in the same tool of another client.
+  Coverage& operator+=(const Coverage& other);
+
+  std::set<std::string> clients;
+  rules::ToolId id;
+  int64_t bytes = 0;
+  int64_t tokens = 0;
+  int64_t catalogue_tokens = 0;
+  int64_t schema_tokens = 0;
+
+  ToolUse all;
+  // On the hosts where no list keeps, defers or removes it; and on those where one defers it.
+  ToolUse open;
+  ToolUse deferred;
+  bool is_open = false;
+  // What sending it cost on the open hosts that do not compact its schema.
+  int64_t uncompacted_micros = 0;
+  bool is_uncompacted = false;
+
+  // Lists' names. `cut_by` are in force; the others may be planned.
   std::set<std::string> kept_by;
+  std::set<std::string> deferred_by;
+  std::set<std::string> removed_by;
+  std::set<std::string> cut_by;
+  // Those that will defer or remove it where that is not so yet.
+  std::set<std::string> scheduled_by;
+
+  // By host. The dollars of hosts that keep or remove it are left out: no new entry saves those.
+  std::unordered_map<int64_t, ToolUse> by_host;
 };
 
-// By tool. It also takes out of `evidence` the dollars that no further removal could save: those of
-// hosts that remove the tool already and, unless that leaves none, those of hosts that keep it.
-std::map<std::string, Coverage> ApplyLists(std::span<const v1::ToolList> lists, Evidence& evidence);
+// Applies a question's lists to the evidence. It borrows both.
+class Coverer {
+ public:
+  Coverer(const Question& question, const Evidence& evidence);
+
+  Coverage Cover(const std::string& name, const std::string& client, Offer offer);
+
+ private:
+  HostJudges in_force_;
+  HostJudges planned_;
+  // Each host's groups in those two.
+  std::unordered_map<int64_t, std::pair<size_t, size_t>> groups_;
+};
 
 }  // namespace secateur::tools

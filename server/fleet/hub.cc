@@ -78,7 +78,8 @@ absl::Status Hub::Refresh(sql::Connection& db, absl::Time now) {
       RETURN_IF_ERROR(streams_.at(stream->second).session.Relabel(db, host));
     }
   }
-  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(db, staged_, now));
+  ASSIGN_OR_RETURN(FleetView view, FleetView::Load(db));
+  RETURN_IF_ERROR(view.LoadHistory(db, now));
   if (settings.pricing_version != pricing_version_) {
     ASSIGN_OR_RETURN(pricing_, GetPricing(db));
     pricing_version_ = settings.pricing_version;
@@ -197,10 +198,10 @@ void Hub::PushConfigs() {
     const auto found = streams_.find(stale_.front());
     if (found == streams_.end() || found->second.session.host() == nullptr) continue;
     Stream& stream = found->second;
-    const std::shared_ptr<const v1::Config> config = view_->ConfigFor(*stream.session.host());
-    if (config->version() == stream.sent_config) continue;
+    const auto& [config, digest] = view_->DeliveryFor(*stream.session.host());
+    if (digest == stream.sent_config) continue;
     Frame frame = FrameFor(config, stream.sent_pricing != pricing_version_);
-    stream.sent_config = config->version();
+    stream.sent_config = digest;
     stream.sent_pricing = pricing_version_;
     bytes += frame->size();
     stream.peer->Send(std::move(frame));

@@ -58,8 +58,7 @@ class Hub {
   static constexpr size_t kMaxStreamsOfAHost = 16;
 
   // `database` is borrowed.
-  Hub(sql::Database& database, LoadStaged staged)
-      : database_(database), staged_(std::move(staged)) {}
+  explicit Hub(sql::Database& database) : database_(database) {}
 
   // `stream` is any number not used before. The transport reads the first message unasked.
   void Open(int64_t stream, std::shared_ptr<Peer> peer, pki::HostCertificate certificate,
@@ -110,7 +109,6 @@ class Hub {
   void LogFailure(const absl::Status& failure, absl::Time now);
 
   sql::Database& database_;
-  const LoadStaged staged_;
   HubCounters counters_;
 
   std::map<int64_t, Stream> streams_;

@@ -9,10 +9,8 @@ constexpr absl::Duration kLongestSleep = absl::Seconds(1);
 
 }  // namespace
 
-HubThread::HubThread(sql::Database& database, LoadStaged staged, Clock clock)
-    : hub_(database, std::move(staged)),
-      clock_(std::move(clock)),
-      worker_([this] { return Step(); }) {}
+HubThread::HubThread(sql::Database& database, Clock clock)
+    : hub_(database), clock_(std::move(clock)), worker_([this] { return Step(); }) {}
 
 int64_t HubThread::Open(const std::shared_ptr<Peer>& peer, pki::HostCertificate certificate) {
   const int64_t stream = ++last_stream_;

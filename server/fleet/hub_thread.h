@@ -14,7 +14,7 @@ namespace secateur::server {
 // Runs a Hub on a thread of its own. Thread-safe, and only Stop blocks.
 class HubThread {
  public:
-  HubThread(sql::Database& database, LoadStaged staged, Clock clock);
+  HubThread(sql::Database& database, Clock clock);
   ~HubThread() { Stop(); }
 
   // As in Hub. Open returns the stream's number.

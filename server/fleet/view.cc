@@ -1,40 +1,42 @@
 #include "server/fleet/view.h"
 
 #include <algorithm>
-#include <set>
 
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/rules/list_history.h"
 #include "common/rules/lists.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/config.pb.h"
+#include "secateur/v1/link.pb.h"
+#include "server/rollout/plan/machine.h"
 #include "server/store/lists.h"
+#include "server/store/rollouts.h"
 #include "server/store/settings.h"
 
 namespace secateur::server {
 namespace {
 
-constexpr absl::Duration kEarlierSpan = absl::Hours(30 * 24);
-// An agent tries at most four of them, and every host is sent them with each change.
+// A 0.1.0 agent tries at most four of them, and every host is sent them with each change.
 constexpr int kMaxEarlierSets = 6;
 constexpr size_t kMaxEarlierBytes = 64 << 10;
 
-// Equal for sets that make the same edits.
-std::string EditsOf(const v1::ListSet& set) {
-  std::string edits;
-  for (v1::ToolList list : set.lists()) {
-    if (rules::IsObserved(list)) continue;
-    list.clear_revision();
-    list.clear_hosts();
-    edits += list.SerializeAsString();
+// For an agent that knows only `earlier`.
+void SpellOutHistory(v1::Policy& policy) {
+  size_t bytes = 0;
+  for (rules::ListHistory history(policy);
+       policy.earlier_size() < kMaxEarlierSets && history.Next();) {
+    v1::ListSet set = history.Copy();
+    bytes += set.ByteSizeLong();
+    if (bytes > kMaxEarlierBytes && policy.earlier_size() > 0) break;
+    *policy.add_earlier() = std::move(set);
   }
-  return edits;
+  policy.clear_history();
 }
 
 }  // namespace
 
-absl::StatusOr<FleetView> FleetView::Load(sql::Connection& db, const LoadStaged& staged,
-                                          absl::Time now) {
+absl::StatusOr<FleetView> FleetView::Load(sql::Connection& db) {
   FleetView view;
   ASSIGN_OR_RETURN(const Settings settings, GetSettings(db));
   view.halt_ = settings.halt;
@@ -45,17 +47,25 @@ absl::StatusOr<FleetView> FleetView::Load(sql::Connection& db, const LoadStaged&
   for (v1::ListRevision& revision : in_force) {
     ASSIGN_OR_RETURN(view.in_force_.emplace_back(), view.MakeEntry(std::move(revision)));
   }
-  ASSIGN_OR_RETURN(std::vector<v1::ListRevision> history, RevisionsSince(db, now - kEarlierSpan));
-  for (v1::ListRevision& revision : history) {
-    ASSIGN_OR_RETURN(view.history_.emplace_back(), view.MakeEntry(std::move(revision)));
-  }
-  if (!staged) return view;
-  ASSIGN_OR_RETURN(std::vector<StagedRevision> coming, staged(db));
-  for (StagedRevision& next : coming) {
-    ASSIGN_OR_RETURN(view.staged_.emplace_back(), view.MakeEntry(std::move(next.revision)));
-    view.exposures_.push_back(std::move(next.exposure));
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> rollouts, UnfinishedRollouts(db, ""));
+  for (v1::Rollout& rollout : rollouts) {
+    if (rollout.state() != v1::ROLLOUT_STATE_RUNNING) continue;
+    ASSIGN_OR_RETURN(rollout::Schedule schedule, rollout::ParseSchedule(rollout.plan()));
+    ASSIGN_OR_RETURN(v1::ListRevision revision,
+                     GetRevision(db, rollout.list(), rollout.after().revision()));
+    ASSIGN_OR_RETURN(view.staged_.emplace_back(), view.MakeEntry(std::move(revision)));
+    view.running_.push_back({std::move(rollout), std::move(schedule)});
   }
   return view;
+}
+
+absl::Status FleetView::LoadHistory(sql::Connection& db, absl::Time now) {
+  std::vector<const v1::ToolList*> staged;
+  for (const auto& [running, schedule] : running_) {
+    if (rollout::CohortOf(running, schedule).EnforcesAnywhere()) staged.push_back(&running.after());
+  }
+  ASSIGN_OR_RETURN(timeline_, ListTimeline::Load(db, staged, now));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<FleetView::Entry> FleetView::MakeEntry(v1::ListRevision revision) {
@@ -72,7 +82,12 @@ FleetView::Situation FleetView::SituationOf(const Host& host) const {
   for (const Selector& selector : selectors_) {
     situation.matches.push_back(selector.Matches(host.labels));
   }
-  for (const auto& exposure : exposures_) situation.exposures.push_back(exposure(host));
+  for (const auto& [running, schedule] : running_) {
+    const rollout::Cohort cohort = rollout::CohortOf(running, schedule);
+    situation.exposures.push_back(cohort.Enforces(host.id, host.labels) ? Exposure::kApplied
+                                  : cohort.Observes()                   ? Exposure::kObserved
+                                                                        : Exposure::kNone);
+  }
   return situation;
 }
 
@@ -94,7 +109,6 @@ std::shared_ptr<const v1::Config> FleetView::ConfigFor(const Host& host) {
     config->set_pricing_version(pricing_version_);
     AddCurrent(cached->first, *config);
     config->set_version(VersionOf(config->SerializeAsString()));
-    AddEarlier(cached->first, *config);
     cached->second = std::move(config);
   }
   return cached->second;
@@ -126,36 +140,18 @@ void FleetView::AddCurrent(const Situation& situation, v1::Config& config) const
   }
 }
 
-// Replays the history against the host's present labels, which spares a history for each host.
-void FleetView::AddEarlier(const Situation& situation, v1::Config& config) const {
-  using State = std::map<std::string_view, const v1::ToolList*>;
-  std::vector<State> states;
-  State state;
-  for (const Entry& entry : history_) {
-    const v1::ToolList& list = entry.revision.list();
-    if (situation.matches[entry.selector] && !entry.revision.deleted() &&
-        !rules::IsObserved(list)) {
-      state[list.name()] = &list;
-    } else if (state.erase(list.name()) == 0) {
-      continue;
-    }
-    states.push_back(state);
-  }
-
-  v1::Policy& policy = *config.mutable_policy();
-  std::set<std::string> seen = {EditsOf(policy.current())};
-  size_t bytes = 0;
-  for (auto newest = states.rbegin(); newest != states.rend(); ++newest) {
-    v1::ListSet set;
-    for (const auto& [name, list] : *newest) *set.add_lists() = *list;
-    if (!seen.insert(EditsOf(set)).second) continue;
-    bytes += set.ByteSizeLong();
-    if (policy.earlier_size() == kMaxEarlierSets ||
-        (bytes > kMaxEarlierBytes && policy.earlier_size() > 0)) {
-      return;
-    }
-    *policy.add_earlier() = std::move(set);
-  }
+const FleetView::Delivery& FleetView::DeliveryFor(const Host& host) {
+  const std::shared_ptr<const v1::Config> current = ConfigFor(host);
+  v1::Hello hello;
+  const bool reads_history = hello.ParseFromString(host.hello) && hello.reads_history();
+  const auto [cached, added] =
+      deliveries_.try_emplace({current.get(), timeline_.Match(host.labels), reads_history});
+  if (!added) return cached->second;
+  auto config = std::make_shared<v1::Config>(*current);
+  v1::Policy& policy = *config->mutable_policy();
+  timeline_.AddHistory(std::get<1>(cached->first), policy);
+  if (!reads_history) SpellOutHistory(policy);
+  return cached->second = {config, VersionOf(config->SerializeAsString())};
 }
 
 std::vector<v1::ListVerdict> FleetView::Explain(const Host& host) const {

@@ -22,6 +22,18 @@ absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
   return parsed;
 }
 
+absl::Status VisitLatestToolRows(sql::Connection& db,
+                                 absl::FunctionRef<void(const v1::ToolRow&)> visit) {
+  v1::Report page;
+  absl::Status parsed;
+  RETURN_IF_ERROR(db.Scan("SELECT body FROM tool_evidence ORDER BY day DESC, host DESC LIMIT 1000",
+                          {}, [&](const sql::Row& row) {
+                            parsed.Update(rpc::Parse(row.View(0), page));
+                            for (const v1::ToolRow& tool : page.tools()) visit(tool);
+                          }));
+  return parsed;
+}
+
 absl::StatusOr<std::set<int64_t>> HostsThatCalled(
     sql::Connection& db, absl::Time since, absl::FunctionRef<bool(const v1::ToolRow&)> matters) {
   // DISTINCT would pass over each host's row. This hops from one name to the next.

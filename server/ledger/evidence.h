@@ -21,8 +21,12 @@ absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
                            absl::FunctionRef<bool(int64_t host)> wanted,
                            absl::FunctionRef<void(int64_t host, const v1::ToolRow&)> visit);
 
+// The rows of the latest thousand host-days: a quick look at which tools there are.
+absl::Status VisitLatestToolRows(sql::Connection& db,
+                                 absl::FunctionRef<void(const v1::ToolRow&)> visit);
+
 // The hosts that have called a tool that `matters` since that day, without reading their rows.
-// `matters` gets only a client and a tool.
+// `matters` gets only a client, a tool and its namespace.
 absl::StatusOr<std::set<int64_t>> HostsThatCalled(
     sql::Connection& db, absl::Time since, absl::FunctionRef<bool(const v1::ToolRow&)> matters);
 

@@ -1,6 +1,7 @@
 #include "server/ledger/evidence_editor.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -21,9 +22,17 @@ constexpr std::string_view kSelectRevisions =
 
 using CallsByTool = google::protobuf::RepeatedPtrField<v1::ToolCalls>;
 
+// What tells one tool's rows from another's, in a ToolRow or in ToolCalls.
+using ToolKey = std::tuple<std::string_view, std::string_view, bool, std::string_view>;
+
+template <typename Row>
+ToolKey KeyOf(const Row& row) {
+  return {row.tool(), row.client(), row.has_tool_namespace(), row.tool_namespace()};
+}
+
 void Merge(const CallsByTool& more, CallsByTool& known) {
   for (const v1::ToolCalls& calls : more) {
-    const auto same = std::ranges::find(known, calls.tool(), &v1::ToolCalls::tool);
+    const auto same = std::ranges::find(known, KeyOf(calls), KeyOf<v1::ToolCalls>);
     if (same != known.end()) {
       same->set_calls(ledger::SaturatingAdd(same->calls(), calls.calls()));
     } else if (known.size() < kMaxCalledToolsInAMinute) {
@@ -88,17 +97,17 @@ absl::Status EvidenceEditor::StoreTools(int64_t day, const std::vector<v1::ToolR
   Scratch scratch;
   auto& page = scratch.New<v1::Report>();
   ASSIGN_OR_RETURN(const size_t before, Load(kSelectTools, {day, host_}, page));
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, v1::ToolRow*> index;
+  absl::flat_hash_map<ToolKey, v1::ToolRow*> index;
   index.reserve(page.tools_size());
-  for (v1::ToolRow& row : *page.mutable_tools()) index[{row.tool(), row.client()}] = &row;
+  for (v1::ToolRow& row : *page.mutable_tools()) index[KeyOf(row)] = &row;
   for (const v1::ToolRow& row : rows) {
     bool was_called = false;
-    if (const auto known = index.find({row.tool(), row.client()}); known != index.end()) {
+    if (const auto known = index.find(KeyOf(row)); known != index.end()) {
       was_called = known->second->calls() > 0;
       ledger::Add(row, *known->second);
     } else if (index.size() < (row.calls() > 0 ? 2 * kMaxTools : kMaxTools)) {
       v1::ToolRow& added = *page.add_tools() = row;
-      index[{added.tool(), added.client()}] = &added;
+      index[KeyOf(added)] = &added;
     } else {
       continue;
     }
@@ -116,6 +125,7 @@ absl::Status EvidenceEditor::NoteCall(int64_t day, const v1::ToolRow& row, Cost&
   v1::ToolRow name;
   name.set_client(row.client());
   name.set_tool(row.tool());
+  if (row.has_tool_namespace()) name.set_tool_namespace(row.tool_namespace());
   cost.AddRow(0, name.ByteSizeLong());
   return db_.Execute(
       "INSERT INTO called_tools VALUES (?1, ?2, ?3) "

@@ -1,2 +1,1 @@
-secateur_library(COLD DEPS common_http common_system lib::boost_json server_admin
-  server_rollout_plan server_tools)
+secateur_library(COLD DEPS common_http common_system lib::boost_json server_lists)

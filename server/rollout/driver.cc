@@ -5,12 +5,15 @@
 
 #include <absl/time/clock.h>
 
+#include "common/base/status.h"
+#include "common/protos/schema.h"
 #include "common/system/log.h"
+#include "server/rollout/autopilot.h"
 #include "server/rollout/figures.h"
 #include "server/rollout/plan/machine.h"
-#include "server/rollout/store.h"
 #include "server/rollout/transitions.h"
 #include "server/rollout/webhook.h"
+#include "server/store/rollouts.h"
 
 namespace secateur::rollout {
 namespace {
@@ -33,67 +36,102 @@ Worker::Step Logged(const char* what, std::function<absl::Status()> work) {
 
 }  // namespace
 
-Driver::Driver(const server::Api& api, sql::Database& database, const server::FleetPolicy& fleet,
-               Clock clock)
-    : api_(api),
-      database_(database),
+Driver::Driver(sql::Database& database, const server::FleetPolicy& fleet, Clock clock,
+               std::function<void()> on_write)
+    : database_(database),
       fleet_(fleet),
       clock_(std::move(clock)),
+      on_write_(std::move(on_write)),
       start_time_(clock_()) {}
 
 absl::Status Driver::Tick() {
-  std::vector<int64_t> due;
+  std::vector<Move> moves;
+  std::vector<v1::Autopilot> autopilots;
   absl::Status outcome;
   const absl::Status read = database_.Read([&](sql::Connection& db) -> absl::Status {
     server::Call call{db, fleet_, clock_(), kActor};
-    ASSIGN_OR_RETURN(const std::vector<v1::Rollout> rollouts, Unfinished(db, ""));
+    ASSIGN_OR_RETURN(const std::vector<v1::Rollout> rollouts, server::UnfinishedRollouts(db, ""));
     std::erase_if(cached_figures_, [&](const auto& cached) {
       return std::ranges::count(rollouts, cached.first, &v1::Rollout::id) == 0;
     });
     for (const v1::Rollout& rollout : rollouts) {
-      const absl::StatusOr<bool> seems_due = SeemsDue(call, rollout);
-      outcome.Update(seems_due.status());
-      if (seems_due.value_or(false)) due.push_back(rollout.id());
+      absl::StatusOr<std::optional<Move>> move = Consider(call, rollout);
+      outcome.Update(move.status());
+      if (move.ok() && move->has_value()) moves.push_back(std::move(**move));
     }
+    ASSIGN_OR_RETURN(autopilots, server::Autopilots(db));
     return absl::OkStatus();
   });
   // Hosts have figures to catch up with after the database was away, as after a restart.
   if (!read.ok()) start_time_ = clock_();
   outcome.Update(read);
-  for (const int64_t id : due) {
-    cached_figures_.erase(id);
-    outcome.Update(api_.Act(kActor, [&](server::Call& call) { return Move(call, id); }));
+  for (const Move& move : moves) {
+    cached_figures_.erase(move.rollout.id());
+    outcome.Update(Write(kActor, [&](server::Call& call) { return Make(call, move); }));
   }
+  for (const v1::Autopilot& autopilot : autopilots) outcome.Update(Run(autopilot));
   return outcome;
 }
 
-absl::StatusOr<bool> Driver::SeemsDue(server::Call& call, const v1::Rollout& rollout) {
+absl::Status Driver::Run(const v1::Autopilot& autopilot) {
+  if (clock_() < rpc::ToTime(autopilot.next_run_time())) return absl::OkStatus();
+  std::optional<AutopilotRun> run;
+  RETURN_IF_ERROR(database_.Read([&](sql::Connection& db) -> absl::Status {
+    server::Call call{db, fleet_, clock_(), kAutopilot};
+    ASSIGN_OR_RETURN(run, PlanRun(call, autopilot));
+    return absl::OkStatus();
+  }));
+  if (!run) return absl::OkStatus();
+  return Write(kAutopilot, [&](server::Call& call) { return CarryOut(call, *run); });
+}
+
+absl::StatusOr<std::optional<Driver::Move>> Driver::Consider(server::Call& call,
+                                                             const v1::Rollout& rollout) {
   ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
   CachedFigures& cached = cached_figures_[rollout.id()];
-  if (call.now >= cached.stale_time) {
-    const absl::Time began = absl::Now();
-    ASSIGN_OR_RETURN(cached.figures, GatherFigures(call, rollout, schedule, start_time_));
-    cached.stale_time = call.now + std::max(absl::Seconds(1), kRestRatio * (absl::Now() - began));
+  const auto decide = [&] { return Decide(rollout, schedule, call.now, cached.figures); };
+  if (call.now < cached.stale_time && decide().action == Decision::Action::kWait) {
+    return std::nullopt;
   }
-  return Decide(rollout, schedule, call.now, cached.figures).action != Decision::Action::kWait;
+  const absl::Time began = absl::Now();
+  ASSIGN_OR_RETURN(cached.figures, GatherFigures(call, rollout, schedule, start_time_));
+  cached.stale_time = call.now + std::max(absl::Seconds(1), kRestRatio * (absl::Now() - began));
+  const Decision decision = decide();
+  if (decision.action == Decision::Action::kWait) return std::nullopt;
+  Move move{rollout, decision};
+  if (decision.action == Decision::Action::kAdvance) {
+    ASSIGN_OR_RETURN(move.review, Guard(call, rollout));
+  }
+  return move;
 }
 
-absl::Status Driver::Move(server::Call& call, int64_t id) {
-  ASSIGN_OR_RETURN(std::optional<v1::Rollout> rollout, FindRollout(call.db, id));
-  if (!rollout || IsFinished(*rollout)) return absl::OkStatus();
+absl::Status Driver::Make(server::Call& call, const Move& move) {
+  ASSIGN_OR_RETURN(std::optional<v1::Rollout> rollout,
+                   server::FindRollout(call.db, move.rollout.id()));
+  if (!rollout || rollout->SerializeAsString() != move.rollout.SerializeAsString()) {
+    return absl::OkStatus();
+  }
+  if (move.decision.action == Decision::Action::kRollBack) {
+    return Stop(call, *rollout, v1::ROLLOUT_STATE_ROLLED_BACK, move.decision.reason);
+  }
+  if (move.review.needs_force()) return Hold(call, *rollout, move.review);
   ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout->plan()));
-  ASSIGN_OR_RETURN(const v1::GateFigures figures,
-                   GatherFigures(call, *rollout, schedule, start_time_));
-  const Decision decision = Decide(*rollout, schedule, call.now, figures);
-  if (decision.action == Decision::Action::kWait) return absl::OkStatus();
-  if (decision.action == Decision::Action::kAdvance) return TakeStep(call, *rollout, schedule);
-  return Stop(call, *rollout, v1::ROLLOUT_STATE_ROLLED_BACK, decision.reason);
+  return TakeStep(call, *rollout, schedule);
 }
 
-Background::Background(const server::Api& api, sql::Database& database,
-                       const server::FleetPolicy& fleet, const Clock& clock,
+absl::Status Driver::Write(const char* actor, absl::FunctionRef<absl::Status(server::Call&)> work) {
+  RETURN_IF_ERROR(database_.Write([&](sql::Connection& db) {
+    server::Call call{db, fleet_, clock_(), actor};
+    return work(call);
+  }));
+  on_write_();
+  return absl::OkStatus();
+}
+
+Background::Background(sql::Database& database, const server::FleetPolicy& fleet,
+                       const Clock& clock, std::function<void()> on_write,
                        const std::string& webhook_url, std::function<bool()> clock_is_sound)
-    : driver_(api, database, fleet, clock),
+    : driver_(database, fleet, clock, std::move(on_write)),
       driving_(Logged("rollouts", [this, clock_is_sound = std::move(clock_is_sound)] {
         return clock_is_sound() ? driver_.Tick() : absl::OkStatus();
       })) {

@@ -2,20 +2,28 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
+#include "common/base/clock.h"
+#include "common/sql/database.h"
 #include "common/system/worker.h"
+#include "secateur/v1/autopilot.pb.h"
 #include "secateur/v1/rollout.pb.h"
-#include "server/admin/api.h"
+#include "server/fleet/call.h"
+#include "server/rollout/plan/machine.h"
 
 namespace secateur::rollout {
 
-// Moves rollouts on. Any number may share a database: each move is decided again inside the
-// transaction that makes it. Not thread-safe. It borrows all that it is given.
+// Moves rollouts on, and runs the autopilots. Figures are read and weighed outside the write lock.
+// Any number of drivers may share a database: a move is made only if its rollout is still as it was
+// read. Not thread-safe. It borrows the database and the policy.
 class Driver {
  public:
-  Driver(const server::Api& api, sql::Database& database, const server::FleetPolicy& fleet,
-         Clock clock);
+  // `on_write` runs after each committed change.
+  Driver(
+      sql::Database& database, const server::FleetPolicy& fleet, Clock clock,
+      std::function<void()> on_write = [] {});
 
   // Makes at most one move for each rollout.
   absl::Status Tick();
@@ -26,15 +34,24 @@ class Driver {
     absl::Time stale_time = absl::InfinitePast();
   };
 
-  absl::StatusOr<bool> SeemsDue(server::Call& call, const v1::Rollout& rollout);
-  absl::Status Move(server::Call& call, int64_t id);
+  struct Move {
+    v1::Rollout rollout;
+    Decision decision;
+    // The guard's, of a step.
+    v1::Review review;
+  };
 
-  const server::Api& api_;
+  absl::StatusOr<std::optional<Move>> Consider(server::Call& call, const v1::Rollout& rollout);
+  static absl::Status Make(server::Call& call, const Move& move);
+  absl::Status Run(const v1::Autopilot& autopilot);
+  absl::Status Write(const char* actor, absl::FunctionRef<absl::Status(server::Call&)> work);
+
   sql::Database& database_;
   const server::FleetPolicy& fleet_;
   const Clock clock_;
+  const std::function<void()> on_write_;
   absl::Time start_time_;
-  // By rollout. They only tell when a move is worth a write transaction.
+  // By rollout. They only tell when fresh ones are worth reading.
   std::map<int64_t, CachedFigures> cached_figures_;
 };
 
@@ -42,8 +59,8 @@ class Driver {
 // unless `clock_is_sound`.
 class Background {
  public:
-  Background(const server::Api& api, sql::Database& database, const server::FleetPolicy& fleet,
-             const Clock& clock, const std::string& webhook_url,
+  Background(sql::Database& database, const server::FleetPolicy& fleet, const Clock& clock,
+             std::function<void()> on_write, const std::string& webhook_url,
              std::function<bool()> clock_is_sound);
 
  private:

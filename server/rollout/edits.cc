@@ -4,16 +4,17 @@
 
 #include "common/base/status.h"
 #include "common/base/text.h"
-#include "secateur/v1/admin_lists.pb.h"
+#include "server/lists/guard.h"
 #include "server/rollout/plan/change.h"
-#include "server/rollout/store.h"
 #include "server/rollout/transitions.h"
 #include "server/store/lists.h"
+#include "server/store/rollouts.h"
 
 namespace secateur::rollout {
 namespace {
 
 using Note = std::optional<std::string>;
+using Action = Reconciliation::Action;
 using server::Call;
 
 bool SamePlan(const v1::RolloutPlan& a, const v1::RolloutPlan& b) {
@@ -21,9 +22,11 @@ bool SamePlan(const v1::RolloutPlan& a, const v1::RolloutPlan& b) {
 }
 
 // Why the file's change must wait for a person, if it must.
-absl::StatusOr<Note> Hold(Call& call, Change change, const v1::DeclaredList& declared) {
-  ASSIGN_OR_RETURN(const std::vector<v1::Rollout> stopped, Stopped(call.db, change.after.name()));
+absl::StatusOr<Note> HoldBack(Call& call, Change change, const v1::DeclaredList& declared) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Rollout> stopped,
+                   server::StoppedRollouts(call.db, change.after.name()));
   for (const v1::Rollout& earlier : stopped) {
+    if (earlier.by_autopilot()) continue;
     const bool by_gate = earlier.state() == v1::ROLLOUT_STATE_ROLLED_BACK;
     const bool same_entry = earlier.declared() && declared.has_rollout() &&
                             SamePlan(earlier.plan(), declared.rollout());
@@ -57,79 +60,133 @@ bool IsWithdrawn(const v1::Rollout& rollout, Change change, const v1::DeclaredLi
 }
 
 // Adding to `keep` never waits: it goes into the list in force and into each rollout.
-absl::Status KeepAtOnce(Call& call, std::vector<v1::Rollout>& rollouts,
+absl::Status KeepAtOnce(Call& call, const std::string& list,
                         const std::vector<std::string>& names) {
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> rollouts, server::UnfinishedRollouts(call.db, list));
   for (v1::Rollout& rollout : rollouts) RETURN_IF_ERROR(AlsoKeep(call, rollout, names));
-  if (!rollouts.front().has_before()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(
-      const v1::ListRevision revision,
-      server::AddRevision(call.db, rollouts.front().before(), call.actor, call.now, "apply"));
-  return server::PutInForce(call.db, revision, call.now);
+  ASSIGN_OR_RETURN(const auto current, server::ListInForce(call.db, list));
+  if (!current || rollouts.empty() || !rollouts.front().has_before()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const v1::ListRevision revision,
+                   server::AddRevision(call, rollouts.front().before(),
+                                       {.author = call.actor,
+                                        .note = "apply",
+                                        .parent = current->list().revision(),
+                                        .declared = true}));
+  return server::PutInForce(call, revision);
+}
+
+// A list that exists only in a rollout counts as an empty one.
+std::vector<std::string> KeptBy(Change change) {
+  v1::ToolList before = change.before;
+  before.set_name(change.name());
+  return OnlyAddsToKeep(before, change.after);
+}
+
+std::string Objection(Change change, const std::vector<v1::Rollout>& ahead) {
+  if (ahead.empty() || !KeptBy(change).empty()) return "";
+  return fmt::format(
+      "list {0} is in rollout {1}. Queue this change with `secateur rollout start {0} ...`, or "
+      "first end that one with `secateur rollout cancel {0}`. `--also-keep TOOL` works at any time",
+      change.name(), ahead.front().id());
+}
+
+void PlanDirectly(Change change, const std::vector<v1::Rollout>& ahead, Reconciliation& plan) {
+  plan.note = Objection(change, ahead);
+  plan.action = plan.note.empty() ? Action::kCommit : Action::kRefuse;
+}
+
+// Takes them out of `ahead`, with the file's later ones.
+std::vector<v1::Rollout> TakeWithdrawn(std::vector<v1::Rollout>& ahead, Change change,
+                                       const v1::DeclaredList& declared) {
+  const auto first = std::ranges::find_if(
+      ahead, [&](const v1::Rollout& rollout) { return IsWithdrawn(rollout, change, declared); });
+  const auto rest = std::stable_partition(first, ahead.end(),
+                                          [](const v1::Rollout& each) { return !each.declared(); });
+  std::vector<v1::Rollout> withdrawn(rest, ahead.end());
+  ahead.erase(rest, ahead.end());
+  return withdrawn;
+}
+
+// "starts", or such as "cancels rollout 3 and queues".
+std::string Verb(const Reconciliation& plan) {
+  const char* verb = plan.proposal.state() == v1::ROLLOUT_STATE_QUEUED ? "queues" : "starts";
+  if (plan.withdrawn.empty()) return verb;
+  return fmt::format("cancels rollout {} and {}", plan.withdrawn.front().id(), verb);
 }
 
 }  // namespace
 
-absl::Status GuardEdit(Call& call, const server::ListEdit& edit) {
-  const v1::ListChange& change = edit.change;
-  const std::string& list = (change.has_after() ? change.after() : change.before()).name();
-  ASSIGN_OR_RETURN(std::vector<v1::Rollout> rollouts, Unfinished(call.db, list));
-  if (rollouts.empty()) return absl::OkStatus();
-  v1::ToolList before = change.before();
-  before.set_name(list);
-  const std::vector<std::string> kept = OnlyAddsToKeep(before, change.after());
-  if (kept.empty()) {
-    return absl::FailedPreconditionError(fmt::format(
-        "list {0} is in rollout {1}. Queue this change with `secateur rollout start {0} ...`, or "
-        "first end that one with `secateur rollout cancel {0}`. `--also-keep TOOL` works at any "
-        "time",
-        list, rollouts.front().id()));
-  }
-  for (v1::Rollout& rollout : rollouts) RETURN_IF_ERROR(AlsoKeep(call, rollout, kept));
-  return absl::OkStatus();
+absl::StatusOr<std::string> ObjectionTo(Call& call, Change change) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Rollout> ahead, RolloutsAhead(call, change.name()));
+  return Objection(change, ahead);
 }
 
-absl::StatusOr<Note> TakeOver(Call& call, const server::ListEdit& edit,
-                              const v1::DeclaredList& declared, bool dry_run) {
-  const Change change{edit.change.before(), edit.change.after()};
-  const std::string& list = change.after.name();
-  ASSIGN_OR_RETURN(std::vector<v1::Rollout> ahead, Unfinished(call.db, list));
-  const auto first_withdrawn = std::ranges::find_if(
-      ahead, [&](const v1::Rollout& rollout) { return IsWithdrawn(rollout, change, declared); });
-  const auto stay = std::stable_partition(first_withdrawn, ahead.end(),
-                                          [](const v1::Rollout& each) { return !each.declared(); });
-  std::vector<v1::Rollout> withdrawn(stay, ahead.end());
-  ahead.erase(stay, ahead.end());
-  if (!dry_run) {
-    RETURN_IF_ERROR(Withdraw(call, withdrawn));
-    ASSIGN_OR_RETURN(ahead, Unfinished(call.db, list));
-  }
-  const std::string cancels =
-      withdrawn.empty() ? "" : fmt::format("cancels rollout {}", withdrawn.front().id());
+absl::Status CommitDirectly(Call& call, v1::ListChange& change, const server::DirectEdit& edit) {
+  const Change lists{change.before(), change.after()};
+  const std::vector<std::string> kept = KeptBy(lists);
+  if (kept.empty()) RETURN_IF_ERROR(DisplaceAutopilot(call, lists.name()));
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> rollouts,
+                   server::UnfinishedRollouts(call.db, lists.name()));
+  for (v1::Rollout& rollout : rollouts) RETURN_IF_ERROR(AlsoKeep(call, rollout, kept));
+  return server::Commit(call, change, edit);
+}
 
-  if (SameContents(change.before, change.after)) return cancels.empty() ? Note() : cancels;
-  if (!OnlyAddsToKeep(change.before, change.after).empty()) return std::nullopt;
+absl::StatusOr<Reconciliation> Reconcile(Call& call, Change change,
+                                         const v1::DeclaredList* declared) {
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> ahead, RolloutsAhead(call, change.name()));
+  Reconciliation plan;
+  if (declared != nullptr) plan.withdrawn = TakeWithdrawn(ahead, change, *declared);
+  if (SameContents(change.before, change.after)) {
+    if (!plan.withdrawn.empty()) {
+      plan.note = fmt::format("cancels rollout {}", plan.withdrawn.front().id());
+    }
+    return plan;
+  }
+  if (declared == nullptr || !OnlyAddsToKeep(change.before, change.after).empty()) {
+    PlanDirectly(change, ahead, plan);
+    return plan;
+  }
   if (!ahead.empty()) {
-    const v1::Rollout& last = ahead.back();
-    std::string under_way = fmt::format("under way as rollout {}", last.id());
-    if (SameContents(last.after(), change.after)) return under_way;
-    if (const auto kept = OnlyAddsToKeep(last.after(), change.after); !kept.empty()) {
-      if (!dry_run) RETURN_IF_ERROR(KeepAtOnce(call, ahead, kept));
-      return fmt::format("keeps {} at once; the rest is {}", Join(kept), under_way);
+    plan.note = fmt::format("under way as rollout {}", ahead.back().id());
+    if (SameContents(ahead.back().after(), change.after)) return plan;
+    plan.kept = OnlyAddsToKeep(ahead.back().after(), change.after);
+    if (!plan.kept.empty()) {
+      plan.action = Action::kKeep;
+      plan.note = fmt::format("keeps {} at once; the rest is {}", Join(plan.kept), plan.note);
+      return plan;
     }
   }
-  ASSIGN_OR_RETURN(Note hold, Hold(call, change, declared));
-  if (hold || !declared.has_rollout()) return hold;
+  ASSIGN_OR_RETURN(const Note hold, HoldBack(call, change, *declared));
+  if (hold) {
+    plan.action = Action::kHoldBack;
+    plan.note = *hold;
+  } else if (declared->has_rollout()) {
+    auto proposal = Propose(call, rules::WholePatch(change.after), declared->rollout(), ahead);
+    RETURN_IF_ERROR(Within(fmt::format("list {}: rollout", change.name()), proposal.status()));
+    plan.action = Action::kStartRollout;
+    plan.proposal = *std::move(proposal);
+    plan.proposal.set_declared(true);
+    plan.note = Verb(plan) + " a rollout";
+  } else {
+    PlanDirectly(change, ahead, plan);
+  }
+  return plan;
+}
 
-  absl::StatusOr<v1::Rollout> rollout =
-      Propose(call, rules::WholePatch(change.after), declared.rollout(), ahead);
-  RETURN_IF_ERROR(Within(fmt::format("list {}: rollout", list), rollout.status()));
-  rollout->set_declared(true);
-  const std::string verb = fmt::format("{}{}{}", cancels, cancels.empty() ? "" : " and ",
-                                       ahead.empty() ? "starts" : "queues");
-  if (dry_run) return verb + " a rollout";
-  if (!edit.force) RETURN_IF_ERROR(GuardTools(call, *rollout));
-  RETURN_IF_ERROR(Start(call, *rollout));
-  return fmt::format("{} rollout {}", verb, rollout->id());
+absl::Status CarryOut(Call& call, Reconciliation& plan, v1::ListChange& change, bool force) {
+  RETURN_IF_ERROR(server::Enforce(change.review(), force));
+  RETURN_IF_ERROR(Withdraw(call, plan.withdrawn));
+  if (plan.action == Action::kCommit) {
+    return CommitDirectly(
+        call, change, {.action = "list.apply", .note = "apply", .forced = force, .declared = true});
+  }
+  if (plan.action == Action::kKeep) return KeepAtOnce(call, change.after().name(), plan.kept);
+  if (plan.action != Action::kStartRollout) return absl::OkStatus();
+  const std::string verb = Verb(plan);
+  RETURN_IF_ERROR(PassGuard(plan.proposal, change.review(), force));
+  RETURN_IF_ERROR(Start(call, plan.proposal));
+  change.set_note(fmt::format("{} rollout {}", verb, plan.proposal.id()));
+  return absl::OkStatus();
 }
 
 }  // namespace secateur::rollout

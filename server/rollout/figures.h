@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "secateur/v1/rollout.pb.h"
-#include "server/admin/call.h"
+#include "server/fleet/call.h"
 #include "server/rollout/plan/cohort.h"
 
 // What the database knows of a rollout's hosts and their traffic.

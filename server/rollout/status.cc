@@ -5,28 +5,38 @@
 
 #include "common/base/status.h"
 #include "common/ledger/times.h"
+#include "common/protos/enum_words.h"
 #include "common/protos/schema.h"
 #include "secateur/v1/config.pb.h"
 #include "secateur/v1/ledger.pb.h"
 #include "secateur/v1/link.pb.h"
+#include "server/fleet/view.h"
 #include "server/ledger/usage.h"
 #include "server/rollout/figures.h"
 #include "server/rollout/plan/machine.h"
 #include "server/rollout/transitions.h"
+#include "server/store/rollouts.h"
 
 namespace secateur::rollout {
 namespace {
 
 using server::Call;
 
-const char* NameOf(GateVerdict::Kind kind) {
-  if (kind == GateVerdict::Kind::kPassing) return "passing";
-  return kind == GateVerdict::Kind::kFailed ? "failed" : "inconclusive";
+// When the rollouts before a queued one can have ended. Unset if one waits for an approval.
+absl::StatusOr<std::optional<absl::Time>> EarliestTurn(Call& call, const v1::Rollout& rollout) {
+  std::optional<absl::Time> turn = call.now;
+  if (rollout.state() != v1::ROLLOUT_STATE_QUEUED) return turn;
+  ASSIGN_OR_RETURN(const auto queue, server::UnfinishedRollouts(call.db, rollout.list()));
+  for (const v1::Rollout& ahead : queue) {
+    if (ahead.id() == rollout.id() || !turn) break;
+    ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(ahead.plan()));
+    turn = EarliestEnd(ahead, schedule, *turn);
+  }
+  return turn;
 }
 
 absl::Status AddConvergence(Call& call, const Cohort& cohort, v1::RolloutStatus& status) {
-  ASSIGN_OR_RETURN(server::FleetView view,
-                   server::FleetView::Load(call.db, call.fleet.staged, call.now));
+  ASSIGN_OR_RETURN(server::FleetView view, server::FleetView::Load(call.db));
   ASSIGN_OR_RETURN(const std::vector<server::Host> hosts, TargetsOf(call, status.rollout()));
   const bool observing = cohort.Observes() && !cohort.EnforcesAnywhere();
   for (const server::Host& host : hosts) {
@@ -102,7 +112,9 @@ absl::StatusOr<v1::RolloutStatus> StatusOf(Call& call, const v1::Rollout& rollou
   v1::RolloutStatus status;
   *status.mutable_rollout() = rollout;
   for (const std::string& line : Differences(rollout)) status.add_change(line);
-  for (v1::RolloutStep& step : Timetable(rollout, schedule, members, call.now)) {
+  ASSIGN_OR_RETURN(const std::optional<absl::Time> turn, EarliestTurn(call, rollout));
+  for (v1::RolloutStep& step : Timetable(rollout, schedule, members, turn.value_or(call.now))) {
+    if (!turn) step.clear_time();
     *status.add_steps() = std::move(step);
   }
   if (IsFinished(rollout)) return status;
@@ -118,7 +130,10 @@ absl::StatusOr<v1::RolloutStatus> StatusOf(Call& call, const v1::Rollout& rollou
   if (rollout.state() != v1::ROLLOUT_STATE_RUNNING) return status;
 
   if (const auto gate = GateOf(rollout, schedule, call.now, figures)) {
-    status.set_gate(NameOf(gate->kind));
+    status.set_gate_result(gate->result);
+    status.set_gate(EnumWords(v1::GateResult_Name(gate->result), "GATE_RESULT_"));
+    status.set_gate_reason(gate->reason);
+    status.set_deferral_test(gate->deferral);
     *status.mutable_figures() = figures;
   }
   RETURN_IF_ERROR(AddConvergence(call, CohortOf(rollout, schedule), status));

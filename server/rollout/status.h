@@ -1,7 +1,7 @@
 #pragma once
 
 #include "secateur/v1/rollout.pb.h"
-#include "server/admin/call.h"
+#include "server/fleet/call.h"
 
 namespace secateur::rollout {
 

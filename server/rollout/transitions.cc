@@ -5,14 +5,15 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/protos/schema.h"
+#include "server/lists/guard.h"
+#include "server/lists/write.h"
 #include "server/rollout/figures.h"
 #include "server/rollout/plan/change.h"
 #include "server/rollout/plan/machine.h"
-#include "server/rollout/store.h"
 #include "server/rollout/webhook.h"
 #include "server/store/lists.h"
+#include "server/store/rollouts.h"
 #include "server/store/settings.h"
-#include "server/tools/guard.h"
 
 namespace secateur::rollout {
 namespace {
@@ -21,18 +22,11 @@ using server::Call;
 
 constexpr const char* kHalted = "the fleet was halted";
 
-std::optional<v1::ListRevision> AsRevision(const v1::ToolList& list) {
-  if (list.name().empty()) return std::nullopt;
-  v1::ListRevision revision;
-  *revision.mutable_list() = list;
-  return revision;
-}
-
 Change ChangeOf(const v1::Rollout& rollout) { return {rollout.before(), rollout.after()}; }
 
 absl::Status Record(Call& call, v1::Rollout& rollout, std::string_view event,
                     const std::string& what) {
-  RETURN_IF_ERROR(Save(call.db, rollout));
+  RETURN_IF_ERROR(server::SaveRollout(call.db, rollout));
   RETURN_IF_ERROR(call.Audit(fmt::format("rollout.{}", event), rollout.list(),
                              fmt::format("rollout {} {}", rollout.id(), what)));
   return QueueNotice(call.db, rollout, event,
@@ -40,9 +34,13 @@ absl::Status Record(Call& call, v1::Rollout& rollout, std::string_view event,
                      call.now);
 }
 
-absl::Status Rebase(v1::Rollout& rollout, const std::optional<v1::ListRevision>& base) {
+// `base` is the last of the rollouts ahead. With none, the list in force.
+absl::Status Rebase(Call& call, v1::Rollout& rollout, const v1::Rollout* base) {
+  ASSIGN_OR_RETURN(const auto current, server::ListInForce(call.db, rollout.list()));
   rollout.clear_before();
-  if (base) *rollout.mutable_before() = base->list();
+  if (base != nullptr || current) {
+    *rollout.mutable_before() = base != nullptr ? base->after() : current->list();
+  }
   ASSIGN_OR_RETURN(*rollout.mutable_after(), rules::Patched(rollout.before(), rollout.patch()));
   if (!SameContents(rollout.before(), rollout.after())) return absl::OkStatus();
   return absl::FailedPreconditionError(
@@ -62,32 +60,52 @@ absl::Status CheckSelectors(Call& call, const v1::Rollout& rollout, const Schedu
   return absl::OkStatus();
 }
 
-absl::Status AddRevision(Call& call, v1::Rollout& rollout) {
+absl::Status AddRevision(Call& call, v1::Rollout& rollout, const std::string& author,
+                         int64_t parent) {
   ASSIGN_OR_RETURN(const v1::ListRevision revision,
-                   server::AddRevision(call.db, rollout.after(), rollout.author(), call.now,
-                                       fmt::format("rollout {}", rollout.id())));
+                   server::AddRevision(call, rollout.after(),
+                                       {.author = author,
+                                        .note = fmt::format("rollout {}", rollout.id()),
+                                        .parent = parent,
+                                        .rollout = rollout.id(),
+                                        .declared = rollout.declared()}));
   *rollout.mutable_after() = revision.list();
   rollout.add_revisions(revision.list().revision());
   return absl::OkStatus();
 }
 
-absl::Status PutInForce(Call& call, v1::Rollout& rollout) {
+// Makes a revision of the rollout's own change, in its author's name, unless it has one that is
+// newer than the list in force. An addition to `keep` overtakes it, and the history should end with
+// what is in force.
+absl::Status AddOwnRevision(Call& call, v1::Rollout& rollout) {
   ASSIGN_OR_RETURN(const auto current, server::ListInForce(call.db, rollout.list()));
-  // An addition to `keep` has overtaken it, and the history should end with what is in force.
-  if (current && current->list().revision() > rollout.after().revision()) {
-    RETURN_IF_ERROR(AddRevision(call, rollout));
-  }
+  const int64_t in_force = current ? current->list().revision() : 0;
+  if (!rollout.revisions().empty() && rollout.after().revision() > in_force)
+    return absl::OkStatus();
+  return AddRevision(call, rollout, rollout.author(), in_force);
+}
+
+// Tells the hosts what a running rollout now gives them.
+absl::Status Publish(Call& call, const v1::Rollout& rollout) {
+  ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
+  if (!CohortOf(rollout, schedule).EnforcesAnywhere()) return call.Change().status();
+  return server::Stage(call, rollout.after());
+}
+
+absl::Status PutInForce(Call& call, v1::Rollout& rollout) {
+  RETURN_IF_ERROR(AddOwnRevision(call, rollout));
   ASSIGN_OR_RETURN(const v1::ListRevision revision,
                    server::GetRevision(call.db, rollout.list(), rollout.after().revision()));
-  return server::PutInForce(call.db, revision, call.now);
+  RETURN_IF_ERROR(server::Unstage(call, rollout.list()));
+  return server::PutInForce(call, revision);
 }
 
 absl::Status StartNext(Call& call, const v1::Rollout& ended) {
-  ASSIGN_OR_RETURN(std::vector<v1::Rollout> queue, Unfinished(call.db, ended.list()));
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> queue,
+                   server::UnfinishedRollouts(call.db, ended.list()));
   if (queue.empty() || queue.front().state() != v1::ROLLOUT_STATE_QUEUED) return absl::OkStatus();
   v1::Rollout& next = queue.front();
-  ASSIGN_OR_RETURN(const auto current, server::ListInForce(call.db, next.list()));
-  if (const absl::Status rebased = Rebase(next, current); !rebased.ok()) {
+  if (const absl::Status rebased = Rebase(call, next, nullptr); !rebased.ok()) {
     return Stop(call, next, v1::ROLLOUT_STATE_CANCELLED, std::string(Message(rebased)));
   }
   next.set_state(v1::ROLLOUT_STATE_SCHEDULED);
@@ -121,8 +139,7 @@ absl::StatusOr<v1::Rollout> Propose(Call& call, const v1::ListPatch& patch,
   *rollout.mutable_patch() = patch;
   *rollout.mutable_create_time() = rpc::ToTimestamp(call.now);
   *rollout.mutable_start_time() = rpc::ToTimestamp(start);
-  ASSIGN_OR_RETURN(const auto current, server::ListInForce(call.db, patch.name()));
-  RETURN_IF_ERROR(Rebase(rollout, ahead.empty() ? current : AsRevision(ahead.back().after())));
+  RETURN_IF_ERROR(Rebase(call, rollout, ahead.empty() ? nullptr : &ahead.back()));
   RETURN_IF_ERROR(CheckSelectors(call, rollout, schedule));
   ASSIGN_OR_RETURN(const server::Settings settings, server::GetSettings(call.db));
   if (settings.halt != v1::HALT_UNSPECIFIED) {
@@ -132,15 +149,37 @@ absl::StatusOr<v1::Rollout> Propose(Call& call, const v1::ListPatch& patch,
   return rollout;
 }
 
-absl::Status GuardTools(Call& call, const v1::Rollout& rollout) {
-  return tools::GuardCalledTools(call, rollout.before(), rollout.after());
+absl::StatusOr<v1::Review> Guard(Call& call, const v1::Rollout& rollout) {
+  ASSIGN_OR_RETURN(v1::Review review, server::GuardChange(call, ChangeOf(rollout),
+                                                          {rollout.forced_tools().begin(),
+                                                           rollout.forced_tools().end()}));
+  int64_t allowed = rollout.id() == 0 ? 0 : rollout.plan().gates().max_calls();
+  for (const v1::CalledTool& called : review.called()) {
+    if (called.calls() > allowed) return review;
+    allowed -= called.calls();
+  }
+  return v1::Review();
+}
+
+absl::Status PassGuard(v1::Rollout& rollout, const v1::Review& review, bool force) {
+  RETURN_IF_ERROR(server::Enforce(review, force));
+  for (const v1::CalledTool& called : review.called()) rollout.add_forced_tools(called.tool());
+  rollout.set_needs_force(false);
+  return absl::OkStatus();
+}
+
+absl::Status Hold(Call& call, v1::Rollout& rollout, const v1::Review& review) {
+  rollout.set_needs_force(true);
+  return Pause(call, rollout, "its hosts have called " + server::DescribeCalls(review));
 }
 
 absl::Status Start(Call& call, v1::Rollout& rollout) {
-  ASSIGN_OR_RETURN(std::vector<v1::Rollout> stopped, Stopped(call.db, rollout.list()));
+  RETURN_IF_ERROR(DisplaceAutopilot(call, rollout.list()));
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> stopped,
+                   server::StoppedRollouts(call.db, rollout.list()));
   for (v1::Rollout& earlier : stopped) {
     earlier.set_retried(Repeats(ChangeOf(earlier), ChangeOf(rollout)));
-    if (earlier.retried()) RETURN_IF_ERROR(Save(call.db, earlier));
+    if (earlier.retried()) RETURN_IF_ERROR(server::SaveRollout(call.db, earlier));
   }
   ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
   const absl::Time first = schedule.window.NextOpen(rpc::ToTime(rollout.start_time()));
@@ -156,7 +195,7 @@ absl::Status Start(Call& call, v1::Rollout& rollout) {
 
 absl::Status TakeStep(Call& call, v1::Rollout& rollout, const Schedule& schedule) {
   ASSIGN_OR_RETURN(const std::vector<Member> members, MembersOf(call, rollout));
-  if (rollout.revisions().empty()) RETURN_IF_ERROR(AddRevision(call, rollout));
+  if (rollout.revisions().empty()) RETURN_IF_ERROR(AddOwnRevision(call, rollout));
   Advance(rollout, schedule, members, call.now);
   if (IsFinished(rollout)) {
     RETURN_IF_ERROR(PutInForce(call, rollout));
@@ -165,7 +204,7 @@ absl::Status TakeStep(Call& call, v1::Rollout& rollout, const Schedule& schedule
                fmt::format("is done: revision {} is in force", rollout.after().revision())));
     return StartNext(call, rollout);
   }
-  RETURN_IF_ERROR(server::MarkChanged(call.db).status());
+  RETURN_IF_ERROR(Publish(call, rollout));
   const int number = rollout.step_times_size();
   const Step& step = schedule.steps[number - 1];
   const bool approval = step.kind == Step::Kind::kApprove;
@@ -181,9 +220,10 @@ absl::Status Stop(Call& call, v1::Rollout& rollout, v1::RolloutState state,
                   const std::string& reason) {
   rollout.set_state(state);
   rollout.set_paused(false);
+  rollout.set_needs_force(false);
   rollout.set_reason(reason);
   *rollout.mutable_end_time() = rpc::ToTimestamp(call.now);
-  RETURN_IF_ERROR(server::MarkChanged(call.db).status());
+  if (!rollout.revisions().empty()) RETURN_IF_ERROR(server::Unstage(call, rollout.list()));
   RETURN_IF_ERROR(state == v1::ROLLOUT_STATE_CANCELLED
                       ? Record(call, rollout, "cancel", "was cancelled: " + reason)
                       : Record(call, rollout, "rollback", "was rolled back: " + reason));
@@ -191,7 +231,7 @@ absl::Status Stop(Call& call, v1::Rollout& rollout, v1::RolloutState state,
 }
 
 absl::Status Pause(Call& call, v1::Rollout& rollout, const std::string& reason) {
-  if (rollout.paused()) return Save(call.db, rollout);
+  if (rollout.paused()) return server::SaveRollout(call.db, rollout);
   rollout.set_paused(true);
   rollout.set_reason(reason);
   return Record(call, rollout, "pause", "is paused: " + reason);
@@ -207,7 +247,7 @@ absl::Status Resume(Call& call, v1::Rollout& rollout) {
 }
 
 absl::Status PauseForHalt(Call& call) {
-  ASSIGN_OR_RETURN(std::vector<v1::Rollout> rollouts, Unfinished(call.db, ""));
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> rollouts, server::UnfinishedRollouts(call.db, ""));
   for (v1::Rollout& rollout : rollouts) {
     rollout.set_halted(rollout.state() == v1::ROLLOUT_STATE_RUNNING);
     RETURN_IF_ERROR(Pause(call, rollout, kHalted));
@@ -220,34 +260,34 @@ absl::Status AlsoKeep(Call& call, v1::Rollout& rollout, const std::vector<std::s
   addition.set_name(rollout.list());
   addition.mutable_also_keep()->Assign(names.begin(), names.end());
   rollout.mutable_patch()->MergeFrom(addition);
+  const int64_t parent = rollout.after().revision();
   if (rollout.has_before()) {
     ASSIGN_OR_RETURN(*rollout.mutable_before(), rules::Patched(rollout.before(), addition));
   }
   ASSIGN_OR_RETURN(*rollout.mutable_after(), rules::Patched(rollout.after(), addition));
   if (!rollout.revisions().empty()) {
-    RETURN_IF_ERROR(AddRevision(call, rollout));
-    RETURN_IF_ERROR(server::MarkChanged(call.db).status());
+    RETURN_IF_ERROR(AddRevision(call, rollout, call.actor, parent));
+    RETURN_IF_ERROR(Publish(call, rollout));
   }
   return Record(call, rollout, "keep", "now also keeps " + Join(names));
 }
 
-absl::StatusOr<std::vector<server::StagedRevision>> LoadStaged(sql::Connection& db) {
-  ASSIGN_OR_RETURN(const std::vector<v1::Rollout> rollouts, Unfinished(db, ""));
-  std::vector<server::StagedRevision> staged;
-  for (const v1::Rollout& rollout : rollouts) {
-    if (rollout.state() != v1::ROLLOUT_STATE_RUNNING) continue;
-    ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
-    ASSIGN_OR_RETURN(v1::ListRevision revision,
-                     server::GetRevision(db, rollout.list(), rollout.after().revision()));
-    staged.push_back({std::move(revision), [rollout, schedule](const server::Host& host) {
-                        const Cohort cohort = CohortOf(rollout, schedule);
-                        if (cohort.Enforces(host.id, host.labels))
-                          return server::Exposure::kApplied;
-                        return cohort.Observes() ? server::Exposure::kObserved
-                                                 : server::Exposure::kNone;
-                      }});
-  }
-  return staged;
+absl::StatusOr<std::vector<v1::Rollout>> RolloutsAhead(Call& call, const std::string& list) {
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> ahead, server::UnfinishedRollouts(call.db, list));
+  std::erase_if(ahead, [](const v1::Rollout& rollout) { return rollout.by_autopilot(); });
+  return ahead;
+}
+
+absl::Status DisplaceAutopilot(Call& call, const std::string& list) {
+  ASSIGN_OR_RETURN(std::vector<v1::Rollout> rollouts, server::UnfinishedRollouts(call.db, list));
+  // It starts only when no other is unfinished, so it is always the first.
+  if (rollouts.empty() || !rollouts.front().by_autopilot()) return absl::OkStatus();
+  RETURN_IF_ERROR(Stop(call, rollouts.front(), v1::ROLLOUT_STATE_CANCELLED,
+                       "it gave way to a change by " + call.actor));
+  ASSIGN_OR_RETURN(std::optional<v1::Autopilot> autopilot, server::FindAutopilot(call.db, list));
+  if (!autopilot) return absl::OkStatus();
+  *autopilot->mutable_next_run_time() = rpc::ToTimestamp(call.now);
+  return server::SaveAutopilot(call.db, *autopilot);
 }
 
 }  // namespace secateur::rollout

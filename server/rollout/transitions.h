@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "secateur/v1/rollout.pb.h"
-#include "server/admin/call.h"
+#include "server/fleet/call.h"
 #include "server/rollout/plan/schedule.h"
 
 // Every way in which a stored rollout changes. Each tells the hosts, the audit log and the webhook,
@@ -19,8 +19,15 @@ absl::StatusOr<v1::Rollout> Propose(server::Call& call, const v1::ListPatch& pat
                                     const v1::RolloutPlan& plan,
                                     const std::vector<v1::Rollout>& ahead);
 
-// Refuses the removal of a tool that the rollout's hosts have called.
-absl::Status GuardTools(server::Call& call, const v1::Rollout& rollout);
+// What the guard says of the rollout now. It passes over the tools that someone has forced, and
+// once the rollout is stored, over as many calls as its gate allows.
+absl::StatusOr<v1::Review> Guard(server::Call& call, const v1::Rollout& rollout);
+
+// Fails if the review refuses. With `force`, remembers its tools as forced instead.
+absl::Status PassGuard(v1::Rollout& rollout, const v1::Review& review, bool force);
+
+// Pauses a rollout whose next step the guard refuses.
+absl::Status Hold(server::Call& call, v1::Rollout& rollout, const v1::Review& review);
 
 // Stores a proposal, and takes its first step if that is due.
 absl::Status Start(server::Call& call, v1::Rollout& rollout);
@@ -42,6 +49,9 @@ absl::Status AlsoKeep(server::Call& call, v1::Rollout& rollout,
 // The lines of ListChange.
 std::vector<std::string> Differences(const v1::Rollout& rollout);
 
-absl::StatusOr<std::vector<server::StagedRevision>> LoadStaged(sql::Connection& db);
+// The list's unfinished rollouts that a person's change has to wait for. Autopilot's is none of
+// them: DisplaceAutopilot cancels it, and autopilot then starts afresh from the changed list.
+absl::StatusOr<std::vector<v1::Rollout>> RolloutsAhead(server::Call& call, const std::string& list);
+absl::Status DisplaceAutopilot(server::Call& call, const std::string& list);
 
 }  // namespace secateur::rollout

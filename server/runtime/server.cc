@@ -14,7 +14,6 @@
 #include "server/fleet/hub_thread.h"
 #include "server/ledger/gaps.h"
 #include "server/rollout/driver.h"
-#include "server/rollout/service.h"
 #include "server/rpc/listener.h"
 #include "server/runtime/credentials.h"
 #include "server/runtime/housekeeping.h"
@@ -22,7 +21,6 @@
 #include "server/store/clock.h"
 #include "server/store/database.h"
 #include "server/store/revocations.h"
-#include "server/tools/service.h"
 #include "server/web/api_routes.h"
 #include "server/web/dashboard_routes.h"
 #include "server/web/sign_on_routes.h"
@@ -172,15 +170,14 @@ class RunningServer final : public Server {
     fleet_.ca_certificate = ca.certificate;
     fleet_.join_address = JoinAddress(*listen, options_);
     fleet_.forget_hosts_after = options_.forget_hosts_after;
+    fleet_.start_time = now;
     api_.emplace(*database_, fleet_, options_.clock, [this] { OnChange(); });
     AddHandlers(*api_);
     if (!options_.sign_on_file.empty()) {
       ASSIGN_OR_RETURN(signon::Settings settings, signon::ReadSettings(options_.sign_on_file));
       sign_on_.emplace(std::move(settings), *api_, options_.clock);
     }
-    rollout::Install(*api_, fleet_, now);
-    tools::Install(*api_, fleet_);
-    hub_.emplace(*database_, fleet_.staged, options_.clock);
+    hub_.emplace(*database_, options_.clock);
     const bool is_replica = !options_.database_url.empty();
     if (is_replica) {
       watch_ = sql::WatchPostgres(options_.database_url, std::string(kChangeChannel),
@@ -198,8 +195,9 @@ class RunningServer final : public Server {
     NoteFleetHasRun(options_.data_folder);
     revocations_.Start(Every(kBetweenRevocationChecks, [this] { NoteRevocations(); }));
     RETURN_IF_ERROR(Within("--http-listen", ListenForHttp(*http_listen, identities.front())));
-    rollouts_.emplace(*api_, *database_, fleet_, options_.clock, options_.webhook_url,
-                      ClockIsSound(now));
+    rollouts_.emplace(
+        *database_, fleet_, options_.clock, [this] { hub_->Nudge(); }, options_.webhook_url,
+        ClockIsSound(now));
     housekeeping_.Start(
         Housekeeping(*database_, {options_.keep_minutes, options_.keep_hours, options_.keep_days},
                      options_.clock));

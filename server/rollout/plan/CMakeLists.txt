@@ -1,1 +1,1 @@
-secateur_library(PURE COLD DEPS common_ledger common_protos common_rules common_yaml server_advice)
+secateur_library(PURE COLD DEPS common_ledger common_protos common_rules common_yaml)

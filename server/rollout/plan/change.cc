@@ -5,7 +5,6 @@
 #include <set>
 
 #include "common/rules/lists.h"
-#include "server/advice/reported_name.h"
 
 namespace secateur::rollout {
 namespace {
@@ -48,12 +47,12 @@ std::vector<std::string> OnlyAddsToKeep(const v1::ToolList& before, const v1::To
   return {added.begin(), added.end()};
 }
 
-bool ChangeRemoves(Change change, std::string_view tool) {
-  const bool same_reach = change.before.hosts() == change.after.hosts() &&
-                          std::ranges::equal(change.before.clients(), change.after.clients()) &&
-                          std::ranges::equal(change.before.paths(), change.after.paths());
-  return tools::Removes(change.after, "", tool) &&
-         !(same_reach && tools::Removes(change.before, "", tool));
+bool ReachesMore(Change change) {
+  const auto& [before, after] = change;
+  return before.hosts() != after.hosts() || rules::IsObserved(before) ||
+         !std::ranges::equal(before.clients(), after.clients()) ||
+         !std::ranges::equal(before.paths(), after.paths()) ||
+         !Without(Kept(before), Kept(after)).empty();
 }
 
 bool Includes(const v1::ToolList& list, Change change) {

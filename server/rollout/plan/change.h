@@ -9,18 +9,14 @@
 // Questions about two versions of one list. A list that does not exist is an empty one.
 namespace secateur::rollout {
 
+using rules::Change;
 using rules::SameContents;
 
 // The names that `after` adds to `keep`, if it differs from `before` in nothing else.
 std::vector<std::string> OnlyAddsToKeep(const v1::ToolList& before, const v1::ToolList& after);
 
-struct Change {
-  const v1::ToolList& before;
-  const v1::ToolList& after;
-};
-
-// Whether the change takes the tool out of requests that had it, on some host.
-bool ChangeRemoves(Change change, std::string_view tool);
+// Whether the list may now apply where it did not, or keeps less.
+bool ReachesMore(Change change);
 
 // Whether `list` says all that the change adds.
 bool Includes(const v1::ToolList& list, Change change);

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <vector>
 
 #include <fmt/core.h>
 
+#include "common/base/numbers.h"
 #include "common/base/text.h"
+#include "server/rollout/plan/chance.h"
 
 namespace secateur::rollout {
 namespace {
-
-using Kind = GateVerdict::Kind;
 
 // How unlikely the figures must be for a harmless change: to fail it during the bake, to fail it
 // afterwards, and to wait for more traffic.
@@ -23,55 +24,10 @@ constexpr double kAssumedErrorRate = 0.02;
 // Above this on the old revision, a step shows nothing about the new one.
 constexpr double kOutageErrorRate = 0.5;
 
+// A difference counts as beyond chance at this many standard errors.
+constexpr double kStandardErrors = 3;
+
 constexpr int kNamed = 5;
-
-double LogChoose(int64_t n, int64_t k) {
-  const auto log_factorial = [](int64_t x) {
-    int sign = 0;
-    return lgamma_r(static_cast<double>(x + 1), &sign);
-  };
-  return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
-}
-
-// The sum of a distribution's terms from `first` on, which is past its mean.
-double Tail(int64_t first, int64_t last, const auto& log_term) {
-  double sum = 0;
-  for (int64_t k = first; k <= last; ++k) {
-    const double term = std::exp(log_term(k));
-    sum += term;
-    if (term <= sum * 1e-9) break;
-  }
-  return sum;
-}
-
-struct Sample {
-  Sample(int64_t conversations, int64_t hits) : size(std::max(conversations, hits)), hits(hits) {}
-  double rate() const {
-    return size == 0 ? 0 : static_cast<double>(hits) / static_cast<double>(size);
-  }
-
-  // A conversation can come to harm in a later step than the one in which it was counted.
-  int64_t size;
-  int64_t hits;
-};
-
-// Fisher's exact test, one-sided: the chance that `a` gets this many of all the hits, or more.
-double ChanceOfExcess(Sample a, Sample b, double margin) {
-  if (b.size == 0 || a.rate() <= b.rate() + margin) return 1;
-  const int64_t hits = a.hits + b.hits;
-  return Tail(a.hits, std::min(a.size, hits), [&](int64_t k) {
-    return LogChoose(a.size, k) + LogChoose(b.size, hits - k) - LogChoose(a.size + b.size, hits);
-  });
-}
-
-// The same against a known rate.
-double ChanceOfExcess(Sample a, double rate, double margin) {
-  if (a.rate() <= rate + margin) return 1;
-  return Tail(a.hits, a.size, [&](int64_t k) {
-    return LogChoose(a.size, k) + static_cast<double>(k) * std::log(rate) +
-           static_cast<double>(a.size - k) * std::log1p(-rate);
-  });
-}
 
 std::string DescribeCalls(const v1::GateFigures& figures) {
   std::vector<std::string> tools;
@@ -93,19 +49,11 @@ std::string DescribeHarm(const v1::GateFigures& figures) {
       figures.old_revision().conversations());
 }
 
-}  // namespace
-
-std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most) {
-  const std::vector<std::string> named(names.begin(), names.begin() + std::min(names.size(), most));
-  if (names.size() <= most) return Join(named);
-  return fmt::format("{} and {} more", Join(named), names.size() - most);
-}
-
-GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,
+GateVerdict JudgeHarm(const v1::GateFigures& figures, const GateLimits& limits,
                       const GateQuestion& question) {
   int64_t calls = 0;
   for (const v1::GateCalls& each : figures.calls()) calls += each.calls();
-  if (calls > limits.max_calls) return {Kind::kFailed, DescribeCalls(figures)};
+  if (calls > limits.max_calls) return {v1::GATE_RESULT_FAILED, DescribeCalls(figures)};
 
   const v1::GateGroup& changed = figures.new_revision();
   const Sample harmed(changed.conversations(), changed.harmed());
@@ -122,25 +70,90 @@ GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,
   if (chance < (question.due ? kFailBelow : kFailEarlyBelow)) {
     const std::string without =
         question.removes.empty() ? "" : "without " + NameSome(question.removes, kNamed) + ", ";
-    return {Kind::kFailed, without + DescribeHarm(figures)};
+    return {v1::GATE_RESULT_FAILED, without + DescribeHarm(figures)};
   }
 
   const int64_t seen = question.enforced ? harmed.size : figures.observed_conversations();
   if (seen < limits.min_conversations) {
-    return {Kind::kInconclusive,
+    return {v1::GATE_RESULT_INCONCLUSIVE,
             fmt::format("too little traffic: {} of the {} conversations needed", seen,
                         limits.min_conversations)};
   }
   if (doubt < kDoubtBelow) {
-    return {Kind::kInconclusive, DescribeHarm(figures) + ", which may be chance or an outage"};
+    return {v1::GATE_RESULT_INCONCLUSIVE,
+            DescribeHarm(figures) + ", which may be chance or an outage"};
   }
   if (question.enforced && std::min(harmed.rate(), control.rate()) > kOutageErrorRate) {
-    return {Kind::kInconclusive, "the provider is rejecting most conversations on both revisions"};
+    return {v1::GATE_RESULT_INCONCLUSIVE,
+            "the provider is rejecting most conversations on both revisions"};
   }
   if (figures.catching_up()) {
-    return {Kind::kInconclusive, "hosts are still sending what they saw while the server was away"};
+    return {v1::GATE_RESULT_INCONCLUSIVE,
+            "hosts are still sending what they saw while the server was away"};
   }
   return {};
+}
+
+// Whether the model calls the deferred tools at least half as often as it did. Calls lag behind the
+// conversations that make them, so nothing fails before the bake is over.
+GateVerdict JudgeUse(const v1::GateFigures& figures, bool due) {
+  const GateVerdict untested{.deferral = v1::DEFERRAL_TEST_NOT_TESTED};
+  const v1::GateUse& now = figures.new_use();
+  const v1::GateUse& old = figures.old_use();
+  if (now.conversations() <= 0 || old.conversations() <= 0 || old.calls() <= 0) return untested;
+  // Calls that cluster on a few hosts tell as much as fewer independent ones.
+  const double dispersion = std::max(figures.dispersion(), 1.0);
+  const double calls = static_cast<double>(now.calls()) / dispersion;
+  const double control = static_cast<double>(old.calls()) / dispersion;
+  const double halved =
+      static_cast<double>(now.conversations()) / static_cast<double>(old.conversations()) / 2;
+  const std::string described = fmt::format(
+      "the deferred tools were called {} in {} on the new revision, against {} in {} on the old",
+      Counted(now.calls(), "time"), Counted(now.conversations(), "conversation"), old.calls(),
+      old.conversations());
+  if (due && ChanceOfShortfall(calls, control, halved / (halved + 1)) < kFailBelow) {
+    return {v1::GATE_RESULT_FAILED, described, v1::DEFERRAL_TEST_FAILED};
+  }
+  const double error_of_log_ratio = std::sqrt(1 / (control * halved) + 1 / control);
+  if (std::numbers::ln2 < kStandardErrors * error_of_log_ratio) return untested;
+  if (calls >= control * halved) return {.deferral = v1::DEFERRAL_TEST_PASSING};
+  return {v1::GATE_RESULT_INCONCLUSIVE, described + ", which may be chance", untested.deferral};
+}
+
+// What is added comes first and earns later, so nothing fails before the bake is over.
+GateVerdict JudgeBalance(const v1::GateBalance& balance, std::string_view what, bool due) {
+  const double loss =
+      static_cast<double>(balance.added_micros()) - static_cast<double>(balance.avoided_micros());
+  if (loss <= 0) return {};
+  const std::string described = fmt::format("{} cost ${:.4f} and saved ${:.4f}", what,
+                                            static_cast<double>(balance.added_micros()) / 1e6,
+                                            static_cast<double>(balance.avoided_micros()) / 1e6);
+  if (due && loss > kStandardErrors * balance.error_micros()) {
+    return {v1::GATE_RESULT_FAILED, described};
+  }
+  return {v1::GATE_RESULT_INCONCLUSIVE, described + " so far"};
+}
+
+}  // namespace
+
+std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most) {
+  const std::vector<std::string> named(names.begin(), names.begin() + std::min(names.size(), most));
+  if (names.size() <= most) return Join(named);
+  return fmt::format("{} and {} more", Join(named), names.size() - most);
+}
+
+GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,
+                      const GateQuestion& question) {
+  std::vector<GateVerdict> verdicts = {JudgeHarm(figures, limits, question)};
+  v1::DeferralTest deferral = v1::DEFERRAL_TEST_UNSPECIFIED;
+  if (question.defers) {
+    deferral = verdicts.emplace_back(JudgeUse(figures, question.due)).deferral;
+    verdicts.push_back(JudgeBalance(figures.deferral(), "deferring", question.due));
+  }
+  if (question.caches) verdicts.push_back(JudgeBalance(figures.cache(), "`cache`", question.due));
+  GateVerdict worst = *std::ranges::max_element(verdicts, {}, &GateVerdict::result);
+  worst.deferral = deferral;
+  return worst;
 }
 
 }  // namespace secateur::rollout

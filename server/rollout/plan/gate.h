@@ -8,11 +8,10 @@
 namespace secateur::rollout {
 
 struct GateVerdict {
-  enum class Kind { kPassing, kInconclusive, kFailed };
-
-  Kind kind = Kind::kPassing;
+  v1::GateResult result = v1::GATE_RESULT_PASSING;
   // With the figures. Empty if it passes.
   std::string reason;
+  v1::DeferralTest deferral = v1::DEFERRAL_TEST_UNSPECIFIED;
 };
 
 struct GateQuestion {
@@ -22,6 +21,9 @@ struct GateQuestion {
   bool due = false;
   // The entries that the new revision adds to `remove`, which a failure names.
   google::protobuf::RepeatedPtrField<std::string> removes;
+  // Whether it adds to `defer`, and to `cache`.
+  bool defers = false;
+  bool caches = false;
 };
 
 GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,

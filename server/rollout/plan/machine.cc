@@ -1,10 +1,12 @@
 #include "server/rollout/plan/machine.h"
 
 #include <algorithm>
-#include <set>
+
+#include <fmt/format.h>
 
 #include "common/protos/schema.h"
 #include "common/rules/lists.h"
+#include "server/rollout/plan/change.h"
 
 namespace secateur::rollout {
 namespace {
@@ -51,11 +53,14 @@ std::optional<GateVerdict> GateOf(const v1::Rollout& rollout, const Schedule& sc
   const bool enforced = cohort.EnforcesAnywhere();
   if (rules::IsObserved(rollout.after()) || (!enforced && !cohort.Observes())) return std::nullopt;
   GateQuestion question{.enforced = enforced, .due = now >= BakeEnd(rollout, schedule)};
-  const std::set<std::string_view> removed(rollout.before().remove().begin(),
-                                           rollout.before().remove().end());
-  for (const std::string& entry : rollout.after().remove()) {
-    if (!removed.contains(entry)) *question.removes.Add() = entry;
-  }
+  const auto added = [&](std::string_view key) {
+    return rules::AddedTo(rules::FieldNamed(key), rollout.before(), rollout.after());
+  };
+  for (std::string& entry : added("remove")) *question.removes.Add() = std::move(entry);
+  // A change of mode, scope or `keep` can set a field's old entries to work on more requests.
+  const bool reaches_more = ReachesMore({rollout.before(), rollout.after()});
+  question.defers = reaches_more ? !rollout.after().defer().empty() : !added("defer").empty();
+  question.caches = reaches_more ? !rollout.after().cache().empty() : !added("cache").empty();
   return JudgeGate(figures, schedule.limits, question);
 }
 
@@ -63,8 +68,11 @@ Decision Decide(const v1::Rollout& rollout, const Schedule& schedule, absl::Time
                 const v1::GateFigures& figures) {
   const auto wait = [](std::string reason) { return Decision{Action::kWait, std::move(reason)}; };
   const GateVerdict gate = GateOf(rollout, schedule, now, figures).value_or(GateVerdict());
-  if (gate.kind == GateVerdict::Kind::kFailed) return {Action::kRollBack, gate.reason};
-  if (rollout.paused()) return wait("`rollout resume`: " + rollout.reason());
+  if (gate.result == v1::GATE_RESULT_FAILED) return {Action::kRollBack, gate.reason};
+  if (rollout.paused()) {
+    return wait(fmt::format("`rollout resume{}`: {}", rollout.needs_force() ? " --force" : "",
+                            rollout.reason()));
+  }
   if (rollout.state() == v1::ROLLOUT_STATE_QUEUED) return wait("the list's earlier rollouts");
   const size_t begun = Begun(rollout);
   if (begun > 0 && schedule.steps[begun - 1].kind == Kind::kApprove) {
@@ -73,8 +81,12 @@ Decision Decide(const v1::Rollout& rollout, const Schedule& schedule, absl::Time
   if (now < BakeEnd(rollout, schedule)) {
     return wait(begun == 0 ? "its start time" : "the step's bake time");
   }
-  if (gate.kind == GateVerdict::Kind::kInconclusive) {
+  if (gate.result == v1::GATE_RESULT_INCONCLUSIVE) {
     return wait("the gate, which is inconclusive: " + gate.reason);
+  }
+  if (schedule.limits.await_deferral_test && begun + 1 == schedule.steps.size() &&
+      gate.deferral == v1::DEFERRAL_TEST_NOT_TESTED) {
+    return wait("enough calls to the deferred tools to compare the two revisions");
   }
   if (Earliest(schedule, begun, now) > now) return wait("its window");
   return {Action::kAdvance};
@@ -130,6 +142,13 @@ std::vector<v1::RolloutStep> Timetable(const v1::Rollout& rollout, const Schedul
     line.set_host_count(past ? rollout.step_hosts(static_cast<int>(i)) : line.hosts_size());
   }
   return lines;
+}
+
+std::optional<absl::Time> EarliestEnd(const v1::Rollout& rollout, const Schedule& schedule,
+                                      absl::Time now) {
+  const v1::RolloutStep last = Timetable(rollout, schedule, {}, now).back();
+  if (!last.has_time()) return std::nullopt;
+  return std::max(now, ToTime(last.time()) + schedule.steps.back().bake);
 }
 
 }  // namespace secateur::rollout

@@ -46,4 +46,8 @@ void Advance(v1::Rollout& rollout, const Schedule& schedule, std::span<const Mem
 std::vector<v1::RolloutStep> Timetable(const v1::Rollout& rollout, const Schedule& schedule,
                                        std::span<const Member> members, absl::Time now);
 
+// Of a rollout that is not finished. Unset if it waits for an approval first.
+std::optional<absl::Time> EarliestEnd(const v1::Rollout& rollout, const Schedule& schedule,
+                                      absl::Time now);
+
 }  // namespace secateur::rollout

@@ -9,8 +9,11 @@ namespace secateur::rollout {
 namespace {
 
 absl::StatusOr<v1::GateLimits> ParseGates(const yaml::Node& node) {
-  RETURN_IF_ERROR(node.ExpectKeys({"min_conversations", "max_error_increase", "max_calls"}));
+  RETURN_IF_ERROR(node.ExpectKeys(
+      {"min_conversations", "max_error_increase", "max_calls", "await_deferral_test"}));
   v1::GateLimits gates;
+  ASSIGN_OR_RETURN(const bool awaits, node["await_deferral_test"].BoolOr(false));
+  if (awaits) gates.set_await_deferral_test(true);
   if (const yaml::Node field = node["min_conversations"]; !field.absent()) {
     ASSIGN_OR_RETURN(const int64_t count, field.IntOr(0));
     gates.set_min_conversations(count);

@@ -67,6 +67,7 @@ absl::StatusOr<GateLimits> ParseLimits(const v1::GateLimits& gates) {
   if (gates.has_min_conversations()) limits.min_conversations = gates.min_conversations();
   if (gates.has_max_error_increase()) limits.max_error_increase = gates.max_error_increase() / 100;
   if (gates.has_max_calls()) limits.max_calls = gates.max_calls();
+  limits.await_deferral_test = gates.await_deferral_test();
   if (limits.min_conversations < 0 || limits.max_calls < 0) {
     return Invalid("gates: a count cannot be negative");
   }

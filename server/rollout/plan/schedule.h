@@ -32,6 +32,7 @@ struct GateLimits {
   // A share, not percentage points.
   double max_error_increase = 0.01;
   int64_t max_calls = 0;
+  bool await_deferral_test = false;
 };
 
 // A plan, understood.

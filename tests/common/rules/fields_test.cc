@@ -64,6 +64,12 @@ TEST(ListFieldsTest, AClientMayGoByItsCommand) {
   EXPECT_THAT(Normalized(list)->clients(), ElementsAre("claude-code", "gemini-cli"));
 }
 
+TEST(ListFieldsTest, NameWhatAnOlderAgentKnowsOnlyByNumber) {
+  EXPECT_EQ(NameIgnoredPart("field 10 of ToolList"), "`defer`");
+  EXPECT_EQ(NameIgnoredPart("field 3 of Compaction"), "`compact.schemas`");
+  EXPECT_EQ(NameIgnoredPart("field 99 of ToolList"), "field 99 of ToolList");
+}
+
 TEST(SameContentsTest, ComparesListsAndNotWhatIsShownOfThem) {
   const auto everybody = FromText<v1::ToolList>(R"(name: "l" remove: ["a", "b"])");
   EXPECT_TRUE(SameContents(everybody, FromText<v1::ToolList>(R"(name: "l" remove: ["b", "a"])")));

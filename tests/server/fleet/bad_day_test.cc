@@ -1,5 +1,5 @@
 // Wrong clocks, lost databases and failing transactions.
-#include "tests/server/fleet/ledger_fixture.h"
+#include "tests/server/support/ledger_fixture.h"
 
 namespace secateur::testing {
 namespace {

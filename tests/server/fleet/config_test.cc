@@ -1,6 +1,9 @@
+#include "common/base/text.h"
 #include "common/protos/schema.h"
+#include "common/rules/list_history.h"
 #include "common/system/files.h"
 #include "secateur/v1/admin_lists.pb.h"
+#include "secateur/v1/rollout.pb.h"
 #include "server/store/lists.h"
 #include "server/store/settings.h"
 #include "tests/server/support/world.h"
@@ -24,6 +27,14 @@ std::vector<std::string> Names(const v1::ListSet& set) {
 
 std::vector<std::string> Lists(const Machine& machine) {
   return Names(machine.config.policy().current());
+}
+
+std::vector<std::string> History(const Machine& machine) {
+  std::vector<std::string> sets;
+  for (rules::ListHistory history(machine.config.policy()); history.Next();) {
+    sets.push_back(Join(Names(history.Copy())));
+  }
+  return sets;
 }
 
 class ConfigTest : public ::testing::Test {
@@ -161,11 +172,7 @@ TEST_F(ConfigTest, EarlierListsGoBackThirtyDaysNewestFirst) {
   world_.Pass(absl::Hours(31 * 24));
   Set("name: 'l' remove { names: 'C' }");
   Set("name: 'l' remove { names: 'D' }");
-  ASSERT_EQ(a_.config.policy().earlier_size(), 2);
-  EXPECT_THAT(Names(a_.config.policy().earlier(0)), ElementsAre("l@3"));
-  EXPECT_THAT(Names(a_.config.policy().earlier(1)), ElementsAre("l@2"));
-  for (int i = 0; i < 20; ++i) Set(fmt::format("name: 'l' remove {{ names: 'T{}' }}", i));
-  EXPECT_EQ(a_.config.policy().earlier_size(), 6);
+  EXPECT_THAT(History(a_), ElementsAre("l@3", "l@2"));
 }
 
 TEST_F(ConfigTest, TheMoveGenerationNeverFallsEvenAfterARestore) {
@@ -184,27 +191,21 @@ TEST_F(ConfigTest, TheMoveGenerationNeverFallsEvenAfterARestore) {
 }
 
 TEST_F(ConfigTest, AStagedRevisionReplacesOrIsObservedOnTop) {
-  Machine& c = world_.Add("c");
   Set("name: 'l' remove { names: 'A' }");
-  v1::ListRevision next;
-  world_.policy.staged = [&](sql::Connection&) {
-    return std::vector<server::StagedRevision>{{next, [](const server::Host& host) {
-                                                  return host.name == "a"
-                                                             ? server::Exposure::kApplied
-                                                         : host.name == "b"
-                                                             ? server::Exposure::kObserved
-                                                             : server::Exposure::kNone;
-                                                }}};
-  };
-  ASSERT_OK(world_.database().Write([&](sql::Connection& db) {
-    next = Must(server::AddRevision(db, FromText<v1::ToolList>("name: 'l' remove: 'B'"), "ada",
-                                    world_.now, ""));
-    return server::MarkChanged(db).status();
-  }));
+  Must(world_.Try<v1::StartRolloutResponse, v1::StartRolloutRequest>(
+      "patch { name: 'l' remove { names: 'B' } } plan { steps: ['observe:1h', 'host=a:1h', '100%'] "
+      "}"));
+  world_.Settle();
+  EXPECT_THAT(Lists(a_), ElementsAre("l@1", "l@2 observed"));
+  EXPECT_THAT(History(b_), ElementsAre(""));
+  Must(world_.Try<v1::SteerRolloutResponse, v1::SteerRolloutRequest>(
+      "action: ROLLOUT_ACTION_PROMOTE"));
   world_.Settle();
   EXPECT_THAT(Lists(a_), ElementsAre("l@2"));
   EXPECT_THAT(Lists(b_), ElementsAre("l@1", "l@2 observed"));
-  EXPECT_THAT(Lists(c), ElementsAre("l@1"));
+  // Each is told of the other's side, although the second's own lists are as they were.
+  EXPECT_THAT(History(a_), ElementsAre("l@1", ""));
+  EXPECT_THAT(History(b_), ElementsAre("l@2", ""));
 }
 
 TEST_F(ConfigTest, AHaltArrivesThoughTheAgentsDiskIsFull) {

@@ -1,1 +1,1 @@
-secateur_store_test(DEPS common_http server_rollout)
+secateur_store_test(DEPS common_http server_admin)

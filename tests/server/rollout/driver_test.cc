@@ -20,18 +20,6 @@ using ::testing::SizeIs;
 
 class DriverTest : public FleetTest {
  protected:
-  absl::StatusOr<v1::StartRolloutResponse> Start(const std::string& patch, const std::string& plan,
-                                                 const std::string& more = "") {
-    return Ask<v1::StartRolloutResponse, v1::StartRolloutRequest>("patch { name: 'l' " + patch +
-                                                                  "} plan {" + plan + "}" + more);
-  }
-
-  absl::Status Steer(const std::string& action) {
-    return Ask<v1::SteerRolloutResponse, v1::SteerRolloutRequest>(
-               "rollout: 'l' action: ROLLOUT_ACTION_" + action)
-        .status();
-  }
-
   // What `apply` says about the list; "changed" if it made the change at once.
   std::string Apply(const std::string& list, const std::string& plan) {
     const auto response = Ask<v1::ApplyResponse, v1::ApplyRequest>(
@@ -40,15 +28,6 @@ class DriverTest : public FleetTest {
     if (response->plan().changes().empty()) return "";
     const std::string& note = response->plan().changes(0).note();
     return note.empty() ? "changed" : note;
-  }
-
-  v1::RolloutStatus Status() {
-    return Ask<v1::ListRolloutsResponse, v1::ListRolloutsRequest>("").value().rollouts(0);
-  }
-
-  void Pass(absl::Duration time) {
-    now_ += time;
-    ASSERT_OK(server_->driver.Tick());
   }
 
   std::vector<std::string> Audited() {

@@ -7,11 +7,10 @@
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/config.pb.h"
 #include "server/admin/handlers.h"
+#include "server/fleet/view.h"
 #include "server/ledger/evidence_editor.h"
 #include "server/rollout/driver.h"
-#include "server/rollout/service.h"
 #include "server/store/database.h"
-#include "server/tools/service.h"
 #include "tests/support/paths.h"
 #include "tests/support/postgres/postgres.h"
 #include "tests/support/proto.h"
@@ -29,10 +28,9 @@ class FleetTest : public ::testing::Test {
                                 : server::OpenSharedDatabase(url, clock()))
                        .value()),
           api(*database, fleet, clock, [] {}),
-          driver(api, *database, fleet, clock) {
+          driver(*database, fleet, clock) {
       server::AddHandlers(api);
-      Install(api, fleet, clock());
-      tools::Install(api, fleet);
+      fleet.start_time = clock();
     }
 
     std::unique_ptr<sql::Database> database;
@@ -65,7 +63,7 @@ class FleetTest : public ::testing::Test {
   absl::StatusOr<Response> Ask(const std::string& text) {
     const auto request = testing::FromText<Request>(text);
     Response response;
-    RETURN_IF_ERROR(server_->api.Act("ana", [&](server::Call& call) {
+    RETURN_IF_ERROR(server_->api.Act(actor_, [&](server::Call& call) {
       return server_->api.MethodFor(request).handle(call, request, response);
     }));
     return response;
@@ -79,9 +77,15 @@ class FleetTest : public ::testing::Test {
 
   // `text` is a v1::Report.
   void Report(const std::vector<server::Host>& hosts, const std::string& text) {
-    const auto report = testing::FromText<v1::Report>(text);
+    auto report = testing::FromText<v1::Report>(text);
+    ReportEach(hosts, [&](const server::Host&) { return report; });
+  }
+
+  void ReportEach(const std::vector<server::Host>& hosts,
+                  absl::FunctionRef<v1::Report(const server::Host&)> report_of) {
     Act([&](server::Call& call) -> absl::Status {
       for (const server::Host& host : hosts) {
+        const v1::Report report = report_of(host);
         server::EvidenceEditor editor(call.db, host.number);
         for (v1::RevisionRow row : report.revisions()) {
           row.set_minute(absl::ToUnixSeconds(now_) / 60 * 60);
@@ -98,25 +102,60 @@ class FleetTest : public ::testing::Test {
     });
   }
 
+  server::FleetView View() {
+    std::optional<server::FleetView> view;
+    Act([&](server::Call& call) -> absl::Status {
+      ASSIGN_OR_RETURN(view, server::FleetView::Load(call.db));
+      return absl::OkStatus();
+    });
+    return std::move(view).value();
+  }
+
   // The hosts whose config has `tool` in the `remove` of a list in that mode.
   std::vector<server::Host> Removing(const std::string& tool, v1::Mode mode = v1::MODE_ENFORCE) {
     std::vector<server::Host> found;
-    Act([&](server::Call& call) -> absl::Status {
-      ASSIGN_OR_RETURN(server::FleetView view,
-                       server::FleetView::Load(call.db, call.fleet.staged, now_));
-      for (const server::Host& host : hosts_) {
-        for (const v1::ToolList& list : view.ConfigFor(host)->policy().current().lists()) {
-          if (list.mode() == mode && std::ranges::count(list.remove(), tool) > 0 &&
-              std::ranges::count(list.keep(), tool) == 0) {
-            found.push_back(host);
-          }
+    server::FleetView view = View();
+    for (const server::Host& host : hosts_) {
+      for (const v1::ToolList& list : view.ConfigFor(host)->policy().current().lists()) {
+        if (list.mode() == mode && std::ranges::count(list.remove(), tool) > 0 &&
+            std::ranges::count(list.keep(), tool) == 0) {
+          found.push_back(host);
         }
       }
-      return absl::OkStatus();
-    });
+    }
     return found;
   }
 
+  absl::StatusOr<v1::StartRolloutResponse> Start(const std::string& patch, const std::string& plan,
+                                                 const std::string& more = "") {
+    return Ask<v1::StartRolloutResponse, v1::StartRolloutRequest>("patch { name: 'l' " + patch +
+                                                                  "} plan {" + plan + "}" + more);
+  }
+
+  // `action` may be followed by more fields.
+  absl::Status Steer(const std::string& action) {
+    return Ask<v1::SteerRolloutResponse, v1::SteerRolloutRequest>(
+               "rollout: 'l' action: ROLLOUT_ACTION_" + action)
+        .status();
+  }
+
+  v1::RolloutStatus Status() {
+    return Ask<v1::ListRolloutsResponse, v1::ListRolloutsRequest>("").value().rollouts(0);
+  }
+
+  void Pass(absl::Duration time) {
+    now_ += time;
+    ASSERT_OK(server_->driver.Tick());
+  }
+
+  // The hosts report that Claude Code offered the tool.
+  void Saw(const std::vector<server::Host>& hosts, const std::string& tool,
+           const std::string& figures = "conversations: 10") {
+    Report(hosts, fmt::format("tools {{ client: 'claude-code' tool: '{}' tool_namespace: '' {} }}",
+                              tool, figures));
+  }
+
+  std::string actor_ = "ana";
   testing::TempFolder folder_;
   const std::string url_ = testing::TestDatabaseUrl();
   // A Friday.

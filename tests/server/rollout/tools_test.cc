@@ -1,4 +1,5 @@
 #include "secateur/v1/tools.pb.h"
+#include "server/ledger/ingest.h"
 #include "tests/server/rollout/fleet.h"
 
 namespace secateur::rollout {
@@ -7,8 +8,14 @@ namespace {
 using ::testing::ElementsAre;
 using testing::ErrorOf;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
 using ::testing::Pair;
 using ::testing::UnorderedElementsAre;
+
+v1::ToolAdvice RowOf(const v1::ListToolsResponse& advice, const std::string& tool) {
+  const auto row = std::ranges::find(advice.tools(), tool, &v1::ToolAdvice::name);
+  return row == advice.tools().end() ? v1::ToolAdvice() : *row;
+}
 
 class ToolsTest : public FleetTest {
  protected:
@@ -17,10 +24,25 @@ class ToolsTest : public FleetTest {
     AddHosts(3, {{"team", "web"}});
   }
 
-  void Saw(const std::vector<server::Host>& hosts, const std::string& tool,
-           const std::string& figures = "conversations: 10") {
-    Report(hosts, fmt::format("tools {{ client: 'claude-code' tool: '{}' {} }}", tool, figures));
+  // `text` is a v1::Report of ledger rows.
+  void Book(const server::Host& host, const std::string& text) {
+    auto report = testing::FromText<v1::Report>(text);
+    for (v1::LedgerRow& row : *report.mutable_rows()) row.set_minute(absl::ToUnixSeconds(now_));
+    v1::Upload upload;
+    v1::Batch& batch = *upload.add_batches();
+    batch.set_epoch(host.number);
+    batch.set_sequence(++sequence_);
+    batch.set_time(absl::ToUnixSeconds(now_));
+    batch.set_report(report.SerializeAsString());
+    Act([&](server::Call& call) -> absl::Status {
+      server::Ingest ingest(call.db, now_);
+      RETURN_IF_ERROR(
+          ingest.Take({.host = host.number, .labels = {{0, host.label_set}}}, upload).status());
+      return ingest.Finish();
+    });
   }
+
+  int64_t sequence_ = 0;
 
   v1::ListToolsResponse Advice(const std::string& request = "") {
     return Ask<v1::ListToolsResponse, v1::ListToolsRequest>(request).value();
@@ -76,6 +98,104 @@ TEST_F(ToolsTest, CountsNoDollarOfAHostThatRemovesOrKeepsTheTool) {
   EXPECT_THAT(advice.remove(), ElementsAre("Partly", "Spared"));
   EXPECT_EQ(advice.monthly_micros(), 2 * 2 * 100 * 30);
   EXPECT_EQ(advice.tools(2).evidence(), "removed by lists l, other");
+}
+
+// On each host: 1,000 tokens in ten conversations that have a loader, for $0.10.
+constexpr const char* kLoadable =
+    "conversations: 10 loader_conversations: 10 tokens: 1000 catalogue_tokens: 20 cost_micros: "
+    "100000";
+
+TEST_F(ToolsTest, DefersWhereCarryingCostsMoreThanLoading) {
+  for (const char* tool : {"Idle", "Rare", "Busy", "Agent", "mcp__notion__a", "mcp__notion__b"}) {
+    Saw(hosts_, tool, kLoadable);
+  }
+  Saw(hosts_, "Tiny", "conversations: 10 loader_conversations: 10 tokens: 30 catalogue_tokens: 20");
+  Saw({hosts_[0]}, "Rare", "calls: 2 projected_load_micros: 40000");
+  Saw(hosts_, "Busy", "calls: 9 projected_load_micros: 150000");
+  Saw(hosts_, "Agent", "calls: 1");
+
+  const v1::ListToolsResponse advice = Advice();
+  EXPECT_THAT(advice.defer(), ElementsAre("Idle", "Rare", "mcp__notion__*"));
+  EXPECT_THAT(advice.remove(), IsEmpty());
+  EXPECT_EQ(advice.monthly_micros(), (4 * 490'000 - 40'000) * 30);
+  EXPECT_THAT(RowOf(advice, "Busy").evidence(),
+              HasSubstr("costs $14.70, and of loading it $22.50"));
+  EXPECT_EQ(RowOf(advice, "Tiny").verdict_code(), v1::TOOL_VERDICT_SMALL);
+
+  // Its request is ready to send, and what that schedules is not proposed again.
+  ASSERT_OK((Ask<v1::StartRolloutResponse, v1::StartRolloutRequest>(
+      advice.proposals(0).request().DebugString())));
+  EXPECT_THAT(Advice().proposals(), IsEmpty());
+  EXPECT_EQ(RowOf(Advice(), "Idle").evidence(), "in a rollout of list unused");
+}
+
+TEST_F(ToolsTest, EachClientGetsAListOfItsOwn) {
+  Saw(hosts_, "mcp__db__query", kLoadable);
+  Report(hosts_, R"(tools { client: 'codex' tool: 'mcp__db__query' conversations: 10 }
+                    tools { client: 'codex' tool: 'mcp__wiki__find' conversations: 10 calls: 1
+                            tokens: 900 schema_tokens: 600 cost_micros: 3000 })");
+  const v1::ListToolsResponse advice = Advice();
+  ASSERT_EQ(advice.proposals_size(), 2);
+  EXPECT_EQ(advice.proposals(0).command(),
+            "secateur rollout start unused-claude-code --clients claude-code "
+            "--also-defer 'mcp__db__*' --steps 5%:4h,25%:24h,100%");
+  EXPECT_THAT(advice.proposals(1).command(),
+              HasSubstr("--clients codex --also-remove 'mcp__db__*' --compact-schemas '*'"));
+  EXPECT_EQ(advice.proposals(1).schemas_monthly_micros(), 5 * 2000 * 30);
+  // One list for both may not remove what one of them could load.
+  EXPECT_THAT(Advice("list: 'l'").remove(), IsEmpty());
+}
+
+TEST_F(ToolsTest, BringsBackFromUnderAGlobWhatIsLoadedTooOften) {
+  ASSERT_OK(Set("also_defer: ['mcp__*', 'Cron']"));
+  const std::string deferred =
+      "conversations: 10 loader_conversations: 10 deferred_conversations: 10 avoided_micros: 1000 ";
+  Saw(hosts_, "mcp__db__busy", deferred + "loads: 9 calls: 9 load_micros: 5000");
+  Saw(hosts_, "mcp__db__idle", deferred);
+  const v1::ListToolsResponse advice = Advice();
+  EXPECT_EQ(RowOf(advice, "mcp__db__busy").verdict(), "bring back");
+  EXPECT_THAT(RowOf(advice, "mcp__db__idle").cut_by(), ElementsAre("l"));
+  EXPECT_THAT(advice.command(), HasSubstr("start l --defer mcp__db__idle,Cron --steps"));
+}
+
+TEST_F(ToolsTest, DoesNotProposeWhatAGateRolledBackUnlessACallExplainsThat) {
+  for (const char* tool : {"A", "B", "C"}) Saw(hosts_, tool);
+  ASSERT_OK(Start("also_remove: 'A'", "steps: ['50%:1h', '100%']"));
+  Report({hosts_[0]}, R"(revisions { list: 'l' revision: 1 conversations: 60
+                                     fallback_conversations: 60 harmed_conversations: 60 })");
+  Pass(absl::Minutes(1));
+  ASSERT_OK(Start("also_remove: ['B', 'C']", "steps: ['observe:1h', '100%']"));
+  Saw({hosts_[0]}, "B", "calls: 1");
+  Report({hosts_[0]},
+         "revisions { list: 'l' revision: 2 observed: true removed_tool_calls { tool: 'B' calls: 1 "
+         "} }");
+  Pass(absl::Minutes(1));
+  EXPECT_THAT(Advice().remove(), ElementsAre("C"));
+  EXPECT_EQ(RowOf(Advice(), "A").evidence(), "a gate rolled back its removal in rollout 1");
+}
+
+TEST_F(ToolsTest, ProposesCacheSwitchesWhereTheyPayAndGivesTheBill) {
+  const auto spent = [&](const std::string& client, const std::string& all,
+                         const std::string& cause) {
+    Book(hosts_[0], fmt::format(R"(
+        rows {{ key {{ client: '{0}' }} counts {{ requests: 100 cost_micros: 1000000 {1} }} }}
+        rows {{ key {{ client: '{0}' cause: '{2}' }} counts {{ waste_micros: 600000 missed_requests: 40 }} }})",
+                                client, all, cause));
+  };
+  spent("anthropic-sdk", "", "no-breakpoints");
+  spent("claude-code", "gaps_5m_to_15m: 30 gaps_15m_to_1h: 5 gaps_over_1h: 5", "expired");
+  spent("opencode", "gaps_5m_to_15m: 2 gaps_over_1h: 38", "expired");
+  now_ += absl::Minutes(5);
+  const v1::ListToolsResponse advice = Advice();
+  EXPECT_EQ(advice.bill_micros(), 3 * 30'000'000);
+  ASSERT_EQ(advice.proposals_size(), 2);
+  EXPECT_THAT(
+      advice.proposals(0).command(),
+      HasSubstr("cache-anthropic-sdk --clients anthropic-sdk --cache breakpoints --steps observe"));
+  EXPECT_EQ(advice.proposals(0).cache_monthly_micros(), (600'000 - 100'000) * 30);
+  EXPECT_THAT(advice.proposals(1).command(), HasSubstr("--clients claude-code --cache keep-warm"));
+  ASSERT_OK(Set("cache { names: ['breakpoints', 'keep-warm'] }"));
+  EXPECT_THAT(Advice().proposals(), IsEmpty());
 }
 
 TEST_F(ToolsTest, RemovingACalledToolNeedsForce) {

@@ -166,11 +166,7 @@ bool World::StartServer() {
   api_.emplace(*database_, policy, clock, nullptr);
   server::AddHandlers(*api_);
   enrolment_.emplace(*database_, authority_, absl::Hours(30 * 24), clock);
-  for (std::optional<server::Hub>& hub : hubs_) {
-    hub.emplace(*database_, [this](sql::Connection& db) {
-      return policy.staged ? policy.staged(db) : std::vector<server::StagedRevision>();
-    });
-  }
+  for (std::optional<server::Hub>& hub : hubs_) hub.emplace(*database_);
   return true;
 }
 

@@ -171,11 +171,11 @@ TEST(GateTest, WithoutAControlOnlyFallbacksFailAChange) {
   group.set_conversations(49);
   EXPECT_EQ(judge().reason, "too little traffic: 49 of the 50 conversations needed");
   group.set_conversations(60);
-  EXPECT_EQ(judge().kind, GateVerdict::Kind::kPassing);
+  EXPECT_EQ(judge().result, v1::GATE_RESULT_PASSING);
   group.set_harmed(60);
   EXPECT_THAT(judge().reason, HasSubstr("may be chance or an outage"));
   group.set_fallbacks(10);
-  EXPECT_EQ(judge().kind, GateVerdict::Kind::kFailed);
+  EXPECT_EQ(judge().result, v1::GATE_RESULT_FAILED);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,42 +8,19 @@
 
 #include "common/sql/connection.h"
 #include "secateur/v1/admin_access.pb.h"
-#include "secateur/v1/list_edit.pb.h"
-#include "server/fleet/view.h"
-
-namespace secateur::v1 {
-class DeclaredList;
-}
+#include "server/store/hosts.h"
 
 namespace secateur::server {
 
-struct Call;
-
-// A direct change to one list that is about to be made.
-struct ListEdit {
-  // `before` is unset for a new list, and `after` for a deletion.
-  const v1::ListChange& change;
-  bool force = false;
-};
-
-// What holds for every call: settings, and the say that rollouts and evidence have in changes.
+// What holds for every call.
 struct FleetPolicy {
   std::string ca_certificate;
   // HOST:PORT, as in GetCallerResponse.
   std::string join_address;
   // Hosts that have been away for longer leave the host list.
   absl::Duration forget_hosts_after = absl::Hours(30 * 24);
-
-  LoadStaged staged;
-  // Each may refuse an edit, or store more in the same transaction.
-  std::vector<std::function<absl::Status(Call&, const ListEdit&)>> edit_guards;
-  // Asked first about each list that `apply` or `diff` declares, changed or not. Text means that it
-  // takes the change over, and says what happens instead. With `dry_run` it must store nothing.
-  std::function<absl::StatusOr<std::optional<std::string>>(
-      Call&, const ListEdit&, const v1::DeclaredList& declared, bool dry_run)>
-      take_over;
-  // Runs when the fleet is halted, and when that is undone.
-  std::function<absl::Status(Call&, v1::Halt)> on_halt;
+  // When this server started. Hosts may still be sending what they saw before.
+  absl::Time start_time = absl::InfinitePast();
 };
 
 // One operator's request, inside its transaction.
@@ -58,6 +33,12 @@ struct Call {
   // Of the caller's token: its id, and the selector that limits it, if any.
   std::string token_id;
   std::string hosts;
+
+  // The Settings::change that all of this call's work is part of; 0 until it has asked for one.
+  int64_t change = 0;
+
+  // Has every server work out its hosts' configs again once this commits, and returns `change`.
+  absl::StatusOr<int64_t> Change();
 
   // `action` is "noun.verb".
   absl::Status Audit(std::string_view action, std::string_view subject, std::string_view detail);

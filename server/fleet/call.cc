@@ -1,4 +1,4 @@
-#include "server/admin/call.h"
+#include "server/fleet/call.h"
 
 #include <limits>
 
@@ -7,6 +7,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "server/store/access.h"
+#include "server/store/settings.h"
 
 namespace secateur::server {
 namespace {
@@ -15,6 +16,13 @@ constexpr int kDefaultPageSize = 100;
 constexpr int kMaxPageSize = 10'000;
 
 }  // namespace
+
+absl::StatusOr<int64_t> Call::Change() {
+  if (change == 0) {
+    ASSIGN_OR_RETURN(change, MarkChanged(db));
+  }
+  return change;
+}
 
 absl::Status Call::Audit(std::string_view action, std::string_view subject,
                          std::string_view detail) {

@@ -1,0 +1,1 @@
+secateur_library(COLD DEPS server_advice server_fleet)

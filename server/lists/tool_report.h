@@ -1,0 +1,12 @@
+#pragma once
+
+#include "secateur/v1/tools.pb.h"
+#include "server/fleet/call.h"
+
+namespace secateur::server {
+
+// Gathers the evidence and the lists that a request is about, and gives the advisor's answer.
+absl::StatusOr<v1::ListToolsResponse> ReportOnTools(Call& call, const v1::ListToolsRequest& request,
+                                                    bool for_autopilot = false);
+
+}  // namespace secateur::server

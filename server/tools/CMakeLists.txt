@@ -1,1 +1,0 @@
-secateur_library(COLD DEPS server_admin server_advice)
