@@ -7,6 +7,7 @@
 
 #include <poll.h>
 
+#include "common/base/hash.h"
 #include "common/base/status.h"
 #include "common/sql/postgres_dialect.h"
 #include "common/sql/postgres_link.h"
@@ -127,7 +128,8 @@ class PostgresConnection final : public Connection {
     const auto [statement, added] = statements_.try_emplace(parameters.Signature(sql));
     std::string& name = statement->second;
     if (added) {
-      name = fmt::format("s{}", statements_.size());
+      // By its text, so that behind a pooler that swaps sessions no name means another statement.
+      name = fmt::format("s{:x}", Hash(statement->first));
       RETURN_IF_ERROR(Check(PQsendPrepare(link_.get(), name.c_str(), ToPostgres(sql).c_str(),
                                           parameters.count(), parameters.types.data()) == 1));
       queued_.push_back(nullptr);

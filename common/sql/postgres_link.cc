@@ -99,6 +99,11 @@ absl::Status FailureOf(const PGconn* connection, const PGresult* result) {
   std::ranges::replace(message, '\n', '\t');
   absl::RemoveExtraAsciiWhitespace(&message);
   std::ranges::replace(message, '\t', ' ');
+  // A prepared statement that exists already, or does not.
+  if (const std::string_view code = state != nullptr ? state : "";
+      code == "42P05" || code == "26000") {
+    message += "; a pooler such as PgBouncer must be in session mode";
+  }
   return {CodeOf(state != nullptr ? state : ""), "PostgreSQL: " + message};
 }
 
