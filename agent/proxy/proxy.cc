@@ -103,13 +103,18 @@ class ShardedProxy final : public Proxy {
       Watch watch(loops_.front(), socket_.descriptor(), [&](Watch::Readiness) { waker.Wake(); });
       accept_waker_ = &waker;
       Instant next_trim = After(kTrimInterval);
+      int idle_trims = 0;
       while (!shared_.draining) {
         const bool healthy = AcceptWaiting();
         if (healthy) watch.Arm(Watch::kReadable);
-        const Instant deadline = healthy ? next_trim : After(kAcceptRetry);
+        // Two trims free every spare block, and then only a new caller can take one.
+        const Instant next_work = idle_trims < 2 ? next_trim : After(std::chrono::hours(1));
+        const Instant deadline = healthy ? next_work : After(kAcceptRetry);
         co_await waker.SleepUntil(deadline);
+        if (std::chrono::steady_clock::now() < deadline) idle_trims = 0;
         if (std::chrono::steady_clock::now() >= next_trim) {
           shared_.bodies.Trim();
+          idle_trims = OpenConnections() == 0 ? idle_trims + 1 : 0;
           next_trim = After(kTrimInterval);
         }
       }

@@ -73,7 +73,8 @@ absl::Time LinkProtocol::Advance(absl::Time now) {
     SendUpload(now);
   }
   if (now >= next_check_ || now >= next_heartbeat_) {
-    next_check_ = now + parts_.report_interval;
+    // In step with the uploads, so that both take one wake-up.
+    next_check_ = next_upload_ > now ? next_upload_ : now + parts_.report_interval;
     v1::ConnectRequest request;
     *request.mutable_heartbeat() = MakeHeartbeat();
     std::string news = News(request.heartbeat());
