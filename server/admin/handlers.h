@@ -13,6 +13,7 @@ void AddHostHandlers(Api& api);
 void AddAccessHandlers(Api& api);
 void AddUsageHandlers(Api& api);
 void AddPriceHandlers(Api& api);
+void AddEstimateHandlers(Api& api);
 
 inline void AddHandlers(Api& api) {
   AddListHandlers(api);
@@ -23,6 +24,7 @@ inline void AddHandlers(Api& api) {
   AddAccessHandlers(api);
   AddUsageHandlers(api);
   AddPriceHandlers(api);
+  AddEstimateHandlers(api);
 }
 
 }  // namespace secateur::server

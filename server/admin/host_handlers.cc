@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <set>
 
 #include "common/base/text.h"
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
 #include "common/rules/fields.h"
+#include "common/rules/list_patch.h"
 #include "common/rules/running_lists.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/config.pb.h"
@@ -12,6 +12,7 @@
 #include "server/admin/handlers.h"
 #include "server/admin/host_finder.h"
 #include "server/admin/label_handlers.h"
+#include "server/admin/tool_on_host.h"
 #include "server/fleet/view.h"
 #include "server/store/access.h"
 
@@ -115,7 +116,6 @@ absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsR
   const int page_size = PageSize(request.page_size());
   v1::ListHostsResponse response;
   v1::SummarizeHostsResponse& summary = *response.mutable_summary();
-  std::set<std::string_view> label_keys;
   std::vector<const Host*> earlier;
   for (const Host& host : hosts) {
     if (!selector.Matches(host.labels) || Lowercase(host.name).find(part) == std::string::npos) {
@@ -123,7 +123,6 @@ absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsR
     }
     ASSIGN_OR_RETURN(v1::Host described, Describe(host, view, call));
     Count(described, summary);
-    for (const auto& [key, value] : host.labels) label_keys.insert(key);
     if (!passes(described)) continue;
     response.set_total_size(response.total_size() + 1);
     if (host.name < request.page_token()) {
@@ -138,8 +137,6 @@ absl::StatusOr<v1::ListHostsResponse> ListHosts(Call& call, const v1::ListHostsR
     const bool is_first = std::ssize(earlier) <= page_size;
     response.set_previous_page_token(is_first ? "" : (*(earlier.end() - page_size))->name);
   }
-  label_keys.erase(kNameLabel);
-  for (const std::string_view key : label_keys) response.add_label_keys(std::string(key));
   return response;
 }
 
@@ -150,6 +147,29 @@ absl::StatusOr<v1::SummarizeHostsResponse> SummarizeHosts(
   listing.set_page_size(1);
   ASSIGN_OR_RETURN(const v1::ListHostsResponse listed, ListHosts(call, listing));
   return listed.summary();
+}
+
+absl::Status AddWhatItRuns(const Host& host, FleetView& view, v1::GetHostResponse& response) {
+  v1::Hello hello;
+  RETURN_IF_ERROR(rpc::Parse(host.hello, hello));
+  if (hello.heartbeat().has_running()) {
+    *response.mutable_running() = hello.heartbeat().running();
+  } else if (response.host().running_config() == response.host().wanted_config()) {
+    *response.mutable_running() = rules::RunningListsOf(view.ConfigFor(host)->policy());
+  }
+  const v1::HostOverrides& overrides = response.host().overrides();
+  if (response.has_running()) {
+    response.mutable_running()->set_halt(std::max(response.running().halt(), overrides.halt()));
+  }
+  if (overrides.has_own_list()) {
+    v1::ToolList empty;
+    empty.set_name("local");
+    v1::ToolList own = overrides.own_list();
+    own.set_name(empty.name());
+    for (std::string& line : rules::DifferenceLines(empty, own))
+      response.add_own_list_lines(std::move(line));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest& request) {
@@ -171,10 +191,10 @@ absl::StatusOr<v1::GetHostResponse> GetHost(Call& call, const v1::GetHostRequest
     }
     *response.add_lists() = std::move(verdict);
   }
-  if (response.host().running_config() == response.host().wanted_config()) {
-    v1::Policy policy = view.ConfigFor(host)->policy();
-    policy.set_halt(std::max(policy.halt(), response.host().overrides().halt()));
-    *response.mutable_running() = rules::RunningListsOf(policy);
+  RETURN_IF_ERROR(AddWhatItRuns(host, view, response));
+  if (!request.tool().empty()) {
+    ASSIGN_OR_RETURN(const auto lines, ExplainToolOnHost(call.db, response, request.tool()));
+    response.mutable_tool_lines()->Assign(lines.begin(), lines.end());
   }
   return response;
 }

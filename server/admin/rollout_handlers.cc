@@ -144,7 +144,9 @@ absl::StatusOr<v1::StartRolloutResponse> StartRollout(Call& call,
                                                       const v1::StartRolloutRequest& request) {
   ASSIGN_OR_RETURN(const std::vector<v1::Rollout> ahead,
                    RolloutsAhead(call, request.patch().name()));
-  ASSIGN_OR_RETURN(v1::Rollout rollout, Propose(call, request.patch(), request.plan(), ahead));
+  v1::RolloutPlan plan = request.plan();
+  for (const std::string& step : SplitSteps(request.steps())) plan.add_steps(step);
+  ASSIGN_OR_RETURN(v1::Rollout rollout, Propose(call, request.patch(), plan, ahead));
   RETURN_IF_ERROR(CheckSize(call, rollout));
   v1::StartRolloutResponse response;
   v1::Review& review = *response.mutable_review();

@@ -31,6 +31,7 @@ const std::map<std::string, v1::Role> kLeastRole = {
     {"Diff", v1::ROLE_VIEWER},
     {"ListAutopilots", v1::ROLE_VIEWER},
     {"SetAutopilot", v1::ROLE_OPERATOR},
+    {"EstimateChange", v1::ROLE_VIEWER},
     {"GetCaller", v1::ROLE_VIEWER},
     {"GetHost", v1::ROLE_VIEWER},
     {"GetPricing", v1::ROLE_VIEWER},
