@@ -65,9 +65,13 @@ class Labeller {
 
  private:
   absl::Status AssignAhead(const v1::LabelAssignment& assignment) {
-    if (assignment.host().empty()) return Invalid("an assignment names no host");
-    ASSIGN_OR_RETURN(WaitingLabels waiting,
-                     WaitingLabelsFor(call_.db, PlainHostname(assignment.host())));
+    const std::string& name = assignment.host();
+    if (name != PlainHostname(name) || name.starts_with('-')) {
+      return Invalid(
+          "there is no host `{}`, and none can join so: a name has letters, digits and -_.",
+          Printable(name));
+    }
+    ASSIGN_OR_RETURN(WaitingLabels waiting, WaitingLabelsFor(call_.db, name));
     RETURN_IF_ERROR(CheckOnlySpelling(waiting.hostname, assignment));
     const Labels before = waiting.labels;
     ASSIGN_OR_RETURN(waiting.labels, Assigned(before, assignment));

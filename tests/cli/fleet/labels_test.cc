@@ -85,6 +85,7 @@ TEST_F(LabelsTest, OneRunShowsEveryErrorAndChangesNothing) {
       {"MAC,red\nMac,blue\n", "the first line must name the columns"},
       {"Employee,Asset\nAda,MAC\n", "--host-column"},
       {"host,team\nMAC,red\nb,red\nB.local,blue\n", "b and B.local are both host b"},
+      {"host,team\nAda's laptop,red\n", "no host `Ada's laptop`, and none can join so"},
       {"host,team\na,\"red\n", "f.csv:2: a quote is never closed"},
       {"host,team\na,K\xF6ln\n", "f.csv:2: not UTF-8: its encoding"},
       {std::string("\xFF\xFEh\0o\0", 6), "UTF-16"},

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "agent/hostfile/host_file.h"
 #include "agent/hostfile/patch.h"
+#include "cli/hosts/label_file.h"
 #include "cli/tools/line_scanner.h"
 #include "common/rules/selector.h"
 #include "server/rollout/plan/schedule.h"
@@ -24,7 +25,8 @@ void Transcripts(std::string_view input) {
   static scan::Tally tally(absl::UnixEpoch());
   static scan::LineScanner scanners[] = {{scan::kClaudeCodeRows, tally, [] {}},
                                          {scan::kCodexRows, tally, [] {}},
-                                         {scan::kGeminiCliRows, tally, [] {}}};
+                                         {scan::kGeminiCliRows, tally, [] {}},
+                                         {scan::kOpencodeRows, tally, [] {}}};
   for (scan::LineScanner& scanner : scanners) {
     tally = scan::Tally(absl::UnixEpoch());
     Require(scanner.Scan(fmt::format("/proc/self/fd/{}", file)).ok(), "damage is not fatal");
@@ -53,6 +55,17 @@ void Selectors(std::string_view input) {
   }
   if (const auto parsed = ParseLabels(std::vector{std::string(input)}); parsed.ok()) {
     Require(ParseLabels(std::vector{FormatLabels(*parsed)}) == parsed, "labels round-trip");
+    Require(ReadFormattedLabels(FormatLabels(*parsed)) == *parsed, "stored labels round-trip");
+  }
+}
+
+void LabelFile(std::string_view input) {
+  const absl::StatusOr<cli::LabelFile> file = cli::ParseLabelFile(input, "f", "");
+  if (!file.ok()) return;
+  for (const v1::LabelAssignment& assignment : file->request.assignments()) {
+    const Labels labels(assignment.labels().begin(), assignment.labels().end());
+    const absl::StatusOr<Selector> selector = Selector::Parse(FormatLabels(labels));
+    Require(selector.ok() && selector->Matches(labels), "a selector can name what a row sets");
   }
 }
 
@@ -91,6 +104,7 @@ constexpr Target kTargets[] = {
     {"transcripts", Transcripts},
     {"yaml_patch", YamlPatch},
     {"selector", Selectors},
+    {"label_file", LabelFile},
     {"schedule", Schedules},
 };
 
