@@ -2,8 +2,16 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-# gRPC, protobuf and Abseil are static: their 90 shared objects would double the start-up time.
-option(SECATEUR_STATIC "Link Debian's archives where they help; off for other systems" ${LINUX})
+pkg_check_modules(GRPC REQUIRED grpc++ protobuf)
+link_directories(${GRPC_LIBRARY_DIRS})
+
+# Where there are archives of gRPC, protobuf and Abseil, as in Debian 12, they are linked in: their
+# 90 shared objects would double the start-up time.
+set(has_archives OFF)
+if(EXISTS ${GRPC_grpc++_LIBDIR}/libgrpc.a AND EXISTS ${GRPC_grpc++_LIBDIR}/libabsl_base.a AND LINUX)
+  set(has_archives ON)
+endif()
+option(SECATEUR_STATIC "Link archives where they help" ${has_archives})
 
 function(secateur_import name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK;DEFINE")
@@ -15,7 +23,6 @@ function(secateur_import name)
   target_compile_definitions(lib::${name} INTERFACE ${arg_DEFINE})
 endfunction()
 
-pkg_check_modules(GRPC REQUIRED grpc++)
 set(absl ${GRPC_STATIC_LIBRARIES})
 list(FILTER absl INCLUDE REGEX "^absl_")
 list(REMOVE_DUPLICATES absl)
@@ -27,7 +34,7 @@ if(SECATEUR_STATIC)
   list(APPEND grpc -l:libupb.a -l:libaddress_sorting.a -l:libre2.a -l:libcares.a)
 endif()
 secateur_import(absl LINK ${absl} Threads::Threads)
-secateur_import(protobuf LINK -l:libprotobuf.a z Threads::Threads)
+secateur_import(protobuf LINK -l:libprotobuf.a lib::absl z Threads::Threads)
 secateur_import(grpc LINK ${grpc} lib::protobuf lib::absl lib::openssl z)
 
 secateur_import(beast LINK Threads::Threads)
@@ -36,12 +43,20 @@ secateur_import(boost_url LINK -l:libboost_url.a)
 secateur_import(brotli LINK brotlienc brotlidec)
 secateur_import(curl LINK curl)
 secateur_import(fmt LINK fmt DEFINE FMT_SHARED)
-secateur_import(jose LINK cjose)
+# conda-forge has no cjose.
+find_library(CJOSE cjose)
+if(CJOSE)
+  secateur_import(jose LINK cjose)
+else()
+  message(WARNING "cjose was not found, so this server will have no single sign-on")
+  secateur_import(jose DEFINE SECATEUR_WITHOUT_CJOSE)
+endif()
 secateur_import(openssl LINK ssl crypto)
 secateur_import(pcre2 LINK pcre2-8 DEFINE PCRE2_CODE_UNIT_WIDTH=8)
 secateur_import(postgres LINK pq)
 pkg_check_modules(POSTGRES REQUIRED libpq)
 target_include_directories(lib::postgres INTERFACE ${POSTGRES_INCLUDE_DIRS})
+target_link_directories(lib::postgres INTERFACE ${POSTGRES_LIBRARY_DIRS})
 secateur_import(prometheus LINK prometheus-cpp-core)
 secateur_import(simdjson LINK simdjson)
 secateur_import(spdlog LINK spdlog lib::fmt

@@ -15,8 +15,9 @@ function(secateur_configure target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC ${arg_DEPS})
   target_compile_options(${target} PRIVATE -Wall -Wextra
-    # Other compilers have not been tried, so their warnings stop no build.
-    $<$<CXX_COMPILER_ID:GNU>:-Werror> -Wno-missing-field-initializers
+    # Only the warnings of CI's compiler stop a build.
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Werror>
+    -Wno-missing-field-initializers
     -fstack-protector-strong
     # GCC 12 sees overlapping copies in plain std::string concatenation (GCC bug 105329).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

@@ -26,14 +26,24 @@ need_node() {
   command -v npm >/dev/null || need nodejs npm
 }
 
+# Whether the environment of deploy/conda/environment.yml is active.
+in_conda() {
+  [[ -n ${CONDA_PREFIX:-} && -f $CONDA_PREFIX/lib/pkgconfig/grpc++.pc ]]
+}
+
 need_toolchain() {
+  ! in_conda || return 0
+  command -v apt-get >/dev/null ||
+    fail "this is not Debian; activate the environment of deploy/conda/environment.yml (docs/install.md)"
+  # Debian 12's default Boost has no JSON or URL library.
+  local boost=
+  ! grep -q '^VERSION_CODENAME=bookworm' /etc/os-release || boost=1.81
   need ca-certificates ccache cmake g++ git mold ninja-build pkg-config protobuf-compiler \
-    libabsl-dev libboost1.81-dev libboost-container1.81-dev libboost-json1.81-dev \
-    libboost-url1.81-dev libbrotli-dev libc-ares-dev libcjose-dev libcli11-dev \
-    libcurl4-openssl-dev libgmock-dev libgrpc++-dev libgtest-dev libpcre2-dev libpq-dev \
-    libprotobuf-dev librapidcheck-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev \
-    libssl-dev libtomlplusplus-dev libvalijson-dev libxxhash-dev libyaml-cpp-dev libzstd-dev \
-    prometheus-cpp-dev zlib1g-dev
+    libboost{,-container,-json,-url}"$boost"-dev libabsl-dev libbrotli-dev libc-ares-dev \
+    libcjose-dev libcli11-dev libcurl4-openssl-dev libgmock-dev libgrpc++-dev libgtest-dev libpcre2-dev \
+    libpq-dev libprotobuf-dev librapidcheck-dev libre2-dev libsimdjson-dev libspdlog-dev \
+    libsqlite3-dev libssl-dev libtomlplusplus-dev libvalijson-dev libxxhash-dev libyaml-cpp-dev \
+    libzstd-dev prometheus-cpp-dev zlib1g-dev
   need_node
 }
 
@@ -43,12 +53,13 @@ need_test_tools() {
 
 # configure DIR [CMAKE OPTION...]
 configure() {
-  local dir=$1
+  local dir=$1 toolchain=(-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold)
   shift
+  ! in_conda || toolchain=(--toolchain "$PWD/cmake/conda.cmake")
   need_toolchain
   [[ -f $dir/build.ninja ]] ||
     cmake -S . -B "$dir" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-      -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold --log-level=WARNING "$@" >&2
+      "${toolchain[@]}" --log-level=WARNING "$@" >&2
 }
 
 # configure_sanitized DIR SANITIZERS [FLAG]
@@ -63,5 +74,5 @@ configure_sanitized() {
 # build [TARGET...]
 build() {
   configure build
-  CCACHE_BASEDIR=$PWD ninja -C build -j "$(nproc)" "$@" >&2
+  CCACHE_BASEDIR=$PWD ninja -C build -j "$(getconf _NPROCESSORS_ONLN)" "$@" >&2
 }

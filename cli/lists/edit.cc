@@ -1,6 +1,6 @@
 #include "cli/lists/edit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output/figures.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output/figures.h"
 #include "cli/output/table.h"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/connect/settings/syntax.h"
 #include "common/base/text.h"

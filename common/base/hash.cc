@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#if defined(__x86_64__) && defined(__linux__)
-// Picks AVX2 at run time.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+// Picks AVX2 at run time. Not every packager builds it.
 #include <xxh_x86dispatch.h>
 #endif
 

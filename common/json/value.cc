@@ -1,6 +1,8 @@
 #include <charconv>
 #include <cmath>
 
+#include <absl/strings/charconv.h>
+
 #include "common/json/document.h"
 #include "common/json/escapes.h"
 
@@ -30,13 +32,13 @@ std::optional<int64_t> Value::Int() const {
   const std::string_view raw = Raw();
   const char* const end = raw.data() + raw.size();
   int64_t whole = 0;
-  if (const auto read = std::from_chars(raw.begin(), end, whole);
+  if (const auto read = std::from_chars(raw.data(), end, whole);
       read.ec == std::errc() && read.ptr == end) {
     return whole;
   }
   constexpr double kLargestExact = 9007199254740992.0;
   double real = 0;
-  if (std::from_chars(raw.begin(), end, real).ec != std::errc() || std::trunc(real) != real ||
+  if (absl::from_chars(raw.data(), end, real).ec != std::errc() || std::trunc(real) != real ||
       std::abs(real) > kLargestExact) {
     return std::nullopt;
   }

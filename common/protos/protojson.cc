@@ -21,7 +21,7 @@ constexpr int kSingular = -1;
 
 void AppendMessage(const pb::Message& message, std::string& out);
 
-void AppendText(const std::string& text, std::string& out) { out += QuoteJson(text); }
+void AppendText(std::string_view text, std::string& out) { out += QuoteJson(text); }
 
 void AppendReal(double number, std::string& out) {
   out += std::isfinite(number) ? fmt::format("{}", number) : "null";
@@ -136,7 +136,7 @@ absl::Status FromJson(std::string_view json, pb::Message& message) {
   const auto status = pb::util::JsonStringToMessage({json.data(), json.size()}, &message);
   if (status.ok()) return absl::OkStatus();
   return Invalid("not the JSON of a {}: {}", message.GetDescriptor()->name(),
-                 status.message().ToString());
+                 std::string(status.message()));
 }
 
 }  // namespace secateur

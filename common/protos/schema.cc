@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "common/base/utf8.h"
+
 namespace secateur::rpc {
 
 namespace pb = google::protobuf;
@@ -22,13 +24,11 @@ std::string PathOf(const pb::MethodDescriptor& method) {
 
 absl::Status Parse(std::string_view bytes, pb::Message& message) {
   if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return absl::OkStatus();
-  return absl::DataLossError("unreadable " + message.GetDescriptor()->name());
+  return absl::DataLossError("unreadable " + std::string(message.GetDescriptor()->name()));
 }
 
 std::string AsText(std::string_view text, size_t max_bytes) {
-  std::string start(text.substr(0, max_bytes));
-  pb::internal::UTF8CoerceToStructurallyValid(start, start.data(), '?');
-  return start;
+  return CoercedToUtf8(text.substr(0, max_bytes));
 }
 
 pb::Timestamp ToTimestamp(absl::Time time) {

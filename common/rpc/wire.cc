@@ -4,8 +4,13 @@
 #include <mutex>
 #include <vector>
 
+// gRPC and protobuf each had a log of their own, before both moved to Abseil's.
+#if __has_include(<google/protobuf/stubs/logging.h>)
 #include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
+#else
+#include <absl/log/globals.h>
+#endif
 
 namespace secateur::rpc {
 
@@ -36,8 +41,12 @@ void QuietenLibraries() {
   static std::once_flag once;
   std::call_once(once, [] {
     if (std::getenv("GRPC_VERBOSITY") != nullptr) return;
+#if __has_include(<google/protobuf/stubs/logging.h>)
     gpr_set_log_function([](gpr_log_func_args*) {});
     google::protobuf::SetLogHandler(nullptr);
+#else
+    absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+#endif
   });
 }
 

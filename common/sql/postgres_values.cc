@@ -1,6 +1,6 @@
 #include "common/sql/postgres_values.h"
 
-#include <endian.h>
+#include <boost/endian/conversion.hpp>
 
 namespace secateur::sql {
 namespace {
@@ -61,7 +61,8 @@ Parameters::Parameters(Values values) : formats(values.size(), kBinary) {
   };
   for (const Value& value : values) {
     if (const auto* number = std::get_if<int64_t>(&value.held)) {
-      const uint64_t& swapped = numbers_.emplace_back(htobe64(*number));
+      const uint64_t& swapped =
+          numbers_.emplace_back(boost::endian::native_to_big(static_cast<uint64_t>(*number)));
       add(kBigint, {reinterpret_cast<const char*>(&swapped), sizeof swapped});
     } else if (const auto* text = std::get_if<std::string_view>(&value.held)) {
       add(kText, *text);

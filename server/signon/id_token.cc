@@ -8,7 +8,9 @@
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#ifndef SECATEUR_WITHOUT_CJOSE
 #include <cjose/cjose.h>
+#endif
 
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -20,16 +22,22 @@ namespace json = boost::json;
 
 // The provider's clock and ours may differ by this much.
 constexpr double kSkewSeconds = 60;
+
+absl::Status Refusal(std::string_view cause) {
+  return absl::UnauthenticatedError(fmt::format("the identity provider's token {}", cause));
+}
+
+#ifdef SECATEUR_WITHOUT_CJOSE
+absl::StatusOr<json::object> SignedClaims(std::string_view, const json::object&) {
+  return Refusal("cannot be checked by a build without cjose");
+}
+#else
 // Not `none`, and no HMAC, whose secret would be a published key.
 constexpr std::array<std::string_view, 9> kAlgorithms = {
     "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512"};
 
 using Jws = std::unique_ptr<cjose_jws_t, decltype(&cjose_jws_release)>;
 using Jwk = std::unique_ptr<cjose_jwk_t, decltype(&cjose_jwk_release)>;
-
-absl::Status Refusal(std::string_view cause) {
-  return absl::UnauthenticatedError(fmt::format("the identity provider's token {}", cause));
-}
 
 Jws Import(std::string_view token) {
   return {cjose_jws_import(token.data(), token.size(), nullptr), cjose_jws_release};
@@ -74,6 +82,7 @@ absl::StatusOr<json::object> SignedClaims(std::string_view token, const json::ob
   }
   return Refusal("is not signed by any of its published keys");
 }
+#endif
 
 std::optional<double> SecondsOf(const json::object& claims, std::string_view name) {
   const json::value* value = claims.if_contains(name);

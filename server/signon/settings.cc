@@ -43,6 +43,9 @@ absl::StatusOr<std::string> ReadNamedFile(const yaml::Node& node, const std::str
 }  // namespace
 
 absl::StatusOr<Settings> ReadSettings(const std::string& file) {
+#ifdef SECATEUR_WITHOUT_CJOSE
+  return Invalid("{}: single sign-on needs a secateur that was built with the library cjose", file);
+#endif
   ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
   ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
   RETURN_IF_ERROR(root.ExpectKeys({"issuer", "client_id", "client_secret_file", "ca_file", "scopes",

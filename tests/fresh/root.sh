@@ -1,14 +1,15 @@
 # shellcheck shell=bash
-# A bare Debian 12 in a folder. Needs scripts/lib.sh, and root.
+# A bare Debian in a folder. Needs scripts/lib.sh, and root.
 
-# Prints the path of an archive of one, which is made once. DEBIAN_MIRROR names a mirror.
+# bare_debian RELEASE prints the path of an archive of one, which is made once. DEBIAN_MIRROR names
+# a mirror.
 bare_debian() {
-  local archive=${XDG_CACHE_HOME:-$HOME/.cache}/secateur/bookworm.tar root
+  local archive=${XDG_CACHE_HOME:-$HOME/.cache}/secateur/$1.tar root
   if [[ ! -f $archive ]]; then
     need debootstrap
     root=$(mktemp -d)
     chmod 755 "$root"
-    unshare --mount debootstrap --variant=minbase bookworm "$root" ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"} \
+    unshare --mount debootstrap --variant=minbase "$1" "$root" ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"} \
       >/dev/null || fail "debootstrap failed; see $root/debootstrap/debootstrap.log"
     rm "$root"/var/cache/apt/archives/*.deb
     mkdir -p "$(dirname "$archive")"
@@ -18,10 +19,10 @@ bare_debian() {
   echo "$archive"
 }
 
-# unpack_debian ROOT. It reaches the registries as this machine does.
+# unpack_debian ROOT [RELEASE]. It reaches the registries as this machine does.
 unpack_debian() {
   local archive
-  archive=$(bare_debian)
+  archive=$(bare_debian "${2:-bookworm}")
   mkdir -p "$1/usr/local/share"
   tar -C "$1" -xf "$archive"
   cp -L /etc/hosts /etc/resolv.conf "$1/etc"

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/numbers.h"
 #include "common/base/text.h"

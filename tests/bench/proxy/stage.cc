@@ -1,7 +1,7 @@
 #include "tests/bench/proxy/stage.h"
 
 #include <boost/json/parse.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/base/text.h"
 #include "common/http/client.h"
