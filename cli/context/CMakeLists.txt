@@ -1,1 +1,1 @@
-secateur_library(DEPS cli_framework common_http common_protos common_rpc proto)
+secateur_library(DEPS cli_framework common_http common_json common_protos common_rpc proto)

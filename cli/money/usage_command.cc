@@ -1,13 +1,10 @@
-#include "cli/context/context.h"
-#include "cli/context/local_api.h"
+#include "cli/context/ask_usage.h"
 #include "cli/context/window_flags.h"
 #include "cli/framework/command.h"
 #include "cli/money/usage.h"
 #include "common/base/status.h"
-#include "common/http/message/url.h"
 #include "common/ledger/csv.h"
 #include "common/protos/protojson.h"
-#include "secateur/v1/admin_usage.pb.h"
 
 namespace secateur::cli {
 namespace {
@@ -19,37 +16,9 @@ struct Flags {
   bool csv = false;
 };
 
-absl::StatusOr<v1::UsageAnswer> AskServer(const v1::UsageQuery& query, const Context& context) {
-  v1::GetUsageRequest request;
-  *request.mutable_query() = query;
-  ASSIGN_OR_RETURN(auto response, context.Call<v1::GetUsageResponse>(request));
-  return std::move(*response.mutable_answer());
-}
-
-absl::StatusOr<v1::UsageAnswer> AskAgent(const v1::UsageQuery& query, const LocalApi& api) {
-  std::string target = "/v1/usage";
-  for (int i = 0; i < v1::UsageQuery::descriptor()->field_count(); ++i) {
-    const auto* field = v1::UsageQuery::descriptor()->field(i);
-    target +=
-        fmt::format("{}{}={}", i == 0 ? '?' : '&', field->name(),
-                    http::PercentEncode(v1::UsageQuery::GetReflection()->GetString(query, field)));
-  }
-  ASSIGN_OR_RETURN(auto answer, api.Call<v1::UsageAnswer>(target));
-  answer.add_notes("These are the figures of this host's agent alone.");
-  return answer;
-}
-
 absl::Status Usage(const Flags& flags, const Context& context, const LocalApi& api) {
   if (flags.json && flags.csv) return Invalid("give --json or --csv, not both");
-  const bool fleet = !flags.local && context.Exists();
-  if (fleet) api.Flush();
-  const absl::StatusOr<v1::UsageAnswer> answer =
-      fleet ? AskServer(flags.query, context) : AskAgent(flags.query, api);
-  if (!flags.local && absl::IsUnavailable(answer.status())) {
-    return absl::UnavailableError(fmt::format(
-        "{}. {}", Message(answer.status()),
-        fleet ? "--local asks this host's agent instead" : "To ask a server, give --context"));
-  }
+  const absl::StatusOr<v1::UsageAnswer> answer = AskUsage(flags.query, flags.local, context, api);
   RETURN_IF_ERROR(answer.status());
   if (flags.csv) {
     fmt::print("{}", ledger::UsageCsv(*answer));

@@ -12,6 +12,7 @@
 #include "common/codec/decoder.h"
 #include "common/codec/encoder.h"
 #include "demo/standin/cache.h"
+#include "demo/standin/reports.h"
 #include "demo/standin/vendor.h"
 
 namespace secateur::standin {
@@ -124,10 +125,7 @@ void Add(const Receipt& receipt, Bill& bill) {
   ++bill.requests;
   bill.unpriced_requests += receipt.nanos ? 0 : 1;
   bill.nanos += receipt.nanos.value_or(0);
-  for (const auto tier : {&Tokens::input, &Tokens::cache_read, &Tokens::short_write,
-                          &Tokens::long_write, &Tokens::output}) {
-    bill.tokens.*tier += receipt.tokens.*tier;
-  }
+  bill.tokens += receipt.tokens;
 }
 
 }  // namespace
@@ -139,6 +137,7 @@ class Provider::Impl {
   }
 
   Response Handle(const Request& request, Receipt& receipt) {
+    if (std::optional<Response> report = reports_.Handle(request)) return *std::move(report);
     const uint64_t id = Mix(options.seed, ++handled_);
     const std::optional<RequestPath> route = FindRoute(request.target);
     Response response = route && request.method == "POST"
@@ -147,6 +146,7 @@ class Provider::Impl {
     response.headers.emplace_back("request-id", fmt::format("req_{:016x}", id));
     receipt.status = response.status;
     Add(receipt, bill);
+    reports_.Note(options.clock(), receipt);
     if (options.log_limit > 0) {
       if (log.size() == options.log_limit) log.pop_front();
       log.push_back({request, response, receipt});
@@ -235,6 +235,7 @@ class Provider::Impl {
   }
 
   TokenCounter counter_;
+  Reports reports_;
   uint64_t handled_ = 0;
 };
 

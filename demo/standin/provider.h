@@ -24,6 +24,13 @@ struct Tokens {
   int64_t output = 0;
 
   int64_t Prompt() const { return input + cache_read + short_write + long_write; }
+  Tokens& operator+=(const Tokens& more) {
+    for (const auto tier : {&Tokens::input, &Tokens::cache_read, &Tokens::short_write,
+                            &Tokens::long_write, &Tokens::output}) {
+      this->*tier += more.*tier;
+    }
+    return *this;
+  }
   bool operator==(const Tokens&) const = default;
 };
 
@@ -93,7 +100,8 @@ struct Options {
 
 // An LLM provider with no model behind it. It speaks each dialect at its vendor's paths, under any
 // base path; keeps a prompt cache; signs and checks thinking; refuses what vendors refuse; and
-// bills. Thread-safe. It never sleeps: pauses are for a server to keep.
+// bills, with reports of that for an admin key. Thread-safe. It never sleeps: pauses are for a
+// server to keep.
 class Provider {
  public:
   explicit Provider(Options options = {});

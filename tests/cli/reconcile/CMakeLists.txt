@@ -1,0 +1,1 @@
+secateur_test(DEPS agent_accounting agent_storage cli_reconcile tests_harness tests_support_rig)
