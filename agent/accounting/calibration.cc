@@ -67,6 +67,12 @@ std::optional<bool> Calibration::WasBilled(const v1::DoubtfulBill& bill,
 
 std::optional<bool> Calibration::Holds(Premise premise, const RequestRecord& record) const {
   if (premise == Premise::kNone) return true;
+  if (record.trust != nullptr) {
+    const v1::Assumption tried = premise == Premise::kBillsUnusedDefinitions
+                                     ? v1::ASSUMPTION_UNUSED_DEFINITIONS_BILLED
+                                     : v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED;
+    if (record.trust->Held(tried) || record.trust->Failed(tried)) return record.trust->Held(tried);
+  }
   const auto bill = bills_.find(KeyOf(premise, record));
   const std::optional<bool> billed =
       bill == bills_.end() ? std::nullopt : WasBilled(bill->second, record.model);

@@ -14,8 +14,6 @@ Caller ReadCaller(std::span<const Header> headers) {
     }
   }
   const std::string_view credential = FindHeader(headers, "authorization");
-  caller.subscription = credential.starts_with("Bearer sk-ant-oat") ||
-                        !FindHeader(headers, "chatgpt-account-id").empty();
   caller.signs_body = credential.starts_with("AWS4-");
   caller.attested = !FindHeader(headers, "x-oai-attestation").empty();
   return caller;

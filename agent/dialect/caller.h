@@ -12,8 +12,6 @@ struct Caller {
   std::string_view user_agent;
   // A hash of the client's conversation and subagent ids; 0 if it sent none.
   uint64_t session = 0;
-  // The credential is a Claude or ChatGPT login, which pays nothing by the token.
-  bool subscription = false;
   // An AWS signature covers the body.
   bool signs_body = false;
   // See Request::attested.

@@ -5,6 +5,7 @@
 #include "agent/dialect/dialect.h"
 #include "common/base/text.h"
 #include "common/json/scratch.h"
+#include "common/rules/lists.h"
 #include "common/rules/protected_tools.h"
 
 namespace secateur::agent {
@@ -94,9 +95,9 @@ rules::ToolId FindLoader(const Request& request, Loading loading) {
 }
 
 rules::ToolId LoaderOf(std::string_view client) {
-  return rules::ToolId(client == "claude-code" ? "mcp__secateur__load_tools"
-                       : client == "opencode"  ? "secateur_load_tools"
-                                               : kLoaderName);
+  return rules::ToolId(rules::FamilyOf(client) == "claude-code" ? "mcp__secateur__load_tools"
+                       : client == "opencode"                   ? "secateur_load_tools"
+                                                                : kLoaderName);
 }
 
 std::vector<Load> ReadLoads(const Request& request, const Dialect& dialect,

@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS common_base)
+secateur_library(PURE DEPS common_base common_pki)

@@ -1,1 +1,1 @@
-secateur_library(PURE COLD DEPS common_http_message common_pricing common_rules)
+secateur_library(PURE COLD DEPS agent_exchange common_ledger common_http_message common_pricing common_rules)

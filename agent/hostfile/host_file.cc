@@ -1,5 +1,6 @@
 #include "agent/hostfile/host_file.h"
 
+#include "agent/hostfile/callers.h"
 #include "common/base/status.h"
 #include "common/http/message/url.h"
 #include "common/pricing/overrides.h"
@@ -85,8 +86,8 @@ absl::StatusOr<std::optional<yaml::Node>> FindPrunePlugin(const yaml::Node& root
 
 absl::StatusOr<HostFile> ParseHostFile(std::string_view text, std::string_view file) {
   ASSIGN_OR_RETURN(const yaml::Node root, yaml::Parse(text, file));
-  RETURN_IF_ERROR(root.ExpectKeys(
-      rules::ListFieldKeys({"keep_warm", "mode", "pipeline", "pricing", "proxy", "upstreams"})));
+  RETURN_IF_ERROR(root.ExpectKeys(rules::ListFieldKeys(
+      {"callers", "keep_warm", "mode", "pipeline", "pricing", "proxy", "upstreams"})));
   HostFile host;
   host.list.set_name("local");
   RETURN_IF_ERROR(rules::ReadListFields(root, host.list));
@@ -94,6 +95,7 @@ absl::StatusOr<HostFile> ParseHostFile(std::string_view text, std::string_view f
   if (mode == "observe") host.list.set_mode(v1::MODE_OBSERVE);
   ASSIGN_OR_RETURN(const std::optional<yaml::Node> plugin, FindPrunePlugin(root));
   if (plugin) RETURN_IF_ERROR(ReadPrunePlugin(root, *plugin, host));
+  ASSIGN_OR_RETURN(host.callers, ParseCallers(root["callers"]));
   ASSIGN_OR_RETURN(host.pricing, pricing::ParseOverrides(root["pricing"]));
   ASSIGN_OR_RETURN(host.keep_warm, ReadKeepWarm(root["keep_warm"]));
   ASSIGN_OR_RETURN(host.proxy, ReadCompanyProxy(root["proxy"]));

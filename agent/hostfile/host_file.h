@@ -7,6 +7,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "agent/exchange/caller_headers.h"
 #include "agent/hostfile/company_proxy.h"
 #include "agent/hostfile/keep_warm.h"
 #include "common/yaml/yaml.h"
@@ -36,6 +37,7 @@ struct HostFile {
   // `on_error: observe`, which turns every list of the host into an observed one.
   bool observe = false;
   v1::PricingOverrides pricing;
+  std::vector<CallerHeader> callers;
   std::vector<HostUpstream> upstreams;
   CompanyProxy proxy;
   HostKeepWarm keep_warm;

@@ -41,7 +41,7 @@ void Census::NoteWayIn(const RequestHead& head) {
     return;
   }
   const std::string_view user_agent = FindHeader(head.headers, "user-agent");
-  const std::string_view client = rules::ClientOf(user_agent);
+  const std::string_view client = rules::FamilyOf(rules::ClientOf(user_agent));
   // A program on the Claude Agent SDK calls itself Claude Code, and is meant to have a base URL.
   if ((client != "claude-code" && client != "codex" && client != "gemini-cli" &&
        client != "opencode") ||

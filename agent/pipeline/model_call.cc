@@ -20,12 +20,6 @@ std::string_view PathForLists(std::string_view path, PathKind kind) {
   return kind == PathKind::kTokenCount ? path.substr(0, path.rfind('/')) : path;
 }
 
-bool IsFlatFee(const Settings& settings, const RequestHead& head, const Caller& caller) {
-  const auto set = settings.subscription.find(head.upstream);
-  return set != settings.subscription.end() ? set->second
-                                            : caller.subscription || head.upstream == "chatgpt";
-}
-
 }  // namespace
 
 ModelCall::ModelCall(PipelineState& shared, std::shared_ptr<const Rulebook> rulebook,
@@ -40,15 +34,18 @@ ModelCall::ModelCall(PipelineState& shared, std::shared_ptr<const Rulebook> rule
       path_(PathForLists(head.path, path.kind)),
       caller_(ReadCaller(head.headers)),
       client_(rules::ClientOf(caller_.user_agent)),
-      flat_fee_(IsFlatFee(rulebook_->settings(), head, caller_)),
-      rules_(rulebook_->For(client_, path_)),
+      billing_(rulebook_->settings(), head, client_),
+      callers_(ReadCallers(rulebook_->settings().callers, head.headers)),
+      rules_(rulebook_->For(client_, path_, head.upstream, callers_)),
       model_(http::PercentDecode(path.model)),
       recorder_(shared_.metered_bytes) {
   record_.start = start_;
   record_.client = client_;
   record_.upstream = head.upstream;
   record_.host = head.host;
-  record_.subscription = flat_fee_;
+  record_.port = head.port;
+  record_.callers = callers_;
+  record_.trust = rules_->trust;
   record_.lists = rules_->revisions;
   if (kind_ == PathKind::kUnreadable) record_.fail_open = FailOpen::kUnknownPath;
 }
@@ -111,7 +108,7 @@ Outgoing ModelCall::WithMarkers(const ParsedBody& body) {
            .tools = attempts_ ? Mix(offer_->manifest.hash, attempts_->prefix()) : 0,
            .levers = rules_->cache,
            .may_edit = !is_signed && !conversation_->situation().attested && !may_be_continued_,
-           .pays_by_token = !flat_fee_},
+           .pays_by_token = !billing_.MayBeFlatFee()},
           Prepared());
 }
 
@@ -154,15 +151,16 @@ void ModelCall::Read(const ParsedBody& body) {
   if (!request.tools.empty()) offer_ = shared_.planner.OfferOf(body);
   if (!IsAuxiliary()) shared_.census.Count(client_, dialect_->name, offer_);
   const Clues clues = CluesOf(body);
-  conversation_.emplace(shared_.pins, clues,
-                        Recognition::Facts{
-                            .time = start_,
-                            .model_binds = BindsThinking(model_),
-                            .auxiliary = IsAuxiliary(),
-                            .attested = flat_fee_ && (caller_.attested || request.attested),
-                            .has_tools = offer_ != nullptr,
-                            .serial = ++shared_.requests,
-                        });
+  conversation_.emplace(
+      shared_.pins, clues,
+      Recognition::Facts{
+          .time = start_,
+          .model_binds = BindsThinking(model_),
+          .auxiliary = IsAuxiliary(),
+          .attested = billing_.MayBeFlatFee() && (caller_.attested || request.attested),
+          .has_tools = offer_ != nullptr,
+          .serial = ++shared_.requests,
+      });
   const bool opening = conversation_->situation().opening;
   record_.pin_state = opening ? PinState::kOpening : PinState::kPinned;
   if (offer_ == nullptr) return;
@@ -215,6 +213,7 @@ std::string_view ModelCall::Explanation() const {
 
 bool ModelCall::OnResponseHead(const ResponseHead& head) {
   status_ = head.status;
+  if (Succeeded(status_)) billing_.NoteAnswer(head.headers);
   if (cache_) Guarded([&] { cache_->OnResponseHead(head); });
   if (attempts_) attempts_->ReleaseBody();
   envelope_.reset();
@@ -268,6 +267,7 @@ void ModelCall::OnEnd(Ending ending) {
   Guarded([&] {
     recorder_.Finish();
     NoteAnswer();
+    const std::string running_id = recorder_.answer() ? recorder_.answer()->running_id : "";
     record_.end = shared_.clock();
     record_.dialect = dialect_;
     record_.requested_model = model_;
@@ -277,6 +277,11 @@ void ModelCall::OnEnd(Ending ending) {
     if (attempts_) attempts_->Describe(record_);
     recorder_.Describe(status_, ending, record_);
     if (cache_) DescribeCache();
+    record_.subscription = billing_.MayBeFlatFee();
+    record_.billing_unknown = billing_.billing() == pricing::Billing::kUnknown;
+    if (!running_id.empty() && !record_.usage && record_.outcome != Outcome::kFailed) {
+      return shared_.background.Hold(running_id, std::move(record_));
+    }
     shared_.sink.Book(std::move(record_));
   });
 }

@@ -10,6 +10,7 @@
 #include "agent/dialect/envelope.h"
 #include "agent/pipeline/answer_recorder.h"
 #include "agent/pipeline/attempts.h"
+#include "agent/pipeline/billing.h"
 #include "agent/pipeline/pipeline.h"
 
 namespace secateur::agent {
@@ -58,7 +59,8 @@ class ModelCall : public Exchange {
 
   const Caller caller_;
   const std::string_view client_;
-  const bool flat_fee_;
+  BillingJudge billing_;
+  const Callers callers_;
   const std::shared_ptr<const Rules> rules_;
   std::string model_;
   bool may_be_continued_ = false;

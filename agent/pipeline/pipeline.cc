@@ -25,6 +25,7 @@ std::shared_ptr<const Rulebook> Pipeline::rulebook() const {
 }
 
 std::unique_ptr<Exchange> Pipeline::Begin(const RequestHead& head) {
+  if (std::unique_ptr<Exchange> fetch = shared_.background.Watch(head)) return fetch;
   if (head.method != "POST") return nullptr;
   ApiPath path = ApiPathOf(head.path);
   std::shared_ptr<const Rulebook> rules = rulebook();

@@ -6,6 +6,7 @@
 
 #include "agent/conversation/pin_book.h"
 #include "agent/exchange/exchange.h"
+#include "agent/pipeline/background.h"
 #include "agent/pipeline/census.h"
 #include "agent/pipeline/planner.h"
 #include "agent/pipeline/record.h"
@@ -28,6 +29,7 @@ struct PipelineState {
   std::atomic<uint64_t> requests = 0;
   // What their meters hold.
   std::atomic<size_t> metered_bytes = 0;
+  BackgroundResponses background{sink, clock, metered_bytes};
 };
 
 // Prunes and meters the requests that a proxy shows it. It does no I/O. Thread-safe.

@@ -15,6 +15,7 @@
 #include "agent/dialect/dialect.h"
 #include "agent/edit/cut.h"
 #include "agent/exchange/fail_open.h"
+#include "agent/pipeline/upstream_trust.h"
 #include "common/pricing/usage.h"
 
 // What the request path hands to the accounts. Definitions and samples are for counting tokens in
@@ -94,6 +95,8 @@ struct RequestRecord {
   bool billing_unknown = false;
   // The value of each caller's name that the host's file has, in order of name.
   std::vector<std::pair<std::string, std::string>> callers;
+  // What `verify` has found at the upstream; null if it has not run.
+  std::shared_ptr<const UpstreamTrust> trust;
 
   // Null if the request offers no tools or could not be read.
   std::shared_ptr<const Manifest> manifest;

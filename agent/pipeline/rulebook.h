@@ -8,8 +8,12 @@
 
 #include "agent/cache/held.h"
 #include "agent/conversation/pin_policy.h"
+#include "agent/exchange/caller_headers.h"
 #include "agent/pipeline/record.h"
+#include "agent/pipeline/upstream_trust.h"
 #include "common/base/recent.h"
+#include "common/rules/audience.h"
+#include "secateur/v1/pricing.pb.h"
 
 namespace secateur::agent {
 
@@ -23,15 +27,23 @@ struct Settings {
   std::map<std::string, bool, std::less<>> defers;
   // From the host's file. The pipeline fills in its lists.
   KeepWarmConsent keep_warm;
+  // The entries of the host's prices, then of the fleet's, that say how logins are billed.
+  v1::PricingOverrides billing;
+  std::vector<CallerHeader> callers;
+  // By upstream, where `verify` has run.
+  std::map<std::string, UpstreamTrust, std::less<>> trust;
 };
 
-// The policy for one client and path.
+// The policy for one kind of request.
 struct Rules {
   Terms terms;
   // The lists that only project.
   FrozenListsPtr observed;
   std::shared_ptr<const std::vector<ListRevision>> revisions;
   CacheLevers cache;
+
+  // Null where `verify` has not run.
+  std::shared_ptr<const UpstreamTrust> trust;
 
   static size_t Weight() { return 1; }
 };
@@ -43,18 +55,24 @@ std::shared_ptr<const std::vector<ListRevision>> RevisionsOf(const FrozenLists& 
 // Works out what settings mean for a request. Thread-safe.
 class Rulebook {
  public:
-  explicit Rulebook(Settings settings) : settings_(std::move(settings)) {}
+  explicit Rulebook(Settings settings);
 
   const Settings& settings() const { return settings_; }
 
-  std::shared_ptr<const Rules> For(std::string_view client, std::string_view path) const;
+  std::shared_ptr<const Rules> For(std::string_view client, std::string_view path,
+                                   std::string_view upstream, const Callers& callers) const;
   // Whether a list asks for this path in so many words.
   bool NamesPath(std::string_view path) const;
 
  private:
   static constexpr size_t kMostRules = 256;
 
+  // The current lists, less those for other callers and what has failed at the upstream.
+  v1::ListSet ListsFor(const Callers& callers, const UpstreamTrust* trust) const;
+
   const Settings settings_;
+  // By the index of a current list, for those that have terms about callers.
+  std::map<int, rules::CallerFilter> filters_;
   mutable Recent<Rules> rules_{kMostRules};
 };
 

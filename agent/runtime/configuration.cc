@@ -8,7 +8,9 @@
 
 #include "agent/runtime/keeps.h"
 #include "agent/runtime/local_halt.h"
+#include "agent/runtime/verifications.h"
 #include "common/base/status.h"
+#include "common/pricing/billing.h"
 #include "common/rules/fields.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
@@ -35,6 +37,7 @@ absl::Status Configuration::Load() {
   if (!recent_.ParseFromString(ReadFile(data_folder_ + kRecentFile).value_or(""))) recent_.Clear();
   now_.sources.local_halt = ReadLocalHalt(data_folder_);
   TakeKeeps();
+  TakeVerifications();
   const std::string last_good = ReadFile(data_folder_ + kLastGoodFile).value_or("");
   has_served_ = last_good.starts_with(LastGoodHeading());
   const absl::StatusOr<std::string> text = ReadText();
@@ -83,6 +86,7 @@ bool Configuration::Poll() {
     Publish();
   }
   if (TakeKeeps()) Publish();
+  if (TakeVerifications()) Publish();
 
   const absl::StatusOr<std::string> text = ReadText();
   if (std::exchange(polled_text_, text) != text) changed_at_ = SteadyNow();
@@ -123,6 +127,7 @@ absl::Status Configuration::SetFleet(const v1::Config& config) {
   const std::lock_guard lock(mutex_);
   now_.sources.fleet = config;
   now_.sources.fleet.clear_pricing();
+  now_.sources.fleet_billing = pricing::BillingEntries(config.pricing().overrides());
   Publish();
   return absl::OkStatus();
 }
@@ -146,6 +151,11 @@ bool Configuration::TakeKeeps() {
   const auto before = std::exchange(now_.sources.keeps, ReadKeeps(data_folder_, absl::Now()));
   return !std::ranges::equal(before, now_.sources.keeps, {}, &v1::Keep::SerializeAsString,
                              &v1::Keep::SerializeAsString);
+}
+
+bool Configuration::TakeVerifications() {
+  const auto before = std::exchange(now_.sources.verified, ReadVerifications(data_folder_));
+  return before.SerializeAsString() != now_.sources.verified.SerializeAsString();
 }
 
 Configuration::Snapshot Configuration::snapshot() const {

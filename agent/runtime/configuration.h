@@ -58,6 +58,7 @@ class Configuration {
   absl::Status TakeFile(const absl::StatusOr<std::string>& text);
   // Returns whether they have changed, as they do when one ends.
   bool TakeKeeps();
+  bool TakeVerifications();
   void Publish();
   std::string LastGoodHeading() const;
   void SaveLastGood() const;

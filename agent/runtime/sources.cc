@@ -4,6 +4,7 @@
 
 #include "agent/runtime/keeps.h"
 #include "common/base/status.h"
+#include "common/pricing/billing.h"
 #include "common/rules/fields.h"
 
 namespace secateur::agent {
@@ -16,6 +17,22 @@ constexpr size_t kMostRememberedBytes = 8 << 20;
 void AddLocalLists(const Sources& sources, v1::ListSet& lists) {
   if (!rules::IsEmpty(sources.file.list)) *lists.add_lists() = sources.file.list;
   if (!sources.keeps.empty()) *lists.add_lists() = ListOfKeeps(sources.keeps);
+}
+
+// A failure outranks the host's file, and that outranks a pass.
+void AddTrust(const Sources& sources, Settings& settings) {
+  const Upstreams upstreams = UpstreamsOf(sources).value_or(Upstreams());
+  for (const v1::Verification& run : sources.verified.runs()) {
+    const auto upstream = upstreams.find(run.upstream());
+    if (upstream != upstreams.end() && upstream->second.ToString() == run.url()) {
+      settings.trust[run.upstream()].Add(run);
+    }
+  }
+  for (const auto& [name, trust] : settings.trust) {
+    if (const std::optional<bool> defers = trust.Defers()) {
+      settings.defers.try_emplace(name, true).first->second &= *defers;
+    }
+  }
 }
 
 }  // namespace
@@ -75,6 +92,10 @@ Settings SettingsOf(const Sources& sources, const v1::Policy& recent) {
   settings.keep_warm = {.daily_limit_micros = sources.file.keep_warm.daily_limit_micros,
                         .memory_bytes = static_cast<size_t>(sources.file.keep_warm.memory_mib)
                                         << 20};
+  settings.billing = pricing::BillingEntries(sources.file.pricing);
+  settings.billing.MergeFrom(sources.fleet_billing);
+  settings.callers = sources.file.callers;
+  AddTrust(sources, settings);
   return settings;
 }
 

@@ -19,6 +19,9 @@ struct Sources {
   HostFile file;
   v1::Halt local_halt = v1::HALT_UNSPECIFIED;
   std::vector<v1::Keep> keeps;
+  v1::Verifications verified;
+  // Of the fleet's prices, only the entries that say how logins are billed.
+  v1::PricingOverrides fleet_billing;
   // Each NAME=URL; they outrank the file's.
   std::vector<std::string> upstream_flags;
   bool pool = false;

@@ -6,6 +6,7 @@
 #include "cli/tools/client_settings.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/rules/lists.h"
 #include "common/system/files.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/tools.pb.h"
@@ -43,7 +44,8 @@ absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& con
   if (std::ranges::any_of(list.remove(), IsGlob)) {
     ASSIGN_OR_RETURN(const auto tools, server.Call<v1::ListToolsResponse>(v1::ListToolsRequest()));
     for (const v1::ToolAdvice& tool : tools.tools()) {
-      if (std::ranges::count(tool.clients(), flags.client) > 0) seen.push_back(tool.name());
+      if (std::ranges::count(tool.clients(), flags.client, rules::FamilyOf) > 0)
+        seen.push_back(tool.name());
     }
   }
   return SettingsFor(flags.client, list, seen);

@@ -17,4 +17,15 @@ Billing DeclaredBilling(const v1::PricingOverrides& overrides, std::string_view 
   return billing;
 }
 
+v1::PricingOverrides BillingEntries(const v1::PricingOverrides& overrides) {
+  v1::PricingOverrides entries;
+  for (const v1::EndpointOverride& endpoint : overrides.endpoints()) {
+    if (!endpoint.has_subscription()) continue;
+    v1::EndpointOverride& entry = *entries.add_endpoints();
+    *entry.mutable_hosts() = endpoint.hosts();
+    entry.set_subscription(endpoint.subscription());
+  }
+  return entries;
+}
+
 }  // namespace secateur::pricing

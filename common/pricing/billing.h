@@ -19,4 +19,7 @@ enum class Billing {
 // port. The entry that fits the host best counts.
 Billing DeclaredBilling(const v1::PricingOverrides& overrides, std::string_view host);
 
+// The entries that DeclaredBilling looks at, without their prices.
+v1::PricingOverrides BillingEntries(const v1::PricingOverrides& overrides);
+
 }  // namespace secateur::pricing

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/base/text.h"
+#include "common/rules/audience.h"
 #include "common/rules/lists.h"
 #include "common/rules/protected_tools.h"
 
@@ -15,13 +16,14 @@ constexpr uint32_t kNoEntry = UINT32_MAX;
 
 bool IsForHost(const v1::ToolList& list, const Labels& host) {
   // Only valid selectors are stored.
-  return list.hosts().empty() || Selector::Parse(list.hosts()).value_or(Selector()).Matches(host);
+  return list.hosts().empty() ||
+         Selector::Parse(HostTerms(list.hosts())).value_or(Selector()).Matches(host);
 }
 
 bool IsForClient(const v1::ToolList& list, std::string_view client) {
   return list.clients().empty() ||
          std::ranges::any_of(list.clients(), [&](const std::string& name) {
-           return EqualsIgnoringCase(name, client);
+           return EqualsIgnoringCase(name, client) || EqualsIgnoringCase(name, FamilyOf(client));
          });
 }
 

@@ -10,7 +10,12 @@ namespace {
 constexpr struct {
   std::string_view prefix;
   std::string_view client;
+  // What must also be somewhere in the header.
+  std::string_view mark;
 } kUserAgents[] = {
+    {"claude-cli/", "claude-agent-sdk", "agent-sdk/"},
+    {"claude-cli/", "claude-agent-sdk", ", sdk-ts"},
+    {"claude-cli/", "claude-agent-sdk", ", sdk-py"},
     {"claude-cli/", "claude-code"},
     {"claude-code/", "claude-code"},
     {"codex", "codex"},
@@ -23,6 +28,8 @@ constexpr struct {
     {"azureopenai/", "openai-sdk"},
     {"asyncazureopenai/", "openai-sdk"},
     {"google-genai-sdk/", "gemini-sdk"},
+    {"langchain", "langchain"},
+    {"", "ai-sdk", "ai-sdk/"},
     {"", "other"},
 };
 
@@ -43,9 +50,15 @@ std::string_view ClientOf(std::string_view user_agent) {
   return std::ranges::find_if(kUserAgents,
                               [&](const auto& known) {
                                 return EqualsIgnoringCase(user_agent.substr(0, known.prefix.size()),
-                                                          known.prefix);
+                                                          known.prefix) &&
+                                       user_agent.find(known.mark) != std::string_view::npos;
                               })
       ->client;
+}
+
+std::string_view FamilyOf(std::string_view client) {
+  if (client == "claude-agent-sdk") return "claude-code";
+  return client == "ai-sdk" || client == "langchain" ? "other" : client;
 }
 
 bool IsObserved(const v1::ToolList& list) { return list.mode() == v1::MODE_OBSERVE; }

@@ -14,6 +14,9 @@ inline constexpr size_t kMaxEntryBytes = 256;
 std::span<const std::string> ClientNames();
 // One of ClientNames(); "other" if the header tells nothing.
 std::string_view ClientOf(std::string_view user_agent);
+// The client that `client` is a special case of, or else itself. A list for "claude-code" is also
+// for "claude-agent-sdk", and one for "other" also for "ai-sdk" and "langchain".
+std::string_view FamilyOf(std::string_view client);
 
 bool IsObserved(const v1::ToolList& list);
 

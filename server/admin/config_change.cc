@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
+#include "common/rules/audience.h"
 #include "secateur/v1/link.pb.h"
 #include "server/store/settings.h"
 
@@ -12,7 +13,7 @@ absl::StatusOr<v1::Reach> ReachOf(std::span<const std::string> selectors,
                                   std::span<const Host> hosts, absl::Time now) {
   std::vector<Selector> parsed;
   for (const std::string& text : selectors) {
-    ASSIGN_OR_RETURN(parsed.emplace_back(), Selector::Parse(text));
+    ASSIGN_OR_RETURN(parsed.emplace_back(), Selector::Parse(rules::HostTerms(text)));
   }
   v1::Reach reach;
   v1::Hello hello;

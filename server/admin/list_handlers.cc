@@ -1,4 +1,5 @@
 #include "common/base/text.h"
+#include "common/rules/audience.h"
 #include "common/rules/list_patch.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "server/admin/config_change.h"
@@ -91,7 +92,8 @@ v1::ListFieldInfo Describe(const rules::ListField& field) {
 
 absl::StatusOr<v1::ListInRollout> Describe(const v1::Rollout& rollout,
                                            std::span<const Host> hosts) {
-  ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(rollout.after().hosts()));
+  ASSIGN_OR_RETURN(const Selector selector,
+                   Selector::Parse(rules::HostTerms(rollout.after().hosts())));
   ASSIGN_OR_RETURN(const rollout::Schedule schedule, rollout::ParseSchedule(rollout.plan()));
   const rollout::Cohort cohort = rollout::CohortOf(rollout, schedule);
   v1::ListInRollout coming;
@@ -118,7 +120,8 @@ absl::StatusOr<v1::ListListsResponse> ListLists(Call& call, const v1::ListListsR
     *response.add_fields() = Describe(field);
   for (v1::ListRevision& revision : lists) {
     if (!request.name().empty() && request.name() != revision.list().name()) continue;
-    ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(revision.list().hosts()));
+    ASSIGN_OR_RETURN(const Selector selector,
+                     Selector::Parse(rules::HostTerms(revision.list().hosts())));
     v1::ListInForce& list = *response.add_lists();
     list.set_host_count(std::ranges::count_if(
         hosts, [&](const Host& host) { return selector.Matches(host.labels); }));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/base/text.h"
+#include "common/rules/audience.h"
 #include "common/rules/lists.h"
 
 namespace secateur::tools {
@@ -37,7 +38,7 @@ std::vector<rules::ToolId> ReadingsOf(const ReportedTool& tool) {
   if (tool.space) return {rules::ToolId::FromFullName(tool.name, *tool.space)};
   std::vector<rules::ToolId> readings = {rules::ToolId(tool.name)};
   // Claude Code has names with `__`, but its API has no namespaces.
-  if (tool.client == "claude-code") return readings;
+  if (rules::FamilyOf(tool.client) == "claude-code") return readings;
   const rules::ToolId guess = rules::ToolId::GuessFromFullName(tool.name);
   if (guess != readings.front()) readings.push_back(guess);
   return readings;
@@ -46,7 +47,7 @@ std::vector<rules::ToolId> ReadingsOf(const ReportedTool& tool) {
 HostJudges::HostJudges(Lists lists) : lists_(std::move(lists)) {
   std::set<std::string> paths = {""};
   for (const v1::ToolList* list : lists_) {
-    selectors_.push_back(Selector::Parse(list->hosts()).value_or(Selector()));
+    selectors_.push_back(Selector::Parse(rules::HostTerms(list->hosts())).value_or(Selector()));
     paths.insert(list->paths().begin(), list->paths().end());
   }
   paths_.assign(paths.begin(), paths.end());
@@ -91,7 +92,8 @@ Impact::Impact(const FleetLists& fleet, std::span<const Change> changes) {
   for (const std::vector<v1::ToolList>* layer : {&fleet.in_force, &fleet.staged}) {
     bool differs = together_.empty();
     for (const v1::ToolList& list : *layer) {
-      if (changes_.contains(list.name())) continue;
+      // What a list does for some callers says nothing of a call by another.
+      if (changes_.contains(list.name()) || !rules::CallerTerms(list.hosts()).empty()) continue;
       others[list.name()] = &list;
       differs = true;
     }
@@ -100,7 +102,10 @@ Impact::Impact(const FleetLists& fleet, std::span<const Change> changes) {
     for (const auto& [name, list] : others) before.push_back(list);
     Lists after = before;
     for (const Change& change : changes) {
-      AddIfAny(change.before, before);
+      const std::string callers = rules::CallerTerms(change.before.hosts());
+      if (callers.empty() || callers == rules::CallerTerms(change.after.hosts())) {
+        AddIfAny(change.before, before);
+      }
       AddIfAny(change.after, after);
     }
     together_.emplace_back(std::move(before), std::move(after));

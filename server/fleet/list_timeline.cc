@@ -9,6 +9,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/status.h"
+#include "common/rules/audience.h"
 #include "common/rules/fields.h"
 #include "common/rules/lists.h"
 #include "server/store/lists.h"
@@ -199,7 +200,7 @@ absl::StatusOr<ListTimeline> ListTimeline::Load(sql::Connection& db,
   }
   timeline.OrderEvents();
   for (const std::string& text : timeline.selector_texts_.values) {
-    ASSIGN_OR_RETURN(timeline.selectors_.emplace_back(), Selector::Parse(text));
+    ASSIGN_OR_RETURN(timeline.selectors_.emplace_back(), Selector::Parse(rules::HostTerms(text)));
   }
   return timeline;
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/rules/audience.h"
 #include "common/rules/list_history.h"
 #include "common/rules/lists.h"
 #include "secateur/v1/admin_hosts.pb.h"
@@ -72,7 +73,8 @@ absl::StatusOr<FleetView::Entry> FleetView::MakeEntry(v1::ListRevision revision)
   const auto [index, added] =
       selector_indexes_.try_emplace(revision.list().hosts(), selectors_.size());
   if (added) {
-    ASSIGN_OR_RETURN(selectors_.emplace_back(), Selector::Parse(index->first));
+    ASSIGN_OR_RETURN(selectors_.emplace_back(), Selector::Parse(rules::HostTerms(index->first)));
+    if (!rules::CallerTerms(index->first).empty()) about_callers_.push_back(index->second);
   }
   return Entry{.revision = std::move(revision), .selector = index->second};
 }
@@ -81,6 +83,12 @@ FleetView::Situation FleetView::SituationOf(const Host& host) const {
   Situation situation;
   for (const Selector& selector : selectors_) {
     situation.matches.push_back(selector.Matches(host.labels));
+  }
+  // An agent of 0.1.0 would apply a list for some callers to all of them.
+  for (const size_t selector : about_callers_) {
+    if (v1::Hello hello; !hello.ParseFromString(host.hello) || !hello.reads_history()) {
+      situation.matches[selector] = false;
+    }
   }
   for (const auto& [running, schedule] : running_) {
     const rollout::Cohort cohort = rollout::CohortOf(running, schedule);
@@ -165,8 +173,9 @@ std::vector<v1::ListVerdict> FleetView::Explain(const Host& host) const {
     verdict.set_applies(situation.matches[entry.selector]);
     verdict.set_observed(rules::IsObserved(list) || halt_ != v1::HALT_UNSPECIFIED);
     if (!verdict.applies()) {
-      verdict.set_reason(
-          fmt::format("`{}` does not hold", selectors_[entry.selector].FailingTerm(host.labels)));
+      const std::string_view term = selectors_[entry.selector].FailingTerm(host.labels);
+      verdict.set_reason(term.empty() ? "its agent is too old to tell callers apart"
+                                      : fmt::format("`{}` does not hold", term));
       return verdict;
     }
     std::string reason =

@@ -77,6 +77,8 @@ class FleetView {
 
   std::map<std::string, size_t> selector_indexes_;
   std::vector<Selector> selectors_;
+  // Those that also had terms about callers, which the agent judges.
+  std::vector<size_t> about_callers_;
   std::vector<Entry> in_force_;
   std::vector<Entry> staged_;
   // One for each of `staged_`.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/base/status.h"
+#include "common/rules/audience.h"
 #include "common/rules/list_patch.h"
 #include "server/ledger/evidence.h"
 
@@ -30,7 +31,7 @@ v1::ListChange Reviewer::Describe(rules::Change change) const {
   std::vector<Selector> selectors;
   for (const v1::ToolList* list : {&change.before, &change.after}) {
     if (list->name().empty()) continue;
-    selectors.push_back(Selector::Parse(list->hosts()).value_or(Selector()));
+    selectors.push_back(Selector::Parse(rules::HostTerms(list->hosts())).value_or(Selector()));
   }
   for (const Host& host : hosts_) {
     const auto matches = [&](const Selector& selector) { return selector.Matches(host.labels); };

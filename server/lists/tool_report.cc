@@ -7,6 +7,7 @@
 #include "common/ledger/causes.h"
 #include "common/ledger/counts.h"
 #include "common/ledger/times.h"
+#include "common/rules/audience.h"
 #include "server/advice/advisor.h"
 #include "server/ledger/evidence.h"
 #include "server/ledger/usage.h"
@@ -40,7 +41,7 @@ absl::Status ChooseHosts(const v1::ListToolsRequest& request, tools::Question& q
   question.hosts = request.hosts();
   const auto list = std::ranges::find(question.planned, request.list(), &v1::ToolList::name);
   if (list == question.planned.end()) return absl::OkStatus();
-  question.hosts = list->hosts();
+  question.hosts = rules::HostTerms(list->hosts());
   if (request.hosts().empty() || request.hosts() == list->hosts()) return absl::OkStatus();
   return Invalid(R"(list {} is for the hosts "{}"; leave out --hosts, or name another list)",
                  list->name(), list->hosts());

@@ -5,6 +5,7 @@
 
 #include "common/base/status.h"
 #include "common/protos/schema.h"
+#include "common/rules/audience.h"
 #include "server/ledger/evidence.h"
 #include "server/lists/guard.h"
 #include "server/rollout/gate_tally.h"
@@ -20,7 +21,8 @@ constexpr absl::Duration kCatchUpTime = absl::Minutes(3);
 
 absl::StatusOr<std::vector<server::Host>> TargetsOf(server::Call& call,
                                                     const v1::Rollout& rollout) {
-  ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(rollout.after().hosts()));
+  ASSIGN_OR_RETURN(const Selector selector,
+                   Selector::Parse(rules::HostTerms(rollout.after().hosts())));
   ASSIGN_OR_RETURN(std::vector<server::Host> hosts, call.PresentHosts());
   std::erase_if(hosts, [&](const server::Host& host) { return !selector.Matches(host.labels); });
   return hosts;

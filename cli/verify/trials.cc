@@ -1,0 +1,293 @@
+#include "cli/verify/trials.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <initializer_list>
+#include <optional>
+
+#include <boost/json.hpp>
+#include <fmt/format.h>
+
+#include "agent/dialect/loader.h"
+#include "agent/dialect/models.h"
+#include "agent/dialect/refusal.h"
+#include "agent/edit/prune.h"
+#include "agent/meter/meter.h"
+#include "common/pricing/names.h"
+
+namespace secateur::verify {
+namespace {
+
+using boost::json::array;
+using boost::json::object;
+
+// Where only the prompt's size matters, and where the model has to think or call.
+constexpr int64_t kShortAnswer = 16;
+constexpr int64_t kLongAnswer = 1500;
+constexpr int kBulkWords = 600;
+// Above every model's shortest cached prefix.
+constexpr int kCachedWords = 5000;
+
+constexpr const char* kBulky = "garden_log";
+constexpr const char* kHello = "Say hello.";
+
+ProbeTool SmallTool() { return {"clock", "Tells the time."}; }
+ProbeTool BulkyTool() { return {kBulky, "Looks up the garden log. Index: " + Filler(kBulkWords)}; }
+ProbeTool Loader() {
+  return {std::string(agent::kLoaderName), std::string(agent::kLoaderDescription),
+          std::string(agent::kLoaderSchema)};
+}
+
+// One request's answer, as the agent's meter reads it.
+struct Outcome {
+  Reply reply;
+  agent::Answer answer;
+
+  bool accepted() const { return reply.status == 200 && !answer.failed; }
+  // As opposed to a rate limit, an outage or a lost connection.
+  bool refused() const { return reply.status == 400 || reply.status == 422; }
+  pricing::Tokens tokens() const {
+    return answer.usage ? answer.usage->passes.back().tokens : pricing::Tokens();
+  }
+  int64_t prompt() const { return tokens().Prompt(); }
+  bool Calls(std::string_view tool) const { return std::ranges::count(answer.calls, tool) > 0; }
+};
+
+bool Near(int64_t a, int64_t b) { return std::abs(a - b) <= 10 + std::max(a, b) * 3 / 100; }
+
+class Trials {
+ public:
+  Trials(Api api, const std::string& model, const Send& send)
+      : api_(api), model_(model), send_(send) {}
+
+  absl::StatusOr<Findings> Run(const std::string& nonce) && {
+    const Probe whole = Ask(kHello, {SmallTool(), BulkyTool()});
+    const Outcome plain = Post(whole.Body());
+    if (!plain.accepted()) return absl::FailedPreconditionError("a plain request was not answered");
+    TryPruning(whole, plain);
+    TryUnusedDefinitions();
+    TryThinking();
+    TryDeferral();
+    TryCache(nonce);
+    TryUsage(whole, plain);
+    findings_.run.set_model(model_);
+    findings_.run.set_dialect(std::string(DialectOf(api_).name));
+    return std::move(findings_);
+  }
+
+ private:
+  Probe Ask(const std::string& prompt, const std::vector<ProbeTool>& tools,
+            int64_t most_output = kShortAnswer) const {
+    return {api_, model_, prompt, tools, most_output};
+  }
+
+  Outcome Post(const std::string& body) {
+    Outcome outcome{.reply = send_(PathOf(api_), body)};
+    if (outcome.reply.status != 200) return outcome;
+    agent::Meter meter(DialectOf(api_));
+    meter.Feed(outcome.reply.body);
+    meter.Finish();
+    outcome.answer = std::move(meter.answer());
+    if (outcome.answer.usage) findings_.usage.push_back(*outcome.answer.usage);
+    return outcome;
+  }
+
+  std::optional<int64_t> Count(const std::string& body) const {
+    if (CountingPathOf(api_).empty()) return std::nullopt;
+    const Reply reply = send_(CountingPathOf(api_), ForCounting(body));
+    json::Document document;
+    return reply.status == 200 ? document.Parse(reply.body)["input_tokens"].Int() : std::nullopt;
+  }
+
+  // The body as the agent sends it under a list that removes the bulky tool, or defers it.
+  std::string Edited(const Probe& probe, bool defer) const {
+    v1::ListSet lists;
+    v1::ToolList& list = *lists.add_lists();
+    list.set_name("verify");
+    (defer ? list.mutable_defer() : list.mutable_remove())->Add(kBulky);
+    return agent::Prune(probe.Body(), &DialectOf(api_), lists).body;
+  }
+
+  void Note(v1::Assumption assumption, v1::TrialResult result, const std::string& evidence) {
+    v1::Trial& trial = *findings_.run.add_trials();
+    trial.set_assumption(assumption);
+    trial.set_result(result);
+    trial.set_evidence(evidence);
+  }
+  void Judge(v1::Assumption assumption, bool held, const std::string& evidence) {
+    Note(assumption, held ? v1::TRIAL_RESULT_HELD : v1::TRIAL_RESULT_FAILED, evidence);
+  }
+  void Skip(std::initializer_list<v1::Assumption> assumptions, const std::string& why) {
+    for (const v1::Assumption one : assumptions) Note(one, v1::TRIAL_RESULT_NOT_TESTED, why);
+  }
+
+  // Whether the request was answered. If not, the assumption has failed or could not be tested.
+  bool Answered(v1::Assumption assumption, const Outcome& outcome) {
+    if (outcome.accepted()) return true;
+    Note(assumption, outcome.refused() ? v1::TRIAL_RESULT_FAILED : v1::TRIAL_RESULT_NOT_TESTED,
+         outcome.reply.status == 0 ? "no answer" : fmt::format("HTTP {}", outcome.reply.status));
+    return false;
+  }
+
+  // Whether both were answered with usage. If not, the assumption could not be tested.
+  bool Measured(v1::Assumption assumption, const Outcome& one, const Outcome& other) {
+    if (one.prompt() > 0 && other.prompt() > 0) return true;
+    Skip({assumption}, "no answer with usage");
+    return false;
+  }
+
+  void TryPruning(const Probe& whole, const Outcome& plain) {
+    const std::string body = Edited(whole, false);
+    pruned_ = Post(body);
+    if (Answered(v1::ASSUMPTION_PRUNED_REQUEST_ACCEPTED, pruned_)) {
+      Judge(v1::ASSUMPTION_PRUNED_REQUEST_ACCEPTED, true, "HTTP 200");
+    }
+    if (!Measured(v1::ASSUMPTION_SAVING_AS_COUNTED, plain, pruned_)) return;
+    const int64_t saved = plain.prompt() - pruned_.prompt();
+    counted_ = Count(whole.Body());
+    if (const std::optional<int64_t> after = Count(body); counted_ && after) {
+      Judge(v1::ASSUMPTION_SAVING_AS_COUNTED, saved > 0 && Near(saved, *counted_ - *after),
+            fmt::format("{} fewer tokens billed, {} fewer counted", saved, *counted_ - *after));
+    } else {
+      Note(v1::ASSUMPTION_SAVING_AS_COUNTED,
+           saved < kBulkWords / 2 ? v1::TRIAL_RESULT_FAILED : v1::TRIAL_RESULT_NOT_TESTED,
+           fmt::format("{} fewer tokens billed; there is no count to compare", saved));
+    }
+  }
+
+  void TryUnusedDefinitions() {
+    ProbeTool tool = SmallTool();
+    object schema = boost::json::parse(tool.schema).as_object();
+    schema["$defs"] =
+        object{{"Unused", object{{"type", "string"}, {"description", Filler(kBulkWords)}}}};
+    tool.schema = boost::json::serialize(schema);
+    const Outcome with = Post(Ask(kHello, {tool}).Body());
+    if (!Measured(v1::ASSUMPTION_UNUSED_DEFINITIONS_BILLED, with, pruned_)) return;
+    const int64_t more = with.prompt() - pruned_.prompt();
+    Judge(v1::ASSUMPTION_UNUSED_DEFINITIONS_BILLED, more > kBulkWords / 2,
+          fmt::format("{} more tokens for {} words", more, kBulkWords));
+  }
+
+  void TryThinking() {
+    constexpr v1::Assumption kBound = v1::ASSUMPTION_THINKING_BOUND_AS_EXPECTED;
+    if (api_ != Api::kMessages) return Skip({kBound}, "only for the Messages API");
+    const auto version = pricing::FindClaudeVersion(model_);
+    const bool has_budget = version && version->numbers < std::vector{4, 6};
+    Probe probe = Ask("Think it through: is 8191 prime? Then answer in one word.",
+                      {SmallTool(), BulkyTool()}, kLongAnswer);
+    probe.Set("thinking", has_budget ? object{{"type", "enabled"}, {"budget_tokens", 1024}}
+                                     : object{{"type", "adaptive"}});
+    const Outcome first = Post(probe.Body());
+    if (first.answer.signature == 0) return Skip({kBound}, "the model did not think");
+    probe.Hear(first.reply.body);
+    // The same history, with one tool fewer than its thinking was made with.
+    const Outcome changed = Post(Edited(probe, false));
+    const bool bound = changed.refused() && agent::CauseOfRefusal(changed.reply.body) ==
+                                                agent::RefusalCause::kBoundThinking;
+    if (!bound && !changed.accepted())
+      return Skip({kBound}, fmt::format("HTTP {}", changed.reply.status));
+    const bool expected = agent::BindsThinking(model_);
+    Judge(kBound, expected || !bound,
+          fmt::format("other tools were {}{}", bound ? "refused" : "accepted",
+                      bound == expected ? ", as expected"
+                      : bound           ? ", which was not expected"
+                                        : "; the agent takes care all the same"));
+  }
+
+  void TryDeferral() {
+    const agent::Loading loading =
+        agent::SafeLoading(DialectOf(api_), {.model = model_, .defers = true});
+    findings_.run.set_defers_by_reference(loading == agent::Loading::kByReference);
+    const std::string prompt =
+        fmt::format("Look up roses with the tool {}. Load it first if it is not loaded.", kBulky);
+    const std::vector<ProbeTool> tools = {Loader(), SmallTool(), BulkyTool()};
+    Probe probe = Ask(prompt, tools, kLongAnswer);
+    const std::string deferred = Edited(probe, true);
+    const auto give_up = [&](const std::string& why) {
+      Skip({v1::ASSUMPTION_LOAD_ACCEPTED, v1::ASSUMPTION_MODEL_LOADS}, why);
+    };
+    if (deferred == probe.Body()) {
+      Skip({v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED}, "the agent cannot defer for this model");
+      return give_up("nothing was deferred");
+    }
+    const Outcome first = Post(deferred);
+    if (!Answered(v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED, first))
+      return give_up("nothing was deferred");
+    if (const Outcome eager = Post(Ask(prompt, tools).Body());
+        Measured(v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED, eager, first)) {
+      const int64_t saved = eager.prompt() - first.prompt();
+      Judge(v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED, saved > kBulkWords / 2,
+            fmt::format("{} fewer tokens for {} words", saved, kBulkWords));
+    }
+    if (!first.Calls(agent::kLoaderName)) {
+      Skip({v1::ASSUMPTION_LOAD_ACCEPTED}, "there was no load");
+      return Judge(
+          v1::ASSUMPTION_MODEL_LOADS, false,
+          first.Calls(kBulky) ? "it called the tool unloaded" : "it did not call the loader");
+    }
+    probe.Hear(first.reply.body);
+    const Outcome second = Post(Edited(probe, true));
+    if (!Answered(v1::ASSUMPTION_LOAD_ACCEPTED, second)) {
+      return Skip({v1::ASSUMPTION_MODEL_LOADS}, "its load was not answered");
+    }
+    Judge(v1::ASSUMPTION_LOAD_ACCEPTED, true, "HTTP 200");
+    Judge(v1::ASSUMPTION_MODEL_LOADS, second.Calls(kBulky),
+          second.Calls(kBulky) ? "it loaded the tool and called it"
+                               : "it did not call what it loaded");
+  }
+
+  void TryCache(const std::string& nonce) {
+    constexpr v1::Assumption kBreakpoint = v1::ASSUMPTION_BREAKPOINT_READ_BACK;
+    constexpr v1::Assumption kPing = v1::ASSUMPTION_PING_READ_BACK;
+    if (api_ != Api::kMessages) return Skip({kBreakpoint, kPing}, "only for the Messages API");
+    Probe probe = Ask(kHello, {});
+    array system;
+    system.push_back(object{{"type", "text"},
+                            {"text", nonce + " " + Filler(kCachedWords)},
+                            {"cache_control", object{{"type", "ephemeral"}}}});
+    probe.Set("system", std::move(system));
+    const auto read_back = [](const Outcome& outcome) {
+      return outcome.tokens().cache_read > outcome.prompt() * 9 / 10;
+    };
+    const auto evidence = [](const Outcome& outcome) {
+      return fmt::format("{} of {} tokens read", outcome.tokens().cache_read, outcome.prompt());
+    };
+    if (!Answered(kBreakpoint, Post(probe.Body()))) return Skip({kPing}, "nothing was cached");
+    const Outcome again = Post(probe.Body());
+    if (Measured(kBreakpoint, again, again)) Judge(kBreakpoint, read_back(again), evidence(again));
+    if (!read_back(again)) return Skip({kPing}, "nothing was cached");
+    const Outcome ping = Post(probe.Set("max_tokens", 0).Body());
+    if (!Answered(kPing, ping)) return;
+    Judge(kPing, read_back(ping) && ping.tokens().output == 0,
+          fmt::format("{}, {} of output", evidence(ping), ping.tokens().output));
+  }
+
+  void TryUsage(Probe whole, const Outcome& plain) {
+    const Outcome streamed = Post(whole.Stream().Body());
+    if (!Answered(v1::ASSUMPTION_USAGE_AS_METERED, streamed)) return;
+    const int64_t output = streamed.tokens().output;
+    const bool held = plain.prompt() > 0 && Near(plain.prompt(), streamed.prompt()) &&
+                      Near(plain.prompt(), counted_.value_or(plain.prompt())) && output > 0;
+    Judge(v1::ASSUMPTION_USAGE_AS_METERED, held,
+          fmt::format("prompt of {} whole, {} streamed{}; {} of output", plain.prompt(),
+                      streamed.prompt(), counted_ ? fmt::format(", {} counted", *counted_) : "",
+                      output));
+  }
+
+  const Api api_;
+  const std::string& model_;
+  const Send& send_;
+  Findings findings_;
+  // The first request without its bulky tool, and the provider's count of it with that tool.
+  Outcome pruned_;
+  std::optional<int64_t> counted_;
+};
+
+}  // namespace
+
+absl::StatusOr<Findings> RunTrials(Api api, const std::string& model, const std::string& nonce,
+                                   const Send& send) {
+  return Trials(api, model, send).Run(nonce);
+}
+
+}  // namespace secateur::verify

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "cli/verify/probe.h"
+#include "common/pricing/usage.h"
+#include "secateur/v1/verify.pb.h"
+
+namespace secateur::verify {
+
+struct Reply {
+  // 0 if no answer came.
+  int status = 0;
+  std::string body;
+};
+
+using Send = std::function<Reply(std::string_view path, const std::string& body)>;
+
+// All that RunTrials can be billed for, with room for any tokenizer.
+inline constexpr pricing::Tokens kMostTokens = {
+    .input = 30'000, .short_write = 10'000, .output = 6'500};
+
+struct Findings {
+  // Its trials, model and dialect.
+  v1::Verification run;
+  // Of every answer.
+  std::vector<pricing::Usage> usage;
+};
+
+// Tries each assumption, editing requests with the agent's own code and reading answers with its
+// own meter. A failure that may pass, such as a rate limit, leaves an assumption untested. If the
+// provider refuses a plain request, nothing can be tried: that is FAILED_PRECONDITION. `nonce`
+// keeps an earlier run's cache from being read.
+absl::StatusOr<Findings> RunTrials(Api api, const std::string& model, const std::string& nonce,
+                                   const Send& send);
+
+}  // namespace secateur::verify
