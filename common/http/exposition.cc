@@ -17,6 +17,17 @@ void Exposition::Dollars(const std::string& name, const char* help, int64_t micr
   Counter(name + "_dollars", help, "", {{"", micros}}, 1e6);
 }
 
+void Exposition::DollarGauges(const std::string& name, const char* help,
+                              const LabelledSeries& series) {
+  if (series.empty()) return;
+  families_.push_back({prefix_ + name + "_dollars", help, prometheus::MetricType::Gauge});
+  for (const auto& [labels, micros] : series) {
+    prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
+    for (const auto& [label, value] : labels) metric.label.push_back({label, value});
+    metric.gauge.value = static_cast<double>(micros) / 1e6;
+  }
+}
+
 void Exposition::Counter(const std::string& name, const char* help, const std::string& label,
                          const Series& series, double unit) {
   if (series.empty()) return;

@@ -16,6 +16,8 @@ class Exposition {
  public:
   // By a label's value.
   using Series = std::map<std::string, int64_t>;
+  using Labels = std::vector<std::pair<std::string, std::string>>;
+  using LabelledSeries = std::map<Labels, int64_t>;
 
   explicit Exposition(std::string prefix) : prefix_(std::move(prefix)) {}
 
@@ -23,6 +25,8 @@ class Exposition {
   void Count(const std::string& name, const char* help, int64_t value);
   // A counter of dollars, with "_dollars" in its name.
   void Dollars(const std::string& name, const char* help, int64_t micros);
+  // Gauges of dollars, from micros. With no series, the metric is left out.
+  void DollarGauges(const std::string& name, const char* help, const LabelledSeries& series);
   // Each value is divided by `unit`. With no series, the metric is left out.
   void Counter(const std::string& name, const char* help, const std::string& label,
                const Series& series, double unit = 1);

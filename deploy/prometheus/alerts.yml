@@ -47,6 +47,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Cache rewrites cost more than is avoided. See `secateur usage --group list`.
+      # Record monthly_budget_dollars in a rule file of your own: see docs/monitoring.md.
+      - alert: SecateurBudgetNearlySpent
+        expr: >
+          max by (group, value) (secateur_fleet_month_spend_dollars)
+          > on (group, value) 0.9 * max by (group, value) (monthly_budget_dollars)
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.value }} has spent over 90% of this month's budget."
 
   - name: secateur-agent
     rules:

@@ -10,6 +10,8 @@ scrape_configs:
     tls_config:
       # pki/ca.pem in the server's data folder, unless the server has a certificate of yours.
       ca_file: secateur-ca.pem
+    # For this month's figures by list and by a label, which budgets need:
+    # params: {group: ["list,label:team"], tz: [Europe/Berlin]}
     static_configs:
       - targets: ["secateur.example.com:7431"]
 

@@ -98,10 +98,11 @@ void AddApiRoutes(http::Routes& routes, const Api& api, const HubCounters& count
   routes.Add("POST", "/v1/rpc/{name}",
              Authenticated(api, std::bind_front(ServeRpc, std::cref(api))));
   routes.Add("GET", "/v1/usage", Authenticated(api, std::bind_front(ServeUsage, std::cref(api))));
-  routes.Add("GET", "/metrics",
-             Authenticated(api, [&api, &counters](const http::Request&, std::string_view token) {
-               return ServeMetrics(api, counters, token);
-             }));
+  routes.Add(
+      "GET", "/metrics",
+      Authenticated(api, [&api, &counters](const http::Request& request, std::string_view token) {
+        return ServeMetrics(api, counters, token, request.query);
+      }));
 }
 
 }  // namespace secateur::server

@@ -1,11 +1,13 @@
 #include "server/web/metrics.h"
 
 #include "common/http/exposition.h"
+#include "common/ledger/answer.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/admin_lists.pb.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "server/admin/api.h"
 #include "server/fleet/hub.h"
+#include "server/web/month_metrics.h"
 
 namespace secateur::server {
 namespace {
@@ -21,6 +23,14 @@ void AddHosts(const v1::SummarizeHostsResponse& hosts, Exposition& page) {
   page.Gauge("fleet_backlog_batches", "Batches that hosts have yet to deliver.", hosts.backlog());
   page.Gauge("fleet_bound_conversations", "Running conversations that finish on their edit.",
              hosts.bound_conversations());
+}
+
+// A correction may be negative, and Prometheus takes a counter that falls for a reset.
+const v1::Counts& AsBooked(const v1::UsageAnswer& by_correction) {
+  for (const v1::Counts& row : by_correction.groups()) {
+    if (row.group() == ledger::kNoGroup) return row;
+  }
+  return v1::Counts::default_instance();
 }
 
 void AddLedger(const v1::Counts& totals, Exposition& page) {
@@ -54,10 +64,14 @@ void AddServer(const HubCounters& counters, Exposition& page) {
 }  // namespace
 
 absl::StatusOr<http::Response> ServeMetrics(const Api& api, const HubCounters& counters,
-                                            std::string_view token) {
+                                            std::string_view token, const http::Parameters& query) {
+  const auto parameter = [&](std::string_view name) {
+    const auto found = query.find(name);
+    return found == query.end() ? std::string() : found->second;
+  };
   v1::GetUsageRequest all_time;
   all_time.mutable_query()->set_from("1970-01-01");
-  all_time.mutable_query()->set_resolution("total");
+  all_time.mutable_query()->set_group("correction");
   ASSIGN_OR_RETURN(const auto usage, api.Invoke<v1::GetUsageResponse>(token, all_time));
   ASSIGN_OR_RETURN(const auto hosts,
                    api.Invoke<v1::SummarizeHostsResponse>(token, v1::SummarizeHostsRequest()));
@@ -68,7 +82,8 @@ absl::StatusOr<http::Response> ServeMetrics(const Api& api, const HubCounters& c
   page.Gauge("fleet_lists", "Lists in force.", lists.lists_size());
   page.Gauge("fleet_halted", "1 while the fleet is halted.",
              lists.halt() == v1::HALT_UNSPECIFIED ? 0 : 1);
-  AddLedger(usage.answer().totals(), page);
+  AddLedger(AsBooked(usage.answer()), page);
+  RETURN_IF_ERROR(AddMonthMetrics(api, token, parameter("group"), parameter("tz"), page));
   AddServer(counters, page);
   return http::Response{.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
                         .body = page.Text()};

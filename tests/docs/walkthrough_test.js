@@ -1,9 +1,10 @@
-// Runs the `sh` blocks of the two walk-throughs as they are printed.
+// Runs the `sh` blocks of the walk-throughs as they are printed.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import { test } from "node:test";
-import { Machine, until } from "../install/machine.js";
+import { Machine, PROVIDER, until } from "../install/machine.js";
 
 const REQUEST = fs.realpathSync("tests/data/traffic/claude-code-default/01.json");
 
@@ -86,4 +87,50 @@ test("a fleet", async (t) => {
     hosts.map(({ name }) => name),
     ["alice-mbp"],
   );
+});
+
+// The stand-in's reports, under a contract with 15% off.
+async function discountedVendor(t) {
+  const vendor = http.createServer(async ({ url, headers }, response) => {
+    const page = await (await fetch(PROVIDER + url, { headers })).json();
+    for (const { cost } of page.data) if (cost) cost.amount = String(cost.amount * 0.85);
+    response.end(JSON.stringify(page));
+  });
+  t.after(() => vendor.close());
+  await once(vendor.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${vendor.address().port}`;
+}
+
+test("the month's end", async (t) => {
+  const machine = await Machine.start(t);
+  const [callers, prices] = blocks("month-end.md", "yaml");
+  machine.run(`cat >> .local/share/secateur/agent/config.yaml <<END\n${callers}END`);
+  machine.write("fleet.yaml", prices.replace("api.anthropic.com", "127.0.0.1"));
+  machine.env.ANTHROPIC_ADMIN_KEY = "sk-ant-admin01-dummy";
+  const today = new Date().toISOString().slice(0, 10);
+  const commands = blocks("month-end.md", "sh")
+    .join("")
+    .replaceAll("2027-01-31", today)
+    .replace(/(--window|--from) 2027-01/g, `$1 ${today.slice(0, 7)}`)
+    .replaceAll("reconcile anthropic", `reconcile anthropic --url ${await discountedVendor(t)}`)
+    .replace(/# exit code 3.*/g, "&& exit 1 || [ $? = 3 ]");
+  const traffic = `secateur up --label team=platform &
+    await serves 7421; await has_hosts 1
+    curl -fsS -o /dev/null http://127.0.0.1:7420/anthropic/v1/messages --data-binary @${REQUEST} \
+      -H 'x-api-key: dummy' -H 'x-team: web'
+    booked() { secateur usage --json | grep -q '"requests": *1'; }; await booked\n`;
+  const output = await follow(machine, traffic + commands, []);
+  for (const expected of [
+    /^platform +claude-/m,
+    /^web +1 /m,
+    /priced differently: times 0\.850/,
+    /\+ 127\.0\.0\.1: multiplier 0\.85/,
+    /1 of 1 rows by day and model match/,
+    /15% under the new contract/,
+    /Correction 2 undoes 1/,
+  ]) {
+    assert.match(output, expected);
+  }
+  assert.match(machine.run("cat spend.csv"), /^start,label:team,model,requests,/);
+  assert.doesNotMatch(output + machine.run("cat anthropic.json"), /sk-ant-admin/);
 });

@@ -166,3 +166,22 @@ tests:
           - exp_labels: {severity: warning, job: secateur-agent}
             exp_annotations:
               summary: The agent cannot store its figures. Check its log and its disk.
+
+  - interval: 1m
+    input_series:
+      - series: 'secateur_fleet_month_spend_dollars{instance="a",group="label:team",value="web"}'
+        values: 0+10x20
+      - series: 'secateur_fleet_month_spend_dollars{instance="b",group="label:team",value="web"}'
+        values: 0+10x20
+      - series: 'secateur_fleet_month_spend_dollars{instance="a",group="label:team",value="ml"}'
+        values: 0+99x20
+      - series: 'monthly_budget_dollars{group="label:team",value="web"}'
+        values: 100x20
+    alert_rule_test:
+      - {alertname: SecateurBudgetNearlySpent, eval_time: 9m}
+      - alertname: SecateurBudgetNearlySpent
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, group: "label:team", value: web}
+            exp_annotations:
+              summary: web has spent over 90% of this month's budget.

@@ -44,8 +44,10 @@ std::set<std::string> NamesIn(const std::string& text, const std::string& prefix
   return names;
 }
 
-std::string Scrape(const std::string& url, const std::string& token = "") {
-  return http::Fetch({.url = url + "/metrics", .headers = {{"Authorization", "Bearer " + token}}})
+std::string Scrape(const std::string& url, const std::string& token = "",
+                   const std::string& query = "") {
+  return http::Fetch(
+             {.url = url + "/metrics" + query, .headers = {{"Authorization", "Bearer " + token}}})
       .value()
       .body;
 }
@@ -67,14 +69,15 @@ class MonitoringTest : public ::testing::Test {
     up_.To("anthropic")(truncated);
     ASSERT_TRUE(WaitUntil([&] { return IntAt(home_.OkJson({"usage"}), "/totals/requests") == 3; }));
 
-    const std::string token(Trim(home_.Ok({"tokens", "create", "--role", "viewer"})));
-    server_ = Scrape(up_.http_port.url(), token);
+    token_ = Trim(home_.Ok({"tokens", "create", "--role", "viewer"}));
+    server_ = Scrape(up_.http_port.url(), token_);
     agent_ = Scrape(up_.api_port.url());
   }
 
   Home home_;
   StandIn stand_in_;
   UpProcess up_{home_, stand_in_, {"--label", "team=chosen"}};
+  std::string token_;
   std::string server_;
   std::string agent_;
 };
@@ -101,6 +104,20 @@ TEST_F(MonitoringTest, SpendAndSavingsAreSeriesOfTheirOwn) {
     EXPECT_DOUBLE_EQ(ValueOf(agent_, fmt::format("secateur_agent_{}_dollars_total", name)),
                      micros / 1e6);
   }
+}
+
+TEST_F(MonitoringTest, AScrapeCanAskForTheMonthByListAndOneLabel) {
+  const std::string metrics = Scrape(up_.http_port.url(), token_, "?group=list,label:team");
+  EXPECT_PROMTOOL_PASSES({"check", "metrics"}, metrics);
+  const double spend = ValueOf(metrics, "secateur_fleet_spend_dollars_total");
+  EXPECT_EQ(
+      ValueOf(metrics, R"(secateur_fleet_month_spend_dollars{group="label:team",value="chosen"})"),
+      spend);
+  for (const char* labels :
+       {R"({group="list",value="chosen-list"})", R"({group="lever",value="remove"})"}) {
+    EXPECT_GT(ValueOf(metrics, std::string("secateur_fleet_month_net_saved_dollars") + labels), 0);
+  }
+  EXPECT_THAT(Scrape(up_.http_port.url(), token_, "?group=host"), HasSubstr("one label:KEY"));
 }
 
 TEST_F(MonitoringTest, EveryMetricThatIsNamedIsServed) {

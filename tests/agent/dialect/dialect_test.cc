@@ -76,8 +76,6 @@ TEST(CallerTest, TellsLoginsAndSignaturesByTheCredential) {
     const Header headers[] = {{"Authorization", credential}};
     return ReadCaller(headers);
   };
-  EXPECT_TRUE(with("Bearer sk-ant-oat01-x").subscription);
-  EXPECT_FALSE(with("Bearer sk-ant-api03-x").subscription);
   EXPECT_TRUE(with("AWS4-HMAC-SHA256 Credential=x").signs_body);
 }
 

@@ -28,11 +28,6 @@ int64_t BusyHour(int64_t today, int host, int64_t index) {
   return today - (kDays - index / kBusyHours) * 86400 + (host % 3 * 7 + index % kBusyHours) * 3600;
 }
 
-v1::UsageAnswer Ask(const Stage& stage, const std::string& query) {
-  const auto request = testing::FromText<v1::GetUsageRequest>("query {" + query + "}");
-  return Must(stage.admin->Call<v1::GetUsageResponse>(request)).answer();
-}
-
 // Feeds the crowd until it has had all, or for `limit`.
 void Rate(const char* what, Stage& stage, Crowd& crowd, Crowd::Diet diet, absl::Duration limit) {
   const int64_t rows = crowd.rows;
@@ -49,19 +44,6 @@ void Rate(const char* what, Stage& stage, Crowd& crowd, Crowd::Diet diet, absl::
              stage.EffortSoFar().Each(before, crowd.uploads - uploads));
 }
 
-void TimeQuery(const Stage& stage, const std::string& query) {
-  std::vector<double> times;
-  int buckets = 0;
-  for (int i = 0; i < kRepeats; ++i) {
-    const absl::Time start = absl::Now();
-    buckets = Ask(stage, "window: '30d' " + query).buckets_size();
-    times.push_back(SecondsSince(start) * 1000);
-  }
-  std::ranges::sort(times);
-  fmt::print("  {:6.0f} ms ({:4.0f} at worst) {:6} buckets  {}\n", times[kRepeats / 2],
-             times.back(), buckets, query);
-}
-
 // So that `labels: now` differs from `then` for that many.
 void Relabel(const Stage& stage, int hosts) {
   v1::LabelHostsRequest request;
@@ -74,6 +56,24 @@ void Relabel(const Stage& stage, int hosts) {
 }
 
 }  // namespace
+
+v1::UsageAnswer Ask(const Stage& stage, const std::string& query) {
+  const auto request = testing::FromText<v1::GetUsageRequest>("query {" + query + "}");
+  return Must(stage.admin->Call<v1::GetUsageResponse>(request)).answer();
+}
+
+void TimeQuery(const Stage& stage, const std::string& query) {
+  std::vector<double> times;
+  int buckets = 0;
+  for (int i = 0; i < kRepeats; ++i) {
+    const absl::Time start = absl::Now();
+    buckets = Ask(stage, "window: '30d' " + query).buckets_size();
+    times.push_back(SecondsSince(start) * 1000);
+  }
+  std::ranges::sort(times);
+  fmt::print("  {:6.0f} ms ({:4.0f} at worst) {:6} buckets  {}\n", times[kRepeats / 2],
+             times.back(), buckets, query);
+}
 
 void MeasureLedger(sql::Engine engine, int hosts) {
   fmt::print("{} busy hosts\n", hosts);

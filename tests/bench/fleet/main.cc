@@ -28,11 +28,13 @@ int main(int argc, char** argv) try {
       hosts = std::stoi(value);
     } else if (word == "sqlite" || word == "postgres") {
       engines.insert(word);
-    } else if (word == "streams" || word == "ledger" || word == "disk" || word == "commands") {
+    } else if (word == "streams" || word == "ledger" || word == "callers" || word == "disk" ||
+               word == "commands") {
       parts.insert(word);
     } else {
       throw std::invalid_argument(
-          "usage: [sqlite] [postgres] [streams] [ledger] [disk] [commands] [--agents=N,N] "
+          "usage: [sqlite] [postgres] [streams] [ledger] [callers] [disk] [commands] "
+          "[--agents=N,N] "
           "[--hosts=N]");
     }
   }
@@ -46,6 +48,7 @@ int main(int argc, char** argv) try {
       if (wanted("commands")) bench::MeasureCommands(engine, std::stoi(size));
     }
     if (wanted("ledger")) bench::MeasureLedger(engine, hosts);
+    if (wanted("callers")) bench::MeasureCallers(engine, hosts);
     if (wanted("disk")) bench::MeasureDisk(engine);
   }
 } catch (const std::exception& error) {

@@ -39,9 +39,15 @@ struct Stage {
 int64_t Now();
 void Drain(const Crowd& crowd);
 
+// `query` is a UsageQuery in text format. TimeQuery asks it of the last 30 days, and prints the
+// time.
+v1::UsageAnswer Ask(const Stage& stage, const std::string& query);
+void TimeQuery(const Stage& stage, const std::string& query);
+
 // The parts of the benchmark. Each prints its figures.
 void MeasureStreams(sql::Engine engine, int agents);
 void MeasureLedger(sql::Engine engine, int hosts);
+void MeasureCallers(sql::Engine engine, int hosts);
 void MeasureDisk(sql::Engine engine);
 void MeasureCommands(sql::Engine engine, int hosts);
 
