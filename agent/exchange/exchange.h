@@ -65,7 +65,7 @@ class Interceptor {
 
   // Whether a WebSocket here carries the Responses API, each of whose requests is then shown to
   // Begin as a POST. Any other passes unread.
-  virtual bool RefusesUpgrade(const RequestHead& head) const = 0;
+  virtual bool ReadsWebSocket(const RequestHead& head) const = 0;
 
   // A JSON body for an error of the agent's own, in the shape that the client expects.
   virtual std::string ErrorBody(const RequestHead& head, int status,

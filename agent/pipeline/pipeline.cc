@@ -36,7 +36,7 @@ std::unique_ptr<Exchange> Pipeline::Begin(const RequestHead& head) {
   return std::make_unique<ModelCall>(shared_, std::move(rules), head, path);
 }
 
-bool Pipeline::RefusesUpgrade(const RequestHead& head) const {
+bool Pipeline::ReadsWebSocket(const RequestHead& head) const {
   return ApiPathOf(head.path).dialect == &kResponses;
 }
 

@@ -44,7 +44,7 @@ class Pipeline : public Interceptor {
   const Census& census() const { return shared_.census; }
 
   std::unique_ptr<Exchange> Begin(const RequestHead& head) override;
-  bool RefusesUpgrade(const RequestHead& head) const override;
+  bool ReadsWebSocket(const RequestHead& head) const override;
   std::string ErrorBody(const RequestHead& head, int status,
                         std::string_view message) const override;
 

@@ -237,7 +237,7 @@ class Relay {
     const absl::Status relayed = co_await download.Relay(keep_alive_);
     if (!relayed.ok() && !download.delimited()) client_.peer.socket().ResetOnClose();
     CO_RETURN_IF_ERROR(Blame(relayed));
-    if (upgraded && !route_.name.empty() && shared_.interceptor.RefusesUpgrade(request_)) {
+    if (upgraded && !route_.name.empty() && shared_.interceptor.ReadsWebSocket(request_)) {
       co_return co_await RelayWebSocket(client_, *upstream_, request_);
     }
     if (upgraded) co_return co_await Tunnel(client_, *upstream_);

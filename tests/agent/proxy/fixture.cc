@@ -57,7 +57,7 @@ std::unique_ptr<Exchange> FakeInterceptor::Begin(const RequestHead& head) {
              : nullptr;
 }
 
-bool FakeInterceptor::RefusesUpgrade(const RequestHead& head) const {
+bool FakeInterceptor::ReadsWebSocket(const RequestHead& head) const {
   return head.path.ends_with("/responses");
 }
 

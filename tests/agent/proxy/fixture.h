@@ -30,7 +30,7 @@ struct Transcript {
 class FakeInterceptor final : public Interceptor {
  public:
   std::unique_ptr<Exchange> Begin(const RequestHead& head) override;
-  bool RefusesUpgrade(const RequestHead& head) const override;
+  bool ReadsWebSocket(const RequestHead& head) const override;
   std::string ErrorBody(const RequestHead& head, int status,
                         std::string_view message) const override;
 
