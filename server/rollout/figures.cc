@@ -40,8 +40,12 @@ absl::StatusOr<std::vector<Member>> MembersOf(server::Call& call, const v1::Roll
 absl::StatusOr<v1::GateFigures> GatherFigures(server::Call& call, const v1::Rollout& rollout,
                                               const Schedule& schedule, absl::Time server_start) {
   if (rollout.state() != v1::ROLLOUT_STATE_RUNNING) return v1::GateFigures();
-  ASSIGN_OR_RETURN(const std::vector<server::Host> targets, TargetsOf(call, rollout));
   const absl::Time step_start = rpc::ToTime(rollout.bake_start_time());
+  const bool just_started = step_start < server_start && call.now < server_start + kCatchUpTime;
+  std::vector<server::Host> targets;
+  if (just_started || !rollout.has_before()) {
+    ASSIGN_OR_RETURN(targets, TargetsOf(call, rollout));
+  }
   ASSIGN_OR_RETURN(const tools::FleetLists fleet, server::LoadFleetLists(call.db));
   GateTally tally(rollout, schedule, fleet);
   const absl::Time start = rpc::ToTime(rollout.step_times(0));
@@ -66,13 +70,10 @@ absl::StatusOr<v1::GateFigures> GatherFigures(server::Call& call, const v1::Roll
   v1::GateFigures figures = tally.Finish(hosts);
 
   const absl::Time needed = std::min(server_start, BakeEnd(rollout, schedule));
-  figures.set_catching_up(step_start < server_start && call.now < server_start + kCatchUpTime &&
-                          std::ranges::any_of(
-                              targets,
-                              [&](const server::Host& host) {
-                                return host.last_seen > step_start - kCatchUpTime &&
-                                       host.reported_through < needed;
-                              }));
+  figures.set_catching_up(
+      just_started && std::ranges::any_of(targets, [&](const server::Host& host) {
+        return host.last_seen > step_start - kCatchUpTime && host.reported_through < needed;
+      }));
   return figures;
 }
 

@@ -53,19 +53,19 @@ GateTally::GateTally(const v1::Rollout& rollout, const Schedule& schedule,
     : rollout_(rollout),
       impact_(fleet, std::array{rules::Change{rollout.before(), rollout.after()}}),
       step_minute_(MinuteOf(rollout.bake_start_time())),
-      enforced_minute_(FirstEnforcedMinute(rollout, schedule)) {}
+      enforced_minute_(FirstEnforcedMinute(rollout, schedule)),
+      observes_(CohortOf(rollout, schedule).Observes()) {}
 
 void GateTally::AddListRow(int64_t host, const v1::RevisionRow& row) {
   if (std::ranges::count(rollout_.revisions(), row.revision()) == 0) {
-    if (rollout_.has_before()) AddToControl(host, row, 1);
+    if (!rollout_.has_before()) return;
+    AddToControl(host, row, 1);
+    // A list that is narrowed stops keeping tools for requests which then have no row of the new
+    // revision to show it.
+    if (observes_) AddCalls(row.calling_conversations(), host, old_calls_);
     return;
   }
-  for (const v1::ToolCalls& each : row.removed_tool_calls()) {
-    ReportedTool tool = ReportedTool::Of(each);
-    if (!impact_.MayTake(Action::kRemove, tool)) continue;
-    int64_t& calls = calls_[host][std::move(tool)];
-    calls = SaturatingAdd(calls, each.calls());
-  }
+  AddCalls(row.removed_tool_calls(), host, calls_);
   // Projections stand in for real figures only until there are some.
   if (!row.observed() || enforced_minute_ == INT64_MAX) {
     figures_.set_loads(SaturatingAdd(figures_.loads(), row.loads()));
@@ -84,6 +84,16 @@ void GateTally::AddListRow(int64_t host, const v1::RevisionRow& row) {
   if (!in_step) return;
   Add(*figures_.mutable_new_revision(), row);
   if (row.harmed_conversations() > 0) harmed_hosts_.insert(host);
+}
+
+void GateTally::AddCalls(const google::protobuf::RepeatedPtrField<v1::ToolCalls>& calls,
+                         int64_t host, CallsByHost& sums) {
+  for (const v1::ToolCalls& each : calls) {
+    ReportedTool tool = ReportedTool::Of(each);
+    if (!impact_.MayTake(Action::kRemove, tool)) continue;
+    int64_t& sum = sums[host][std::move(tool)];
+    sum = SaturatingAdd(sum, each.calls());
+  }
 }
 
 void GateTally::AddHostTotal(int64_t host, const v1::RevisionRow& row) {
@@ -114,6 +124,9 @@ void GateTally::SumUse() {
     for (const auto& [host, use] : *hosts) {
       sum->set_conversations(sum->conversations() + std::max<int64_t>(use.conversations, 0));
       sum->set_calls(sum->calls() + std::max<int64_t>(use.calls, 0));
+      if (use.conversations <= 0) continue;
+      sum->set_hosts(sum->hosts() + 1);
+      if (use.calls > 0) sum->set_calling_hosts(sum->calling_hosts() + 1);
     }
     if (sum->conversations() == 0) continue;
     const double rate =
@@ -128,6 +141,10 @@ void GateTally::SumUse() {
 }
 
 void GateTally::AddRemovedCalls(std::span<const server::Host> hosts) {
+  // A call can stand in the rows of both revisions.
+  for (const auto& [host, tools] : old_calls_) {
+    for (const auto& [tool, count] : tools) calls_[host].try_emplace(tool, count);
+  }
   std::map<std::string, v1::GateCalls> by_tool;
   for (const server::Host& host : hosts) {
     const auto called = calls_.find(host.number);

@@ -25,7 +25,9 @@ class GateTally {
   void AddHostTotal(int64_t host, const v1::RevisionRow& row);
 
   // Whether Finish has any use for the hosts.
-  bool NamesHosts() const { return !harmed_hosts_.empty() || !calls_.empty(); }
+  bool NamesHosts() const {
+    return !harmed_hosts_.empty() || !calls_.empty() || !old_calls_.empty();
+  }
   v1::GateFigures Finish(std::span<const server::Host> hosts);
 
  private:
@@ -35,7 +37,10 @@ class GateTally {
     int64_t calls = 0;
   };
   using UseByHost = std::unordered_map<int64_t, Use>;
+  using CallsByHost = std::map<int64_t, std::map<tools::ReportedTool, int64_t>>;
 
+  void AddCalls(const google::protobuf::RepeatedPtrField<v1::ToolCalls>& calls, int64_t host,
+                CallsByHost& sums);
   void AddToControl(int64_t host, const v1::RevisionRow& row, int64_t sign);
   void AddUse(const v1::RevisionRow& row, int64_t sign, Use& use);
   void AddRemovedCalls(std::span<const server::Host> hosts);
@@ -46,9 +51,12 @@ class GateTally {
   // Unix seconds: when the current step began to bake, and when a host first enforced the change.
   const int64_t step_minute_;
   const int64_t enforced_minute_;
+  const bool observes_;
   v1::GateFigures figures_;
   std::set<int64_t> harmed_hosts_;
-  std::map<int64_t, std::map<tools::ReportedTool, int64_t>> calls_;
+  // To tools that the change may remove, from the rows of the new revision and of the old.
+  CallsByHost calls_;
+  CallsByHost old_calls_;
   UseByHost new_use_;
   UseByHost old_use_;
 };

@@ -94,6 +94,19 @@ GateVerdict JudgeHarm(const v1::GateFigures& figures, const GateLimits& limits,
   return {};
 }
 
+// Counts each host once, which no few busy hosts can sway. With half the calls, at least half as
+// many hosts make one; and fewer again in proportion if they have had fewer conversations.
+double ChanceOfSoFewCallers(const v1::GateUse& now, const v1::GateUse& old) {
+  if (now.hosts() <= 0 || old.hosts() <= 0) return 1;
+  const double halved =
+      std::min(
+          static_cast<double>(now.hosts()) / static_cast<double>(old.hosts()),
+          static_cast<double>(now.conversations()) / static_cast<double>(old.conversations())) /
+      2;
+  return ChanceOfShortfall(static_cast<double>(now.calling_hosts()),
+                           static_cast<double>(old.calling_hosts()), halved / (halved + 1));
+}
+
 // Whether the model calls the deferred tools at least half as often as it did. Calls lag behind the
 // conversations that make them, so nothing fails before the bake is over.
 GateVerdict JudgeUse(const v1::GateFigures& figures, bool due) {
@@ -111,7 +124,9 @@ GateVerdict JudgeUse(const v1::GateFigures& figures, bool due) {
       "the deferred tools were called {} in {} on the new revision, against {} in {} on the old",
       Counted(now.calls(), "time"), Counted(now.conversations(), "conversation"), old.calls(),
       old.conversations());
-  if (due && ChanceOfShortfall(calls, control, halved / (halved + 1)) < kFailBelow) {
+  const double chance = std::min(ChanceOfShortfall(calls, control, halved / (halved + 1)),
+                                 ChanceOfSoFewCallers(now, old));
+  if (due && chance < kFailBelow) {
     return {v1::GATE_RESULT_FAILED, described, v1::DEFERRAL_TEST_FAILED};
   }
   const double error_of_log_ratio = std::sqrt(1 / (control * halved) + 1 / control);

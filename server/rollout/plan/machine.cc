@@ -51,8 +51,12 @@ std::optional<GateVerdict> GateOf(const v1::Rollout& rollout, const Schedule& sc
                                   absl::Time now, const v1::GateFigures& figures) {
   const Cohort cohort = CohortOf(rollout, schedule);
   const bool enforced = cohort.EnforcesAnywhere();
-  if (rules::IsObserved(rollout.after()) || (!enforced && !cohort.Observes())) return std::nullopt;
-  GateQuestion question{.enforced = enforced, .due = now >= BakeEnd(rollout, schedule)};
+  // An observed list does nothing, but a list that turns into one stops keeping tools.
+  const bool harmless = rules::IsObserved(rollout.after()) &&
+                        (rollout.before().keep().empty() || rules::IsObserved(rollout.before()));
+  if (harmless || (!enforced && !cohort.Observes())) return std::nullopt;
+  GateQuestion question{.enforced = enforced && !rules::IsObserved(rollout.after()),
+                        .due = now >= BakeEnd(rollout, schedule)};
   const auto added = [&](std::string_view key) {
     return rules::AddedTo(rules::FieldNamed(key), rollout.before(), rollout.after());
   };

@@ -1,1 +1,1 @@
-secateur_store_test(DEPS common_http server_admin)
+secateur_store_test(DEPS cli_connect common_http server_admin tests_support_host)

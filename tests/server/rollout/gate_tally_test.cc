@@ -109,7 +109,10 @@ int RolledBack(double kept_share_of_calls) {
   return count;
 }
 
-TEST(DeferralGateTest, IsNotFooledByAFewHostsThatMakeMostCalls) { EXPECT_EQ(RolledBack(1), 0); }
+TEST(DeferralGateTest, IsNotFooledByAFewHostsThatMakeMostCalls) {
+  EXPECT_EQ(RolledBack(1), 0);
+  EXPECT_GT(RolledBack(0), 190);
+}
 
 }  // namespace
 }  // namespace secateur::rollout

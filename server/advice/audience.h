@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/advice/draft.h"
+#include "server/advice/weighing.h"
+
+// What the advisor has worked out, from which it makes its table and its proposals.
+namespace secateur::tools {
+
+// A tool as one list sees it.
+struct Weighed {
+  Coverage coverage;
+  Weighing weighing;
+};
+
+// By name.
+using WeighedTools = std::map<std::string, Weighed>;
+
+// The clients that share a list, and their tools.
+struct Audience {
+  Draft draft;
+  std::set<std::string> clients;
+  WeighedTools tools;
+};
+
+// How much evidence there is.
+struct Basis {
+  int64_t days = 1;
+  int64_t hosts = 0;
+
+  // A sum over those days, scaled to 30.
+  int64_t Monthly(int64_t micros) const {
+    return std::llround(static_cast<double>(micros) * 30 / static_cast<double>(days));
+  }
+};
+
+// The glob of the tool's MCP server; empty if it has none.
+std::string ServerOf(const std::string& name, const Coverage& tool);
+
+// Every tool that such a glob covers, whichever server it belongs to.
+std::vector<const Weighed*> Covered(const WeighedTools& tools, const std::string& glob);
+
+// What is advised for all of them together. A glob stands in for its tools only if it would do to
+// each what is advised, or no harm.
+v1::ToolVerdict VerdictOfServer(std::span<const Weighed* const> tools);
+
+}  // namespace secateur::tools
