@@ -29,6 +29,8 @@ const std::map<std::string, v1::Role> kLeastRole = {
     {"ListCorrections", v1::ROLE_VIEWER},
     {"Reprice", v1::ROLE_OPERATOR},
     {"Diff", v1::ROLE_VIEWER},
+    {"ForgetHost", v1::ROLE_OPERATOR},
+    {"ListWaitingLabels", v1::ROLE_VIEWER},
     {"ListAutopilots", v1::ROLE_VIEWER},
     {"SetAutopilot", v1::ROLE_OPERATOR},
     {"EstimateChange", v1::ROLE_VIEWER},
