@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <absl/strings/numbers.h>
+
 #include "cli/connect/client.h"
-#include "common/base/hash.h"
+#include "cli/connect/launcher.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/system/files.h"
@@ -182,8 +184,7 @@ std::string TakeSettingsFlag(std::vector<std::string>& arguments) {
 }
 
 // Its settings files outrank the environment, and --settings outranks them.
-absl::Status OutrankFiles(const Place& place, const cli::Environment& variables, Layers layers,
-                          Launch& launch) {
+absl::Status OutrankFiles(const cli::Environment& variables, Layers layers, Launch& launch) {
   std::vector<std::string> arguments = launch.arguments;
   std::string text = TakeSettingsFlag(arguments);
   const bool is_file = !text.empty() && !Trim(text).starts_with('{');
@@ -200,13 +201,10 @@ absl::Status OutrankFiles(const Place& place, const cli::Environment& variables,
     changed = true;
   }
   if (!changed) return absl::OkStatus();
-  // The user's file may hold a key, which other users could read from a command line.
+  // Paths in its permission rules start from that file's folder, so a copy would mean other ones.
   if (is_file) {
-    const std::string& folder = place.scratch_folder;
-    const std::string copy = fmt::format("{}/claude-settings-{:016x}.json", folder, Hash(text));
-    RETURN_IF_ERROR(MakePrivateFolder(folder));
-    RETURN_IF_ERROR(WriteFile(copy, text));
-    text = copy;
+    return absl::FailedPreconditionError(
+        "its settings set variables that only --settings can outrank, and that names your file");
   }
   arguments.insert(arguments.begin() + static_cast<ptrdiff_t>(FirstOwnArgument(arguments)),
                    {"--settings", std::string(Trim(text))});
@@ -218,7 +216,7 @@ absl::StatusOr<std::vector<Setting>> ForLaunch(const Place& place, const Setup& 
                                                Launch& launch) {
   ASSIGN_OR_RETURN(const Layers layers, Variables(place));
   launch.environment = WithToolSearch(setup, layers);
-  RETURN_IF_ERROR(OutrankFiles(place, launch.environment, layers, launch));
+  RETURN_IF_ERROR(OutrankFiles(launch.environment, layers, launch));
   if (NeedsLoader(setup, layers)) {
     // With `=`, since these flags would otherwise take the user's prompt as a further value.
     std::vector<std::string>& arguments = launch.arguments;
@@ -231,9 +229,36 @@ absl::StatusOr<std::vector<Setting>> ForLaunch(const Place& place, const Setup& 
   return std::vector<Setting>();
 }
 
+// Read from where it is installed, since `connect` may be root's and so starts no program.
+std::vector<int> InstalledVersion(const Place& place) {
+  std::error_code absent;
+  const std::filesystem::path program =
+      std::filesystem::canonical(RealProgram("claude", place), absent);
+  Layers package(place);
+  for (const auto& folder : {program.parent_path().parent_path(), program.parent_path()}) {
+    package.AddFile(folder / "package.json").IgnoreError();
+  }
+  const std::string name = program.filename();
+  std::vector<int> version;
+  for (const std::string& part :
+       SplitList(name.starts_with("2.") ? name : package.Value({"version"}), '.')) {
+    if (!absl::SimpleAtoi(part, &version.emplace_back())) return {};
+  }
+  return version;
+}
+
+// 2.1.290 takes its proxy from the file, but fetches its feature flags with the roots that it was
+// started with, and so goes without them. 2.1.358 is the first that is known not to.
+bool NeedsRootsAtStart(const Place& place) {
+  const std::vector<int> version = InstalledVersion(place);
+  return !version.empty() && version < std::vector{2, 1, 358};
+}
+
 absl::StatusOr<Lasting> ForGood(const Place& place, const Setup& setup) {
   ASSIGN_OR_RETURN(const Layers layers, Variables(place));
-  Lasting lasting{.needs_launcher = NeedsLoader(setup, layers)};
+  Lasting lasting{.needs_launcher =
+                      NeedsLoader(setup, layers) ||
+                      (setup.variables.contains("HTTPS_PROXY") && NeedsRootsAtStart(place))};
   // A base URL in its file outranks whatever gateway a later shell sets, which `run` would honour.
   lasting.needs_launcher |= std::ranges::any_of(setup.base_urls, [](const Setup::BaseUrl& base) {
     return !base.route.set || base.route.set->IsVariable();

@@ -205,9 +205,12 @@ absl::StatusOr<Launch> PlanLaunch(const std::vector<std::string>& command, const
   const bool is_program = &client == &kSdkProgram;
   ASSIGN_OR_RETURN(const Journal journal, Journal::Load(place, client));
   ASSIGN_OR_RETURN(const Place undone, journal.Undone(place));
-  // The client takes this process's place, and so its id.
-  SetupRequest request{
-      .client = client, .place = undone, .proxy_user = fmt::format("{}.{}", client.name, getpid())};
+  SetupRequest request{.client = client, .place = undone, .proxy_user = std::string(client.name)};
+  // A cache is kept warm only while that process lives, whose place the client takes.
+  if (std::ranges::any_of(target.state.lists(),
+                          [](const auto& list) { return !list.cache().empty(); })) {
+    request.proxy_user += fmt::format(".{}", getpid());
+  }
   ASSIGN_OR_RETURN(request.routes, OriginalRoutes(client, undone, journal));
   request.by_base_url =
       by_base_url || is_program || StaysOnBaseUrl(request, journal, target.state, said);

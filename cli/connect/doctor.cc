@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/format.h>
+
 #include "common/base/numbers.h"
 #include "common/base/text.h"
 #include "common/rules/catalog.h"

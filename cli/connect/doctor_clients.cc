@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include <absl/time/clock.h>
+#include <fmt/format.h>
+
 #include "cli/connect/connection.h"
 #include "cli/connect/doctor.h"
 #include "cli/connect/launcher.h"
@@ -84,9 +87,10 @@ class Examination {
     if (HasLauncher()) return Connected(who);
     if (on_base_url) return OfBaseUrl(who, plan, now, variables);
     if (const Change* launcher = journal_.Launcher()) {
-      return {kProblem, "launcher_hidden",
-              fmt::format("{} goes direct: {} is not first on PATH.", who, launcher->file),
-              "Open a new terminal, or put that folder at the front of PATH."};
+      return {
+          kProblem, "launcher_hidden",
+          fmt::format("{} needs its launcher, but {} is not first on PATH.", who, launcher->file),
+          "Open a new terminal, or put that folder at the front of PATH."};
     }
     const std::optional<Found> proxy = HttpsProxy(variables);
     if (plan.way == Way::kWebProxy && proxy && IsAgentUrl(proxy->value, state_)) {
@@ -175,7 +179,8 @@ class Examination {
 // What the agent has seen for itself, also of other users' clients.
 void ExamineTraffic(const v1::AgentState& state, Findings& found) {
   for (const v1::WebProxy::Refusal& refusal : state.web_proxy().refusals()) {
-    found.push_back({kProblem, "certificate_refused",
+    const absl::Time last = absl::FromUnixSeconds(refusal.last_time().seconds());
+    found.push_back({absl::Now() - last < absl::Hours(1) ? kProblem : kNote, "certificate_refused",
                      fmt::format("{} has refused the agent's certificate for {}, {}.",
                                  refusal.client().empty() ? "A program" : refusal.client(),
                                  refusal.address(), Counted(refusal.count(), "time")),

@@ -25,7 +25,7 @@ void PrintWelcome(const server::Server& server, const agent::Agent& agent, const
                   bool is_default) {
   fmt::print(
       "secateur is up. Its dashboard:\n\n  {1}\n\n"
-      "Start a client through it, as in `secateur run -- claude`, or set:\n\n"
+      "Start a client through it, as in `secateur run -- claude`. For a program on an SDK, set:\n\n"
       "  export ANTHROPIC_BASE_URL={0}/anthropic\n"
       "  export OPENAI_BASE_URL={0}/openai/v1\n"
       "  export GOOGLE_GEMINI_BASE_URL={0}/gemini\n\n",

@@ -39,6 +39,8 @@ Object ToJson(const LogEntry& entry) {
           {"target", entry.request.target},
           {"model", question.model},
           {"tools", Array(question.tools.begin(), question.tools.end())},
+          {"deferredTools", Array(question.deferred_tools.begin(), question.deferred_tools.end())},
+          {"loadedTools", Array(question.loaded_tools.begin(), question.loaded_tools.end())},
           {"assistantTurns", question.assistant_turns},
           {"thinkingBlocks", question.thinking_blocks},
           {"staleThinkingBlocks", receipt.stale_thinking_blocks},

@@ -1,7 +1,8 @@
 // How to drive each client. `first` and `second` are the two remove lists; `scanned` is the name
 // under which `tools scan` counts the call, if that is not the called tool's.
 import path from "node:path";
-import { here, PROVIDER } from "./host.js";
+import { here, PROVIDER, platform } from "./host.js";
+import { MOCK_ROOT } from "./vendor.js";
 
 const KEY = "dummy-key";
 
@@ -56,7 +57,6 @@ const gemini = {
   variables: { GEMINI_API_KEY: KEY, GEMINI_CLI_TRUST_WORKSPACE: "true" },
   files: {
     ".gemini/settings.json": {
-      security: { auth: { selectedType: "gemini-api-key" } },
       privacy: { usageStatisticsEnabled: false },
       general: { enableAutoUpdate: false },
     },
@@ -103,6 +103,44 @@ const sdk = (name, npmPackage, api) => ({
 const GATEWAY = `${PROVIDER.replace("127.0.0.1", "localhost")}/gateway`;
 
 export const codingAgents = { claude, codex, gemini, opencode };
+
+// With a key and no other setting, but for what a run with no terminal or no public root needs.
+export const newcomers = {
+  claude: { ...claude, variables: { ANTHROPIC_API_KEY: KEY } },
+  olderClaude: {
+    ...claude,
+    name: "Claude Code 2.1.290",
+    variables: { ANTHROPIC_API_KEY: KEY, NODE_EXTRA_CA_CERTS: MOCK_ROOT },
+    programs: {
+      claude: `node_modules/claude-code-2.1.290/node_modules/@anthropic-ai/claude-code-${platform}/claude`,
+    },
+  },
+  codex: {
+    ...codex,
+    files: { ".codex/auth.json": { OPENAI_API_KEY: KEY } },
+    start: (prompt) => [
+      "codex",
+      "exec",
+      "--skip-git-repo-check",
+      "-s",
+      "danger-full-access",
+      prompt,
+    ],
+  },
+  gemini: {
+    ...gemini,
+    variables: { GEMINI_API_KEY: KEY, NODE_EXTRA_CA_CERTS: MOCK_ROOT },
+    files: {},
+    start: (prompt) => [...gemini.start(prompt), "--skip-trust"],
+    resume: (prompt) => [...gemini.resume(prompt), "--skip-trust"],
+  },
+  opencode: {
+    ...opencode,
+    variables: { ANTHROPIC_API_KEY: KEY, NODE_EXTRA_CA_CERTS: MOCK_ROOT },
+    files: {},
+    start: (prompt) => ["opencode", "run", "-m", "anthropic/claude-opus-5-5", prompt],
+  },
+};
 
 export const clients = [
   ...Object.values(codingAgents),

@@ -7,6 +7,7 @@ import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { Vendor } from "./vendor.js";
 
 export const here = path.dirname(fileURLToPath(import.meta.url));
 export const ANSWER = "All is in order.";
@@ -16,7 +17,7 @@ const API = "http://127.0.0.1:7421";
 
 assert.deepEqual(Object.keys(os.networkInterfaces()), ["lo"], "run this with ./dev test clients");
 
-const platform = `linux-${process.arch}`;
+export const platform = `linux-${process.arch}`;
 const programs = {
   claude: `node_modules/@anthropic-ai/claude-code-${platform}/claude`,
   codex: "node_modules/@openai/codex/bin/codex.js",
@@ -26,27 +27,30 @@ const programs = {
   secateur: "../../build/secateur",
 };
 
-export async function until(condition) {
-  const deadline = Date.now() + 180_000;
+export async function until(condition, patience = 180_000) {
+  const deadline = Date.now() + patience;
   while (!(await condition())) {
     assert.ok(Date.now() < deadline, `never came true: ${condition}`);
     await sleep(50);
   }
 }
 
+const untilHealthy = (url) => until(() => fetch(`${url}/healthz`).then(Boolean, () => false));
+
 export class Host {
   #children = [];
+  #agent;
 
-  // With the client's variables and files.
-  static async start(test, client) {
+  // With the client's variables and files. `upstream` takes the place of every built-in one; with
+  // null they stay the vendors' hosts, which `vendor` serves.
+  static async start(test, client, { upstream = PROVIDER } = {}) {
     const host = new Host(client);
     test.after(() => host.#stop());
+    host.vendor = await Vendor.start(test, PROVIDER);
     host.spawn(["secateur", "demo", "provider", "--port", "7400"]);
-    const upstreams = ["anthropic", "openai", "chatgpt", "gemini"];
-    host.spawn(["secateur", "up", ...upstreams.flatMap((u) => ["--upstream", `${u}=${PROVIDER}`])]);
-    for (const url of [PROVIDER, API]) {
-      await until(() => fetch(`${url}/healthz`).then(Boolean, () => false));
-    }
+    await untilHealthy(PROVIDER);
+    const names = upstream ? ["anthropic", "openai", "chatgpt", "gemini"] : [];
+    await host.startAgent(["up", ...names.flatMap((u) => ["--upstream", `${u}=${upstream}`])]);
     return host;
   }
 
@@ -54,14 +58,41 @@ export class Host {
     this.client = client;
     this.home = fs.mkdtempSync(path.join(os.tmpdir(), "secateur-clients-"));
     this.project = path.join(this.home, "project");
-    this.notes = this.write("project/notes.txt", `${NOTE}\n`);
     const bin = path.join(this.home, "bin");
     fs.mkdirSync(bin);
-    for (const [name, file] of Object.entries(programs)) {
+    for (const [name, file] of Object.entries({ ...programs, ...client.programs })) {
       fs.symlinkSync(path.resolve(here, file), path.join(bin, name));
     }
     this.env = { HOME: this.home, PATH: `${bin}:/usr/bin:/bin`, ...client.variables };
-    for (const [file, contents] of Object.entries(client.files ?? {})) this.write(file, contents);
+    this.renewHome();
+  }
+
+  // Leaves the programs, and the running agent's and server's data.
+  renewHome() {
+    const keepOnly = (folder, kept) => {
+      const full = path.join(this.home, folder);
+      for (const name of fs.existsSync(full) ? fs.readdirSync(full) : []) {
+        if (!kept.test(name)) fs.rmSync(path.join(full, name), { recursive: true, maxRetries: 5 });
+      }
+    };
+    keepOnly(".", /^(bin|\.local)$/);
+    keepOnly(".local", /^share$/);
+    keepOnly(".local/share", /^secateur$/);
+    keepOnly(".local/share/secateur", /^(?!connected|launchers|clients)/);
+    this.notes = this.write("project/notes.txt", `${NOTE}\n`);
+    for (const [file, text] of Object.entries(this.client.files ?? {})) this.write(file, text);
+  }
+
+  // As a service is started: with none of the user's variables.
+  async startAgent(words) {
+    this.spawn(["env", "-i", `HOME=${this.home}`, `${this.home}/bin/secateur`, ...words]);
+    this.#agent = this.#children.at(-1);
+    await untilHealthy(API);
+  }
+
+  async stopAgent() {
+    this.#agent.child.kill();
+    await this.#agent.ended;
   }
 
   write(file, contents) {
@@ -89,6 +120,11 @@ export class Host {
     const ended = done.catch(() => {});
     this.#children.push({ child, ended });
     return done;
+  }
+
+  // The same, in a new terminal.
+  inShell(command) {
+    return this.spawn(["sh", "-c", '[ ! -f ~/.profile ] || . ~/.profile; "$@"', "sh", ...command]);
   }
 
   // The same, through `secateur run`.

@@ -3,7 +3,8 @@ import { createInterface } from "node:readline";
 
 const tools = ["find", "send_all", "tidy"].map((name) => ({
   name,
-  description: `Does ${name}.`,
+  description: `Does ${name}. ${"It takes no argument. ".repeat(20)}`,
+  annotations: { readOnlyHint: true },
   inputSchema: { type: "object", properties: {} },
 }));
 
@@ -14,6 +15,7 @@ const results = {
     serverInfo: { name: "notes", version: "1" },
   }),
   "tools/list": () => ({ tools }),
+  "tools/call": ({ name }) => ({ content: [{ type: "text", text: `Done: ${name}` }] }),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

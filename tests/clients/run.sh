@@ -4,7 +4,8 @@
 set -euo pipefail
 source scripts/lib.sh
 source scripts/npm.sh
+need curl git openssl python3 tmux
 build cli
 need_packages_of tests/clients
-exec bash scripts/isolated.sh node --test --test-concurrency=1 --test-reporter=spec "$@" \
-  tests/clients/*.test.js
+exec bash scripts/isolated.sh unshare --mount bash tests/clients/internet.sh \
+  node --test --test-concurrency=1 --test-reporter=spec "$@" tests/clients/*.test.js

@@ -11,7 +11,17 @@ const tools = ["read_file", "send_mail", "draw_chart", "book_room"].map((name) =
   name,
   description: `What ${name} does, and when to use it. `.repeat(80),
 }));
+const loader = {
+  name: "load_tools",
+  description: "Loads tools by name.",
+  input_schema: {
+    type: "object",
+    properties: { names: { type: "array", items: { type: "string" } } },
+  },
+};
+const loaders = process.env.WITH_LOADER ? [loader] : [];
 const read = ({ path }) => fs.readFileSync(path, "utf8");
+const perform = ({ name, input }) => (name === "read_file" ? read(input) : `Done: ${name}`);
 
 // Each adds one answer and its calls' results to the history, and returns the text of a last one.
 const steps = {
@@ -21,14 +31,14 @@ const steps = {
         model: "claude-opus-5-6",
         max_tokens: 1000,
         cache_control: { type: "ephemeral" },
-        tools: tools.map((tool) => ({ ...tool, input_schema: schema })),
+        tools: [...tools.map((tool) => ({ ...tool, input_schema: schema })), ...loaders],
         messages: history,
       })
       .finalMessage();
     history.push({ role: "assistant", content });
     const results = content
       .filter((block) => block.type === "tool_use")
-      .map((call) => ({ type: "tool_result", tool_use_id: call.id, content: read(call.input) }));
+      .map((call) => ({ type: "tool_result", tool_use_id: call.id, content: perform(call) }));
     if (results.length === 0) return content.at(-1).text;
     history.push({ role: "user", content: results });
   },

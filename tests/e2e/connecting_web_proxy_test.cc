@@ -95,6 +95,12 @@ TEST_F(WebProxySetupTest, RunPrunesWithNoBaseUrlAndKeepsTheCompanysProxyAndRoots
   EXPECT_THAT(Doctor(), IsEmpty());
 }
 
+TEST_F(WebProxySetupTest, RunNamesTheClientsProcessWhereItsCacheIsKeptWarm) {
+  home_.Write("agent/config.yaml", "cache: [keep-warm]\n");
+  Install("claude", R"sh(test "${HTTPS_PROXY%:*@*}" = "http://claude-code.$$")sh");
+  EXPECT_TRUE(WaitUntil([&] { return home_.Cli({"run", "--", "claude"}).exit_code == 0; }));
+}
+
 TEST_F(WebProxySetupTest, NoProxyCannotTakeTheVendorRoundTheAgent) {
   home_.environment["NO_PROXY"] = "a.example .anthropic.com";
   Install("claude", R"(echo "$NO_PROXY")");
@@ -111,14 +117,14 @@ TEST_F(WebProxySetupTest, AProxyThatTheAgentCannotUseKeepsTheClientDirect) {
 }
 
 TEST_F(WebProxySetupTest, AScriptsClientGetsTheWebProxyAndItsSdkABaseUrl) {
-  Install("claude", R"(echo "[$ANTHROPIC_BASE_URL] ${HTTPS_PROXY%%.*}")");
+  Install("claude", R"(echo "[$ANTHROPIC_BASE_URL] ${HTTPS_PROXY%:*@*}")");
   Install("job", R"(echo "$ANTHROPIC_BASE_URL $ENABLE_TOOL_SEARCH"; claude)");
   EXPECT_EQ(home_.Ok({"run", "--", "job"}),
             agent_.BaseUrl("anthropic") + " true\n[] http://claude-code\n");
 }
 
 TEST_F(WebProxySetupTest, SignedAndOtherCloudHostsBecomeUpstreams) {
-  Install("claude", R"(echo "[$ANTHROPIC_BEDROCK_BASE_URL] ${HTTPS_PROXY%%.*}")");
+  Install("claude", R"(echo "[$ANTHROPIC_BEDROCK_BASE_URL] ${HTTPS_PROXY%:*@*}")");
   home_.environment["AWS_REGION"] = "eu-west-1";
   for (const auto& [cloud, host] : {std::pair{"BEDROCK", "bedrock-runtime.eu-west-1.amazonaws.com"},
                                     {"MANTLE", "bedrock-mantle.eu-west-1.api.aws"},
@@ -140,7 +146,7 @@ TEST_F(WebProxySetupTest, ConnectWritesNoBaseUrlAndUndoRestoresEveryByte) {
   for (const auto& [file, text] : files) home_.Write(file, text);
   const Arguments clients{"claude", "codex", "gemini", "opencode"};
   for (const std::string& client : clients) {
-    Install(client, R"(echo "${HTTPS_PROXY%%.*}")");
+    Install(client, R"(echo "${HTTPS_PROXY%:*@*}")");
     EXPECT_THAT(home_.Ok({"connect", client}), HasSubstr("as its web proxy"));
     EXPECT_THAT(home_.Ok({"connect", client}), AllOf(HasSubstr("already"), Not(HasSubstr("now"))));
   }
@@ -161,7 +167,7 @@ TEST_F(WebProxySetupTest, ConnectWritesNoBaseUrlAndUndoRestoresEveryByte) {
 
 TEST_F(WebProxySetupTest, ALauncherGoesIntoAFolderThatIsAlreadyFirstOnPath) {
   home_.environment["PATH"].insert(0, home_.Path(".local/bin") + ":");
-  Install("gemini", R"(echo "${HTTPS_PROXY%%.*} $*")");
+  Install("gemini", R"(echo "${HTTPS_PROXY%:*@*} $*")");
   EXPECT_THAT(home_.Ok({"connect", "gemini"}), Not(HasSubstr("new terminal")));
   EXPECT_THAT(home_.Ok({"connect", "gemini"}), HasSubstr("already"));
   EXPECT_EQ(InShell("gemini -p 'a b'"), "http://gemini-cli -p a b\n");
