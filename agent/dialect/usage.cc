@@ -124,15 +124,19 @@ void ReadChatUsage(Value usage, Answer& answer) {
   int64_t prompt = Count(usage["prompt_tokens"]);
   const int64_t completion = Count(usage["completion_tokens"]);
   const int64_t total = Count(usage["total_tokens"]);
-  // Gateways for Claude add its own two counts. Some leave those out of the prompt's, as it does.
-  const int64_t read = Count(usage["cache_read_input_tokens"]);
-  const int64_t written = Count(usage["cache_creation_input_tokens"]);
-  if (total >= prompt + completion + read + written || prompt < read + written) {
-    prompt += read + written;
+  // Gateways for Claude may add its own two counts. Some leave the cached tokens out of the
+  // prompt's count, as it does, and have them only in the total.
+  const int64_t read = Count(usage["cache_read_input_tokens"], Count(details["cached_tokens"]));
+  int64_t written = Count(usage["cache_creation_input_tokens"]);
+  if (usage["cache_read_input_tokens"].IsSet() ||
+      answer.model.find("claude") != std::string::npos) {
+    const int64_t excess = total - prompt - completion;
+    if (excess >= read) written = std::max(written, excess - read);
+    if (excess >= read + written || prompt < read + written) prompt += read + written;
   }
   pricing::Tokens& tokens = answer.Usage().passes.front().tokens;
   tokens = SplitPrompt(
-      prompt, std::max(read, Count(details["cached_tokens"])), Written(details, written),
+      prompt, read, Written(details, written),
       LongWritten(details, Count(usage["cache_creation"]["ephemeral_1h_input_tokens"])));
   // Some servers count reasoning only in the total.
   tokens.output = std::max(completion, total - prompt);

@@ -64,8 +64,8 @@ void ApplyOpenAiRules(double gpt_version, v1::ModelPrice& row) {
   if (gpt_version >= 5.4) {
     for (const char* region : {"eu", "us"}) AddRegion(region, row);
   }
-  if (gpt_version >= 6) {
-    AddServiceTier("priority", 2 * kMillion, row);
+  if (gpt_version >= 6) AddServiceTier("priority", 2 * kMillion, row);
+  if (gpt_version >= 5) {
     for (const char* tier : {"flex", "batch"}) AddServiceTier(tier, kHalf, row);
   }
 }

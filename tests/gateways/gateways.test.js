@@ -17,6 +17,8 @@ const MODEL = "claude-haiku-4-5";
 // `route` gives the headers with which a gateway sends a request on to `base`.
 const GATEWAYS = {
   Portkey: {
+    // As npm has it, it answers every stream with an error of its own.
+    streams: false,
     start: (machine) => machine.spawn(`node ${PORTKEY} --port=8787 --headless`),
     route: (base) => ({
       "x-portkey-provider": "anthropic",
@@ -25,6 +27,7 @@ const GATEWAYS = {
     }),
   },
   LiteLLM: {
+    streams: true,
     skip: !LITELLM && "LITELLM does not name its program",
     start(machine, base) {
       const litellm_params = { model: `anthropic/${MODEL}`, api_base: base, api_key: "dummy" };
@@ -79,7 +82,7 @@ async function chat(base, headers, stream) {
   assert.equal(response.status, 200, await response.text());
 }
 
-for (const [name, { skip, start, route }] of Object.entries(GATEWAYS)) {
+for (const [name, { skip, streams, start, route }] of Object.entries(GATEWAYS)) {
   for (const [side, client, next] of [
     ["behind", GATEWAY, `${AGENT}/anthropic`],
     ["in front of", `${AGENT}/gateway`, PROVIDER],
@@ -88,10 +91,9 @@ for (const [name, { skip, start, route }] of Object.entries(GATEWAYS)) {
       const machine = await startAgent(t);
       start(machine, next);
       await healthy(GATEWAY);
-      // Portkey leaves the cache's counts out unless it is told otherwise.
-      const headers = { ...route(next), "x-portkey-strict-open-ai-compliance": "false" };
+      const headers = route(next);
       await chat(client, { ...headers, "x-team": "web", "x-user": "ada@example.com" }, false);
-      await chat(client, { ...headers, "x-team": "web", "x-user": "bob@example.com" }, true);
+      await chat(client, { ...headers, "x-team": "web", "x-user": "bob@example.com" }, streams);
       await chat(client, { ...headers, "x-team": "ml" }, false);
 
       const usage = await usageBy(machine, "caller:team,caller:user", 3);

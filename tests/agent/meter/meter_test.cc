@@ -150,6 +150,11 @@ TEST(MeterTest, ReadsChatUsageAsEachGatewayWritesIt) {
        "'cache_creation_input_tokens':70,'prompt_tokens_details':{'cached_tokens':20}",
        {10, 20, 70, 0, 5}},
   };
+  // Without Claude's own counts, the model's name tells that the excess is no output.
+  EXPECT_EQ(TokensOf(Read(kChat, Json("{'model':'claude-opus-5','usage':{'prompt_tokens':10,"
+                                      "'completion_tokens':5,'total_tokens':105,'prompt_tokens_"
+                                      "details':{'cached_tokens':20}}}"))),
+            (Tokens{10, 20, 70, 0, 5}));
   for (const auto& [usage, tokens] : kCases) {
     EXPECT_EQ(TokensOf(Read(kChat, Json(std::string("{'usage':{") + usage + "}}"))), tokens)
         << usage;

@@ -10,6 +10,7 @@
 #include "agent/hostfile/host_file.h"
 #include "agent/hostfile/patch.h"
 #include "cli/hosts/label_file.h"
+#include "cli/reconcile/report.h"
 #include "cli/tools/line_scanner.h"
 #include "common/rules/selector.h"
 #include "server/rollout/plan/schedule.h"
@@ -91,6 +92,20 @@ void Schedules(std::string_view input) {
   Require(schedule->steps.back().percent == 100, "the last step is everyone");
 }
 
+void VendorReports(std::string_view input) {
+  reconcile::VendorReport report;
+  std::string next_page;
+  if (!reconcile::ReadPages(input, report, next_page).ok()) return;
+  const auto total = [&] {
+    double micros = 0;
+    for (const auto& [place, figures] : report.figures) micros += figures.micros;
+    return micros;
+  };
+  const double once = total();
+  Require(reconcile::ReadPages(input, report, next_page).ok() && total() == once,
+          "a page that is given twice counts once");
+}
+
 constexpr Target kTargets[] = {
     {"edit", Edit},
     {"memory", Memory},
@@ -106,6 +121,7 @@ constexpr Target kTargets[] = {
     {"selector", Selectors},
     {"label_file", LabelFile},
     {"schedule", Schedules},
+    {"vendor_report", VendorReports},
 };
 
 }  // namespace
