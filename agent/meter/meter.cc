@@ -1,5 +1,8 @@
 #include "agent/meter/meter.h"
 
+#include <array>
+#include <cstdint>
+
 #include <absl/strings/escaping.h>
 
 #include "common/json/scratch.h"
@@ -7,13 +10,17 @@
 namespace secateur::agent {
 namespace {
 
-// One pass serves for all of the signs, since each ends with a quote.
+// One pass serves for all of the signs, since each ends with a quote. It tests the quote and the
+// character before it at once: a branch on every quote would mostly be mispredicted.
 bool HasAny(std::string_view text, std::span<const std::string_view> signs) {
+  std::array<char, 256> quote_after{};
+  for (const std::string_view sign : signs) {
+    quote_after[static_cast<uint8_t>(sign[sign.size() - 2])] = '"';
+  }
   for (size_t at = 1; at < text.size(); ++at) {
-    if (text[at] != '"') continue;
+    if (text[at] != quote_after[static_cast<uint8_t>(text[at - 1])]) continue;
     for (const std::string_view sign : signs) {
-      if (text[at - 1] == sign[sign.size() - 2] && text.substr(0, at + 1).ends_with(sign))
-        return true;
+      if (text.substr(0, at + 1).ends_with(sign)) return true;
     }
   }
   return false;

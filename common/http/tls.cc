@@ -54,6 +54,8 @@ absl::StatusOr<TlsContext> ServerTlsContext(const TlsIdentity& identity) {
   if (SSL_CTX_use_cert_and_key(context.get(), chain[0].get(), key.get(), nullptr, 1) != 1) {
     return Invalid("the TLS certificate cannot be used with that key: {}", TakeTlsError());
   }
+  // A large request then takes a system call for four records, not for each.
+  SSL_CTX_set_default_read_buffer_len(context.get(), size_t{4} * SSL3_RT_MAX_PACKET_SIZE);
   for (size_t i = 1; i < chain.size(); ++i) SSL_CTX_add1_chain_cert(context.get(), chain[i].get());
   return context;
 }

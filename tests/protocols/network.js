@@ -10,9 +10,9 @@ import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { HttpsProxyAgent } from "https-proxy-agent";
+import { healthy, until } from "../install/machine.js";
 
 export const PROXY = "http://127.0.0.1:7420";
 export const BEDROCK = "bedrock-runtime.eu-west-1.amazonaws.com";
@@ -21,14 +21,6 @@ const NAMES = ["api.anthropic.com", "api.openai.com", BEDROCK, "other.test"];
 const program = fileURLToPath(new URL("../../build/secateur", import.meta.url));
 
 assert.deepEqual(Object.keys(os.networkInterfaces()), ["lo"], "run this with ./dev test protocols");
-
-export async function until(condition) {
-  const deadline = Date.now() + 60_000;
-  while (!(await condition())) {
-    assert.ok(Date.now() < deadline, `never came true: ${condition}`);
-    await sleep(25);
-  }
-}
 
 export class Network {
   // What reached the vendors, each with its `body`, and what the company's proxy was asked for.
@@ -45,9 +37,7 @@ export class Network {
     network.removeTools(["Unused"]);
     network.#spawn("demo", "provider", "--port", `${PROVIDER_PORT}`);
     network.#spawn("agent", "--data", network.data, "--config", network.#path("host.yaml"));
-    for (const port of [PROVIDER_PORT, 7421]) {
-      await until(() => fetch(`http://127.0.0.1:${port}/healthz`).then(Boolean, () => false));
-    }
+    for (const port of [PROVIDER_PORT, 7421]) await healthy(`http://127.0.0.1:${port}`);
     return network;
   }
 

@@ -7,7 +7,8 @@ import https from "node:https";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import test from "node:test";
-import { Network, PROXY, until } from "./network.js";
+import { until } from "../install/machine.js";
+import { Network, PROXY } from "./network.js";
 
 const MARKER = "marigold7f3a";
 

@@ -87,8 +87,11 @@ Contender Stage::StartAgent(Cores cores, std::string_view more_fields) {
     throw std::runtime_error("the agent did not join: " + agent.process->Err());
   }
   if (tls_ == Tls::kBothSides) {
-    agent.target.tls =
-        http::ClientTlsContext(testing::Contents(folder_.Path(name + "/ca.pem"))).value();
+    const http::ClientRequest roots{.url = "http://" + api.ToString() + "/v1/ca.pem"};
+    if (!testing::WaitUntil([&] { return http::Fetch(roots).ok(); })) {
+      throw std::runtime_error("the agent gave no roots: " + agent.process->Err());
+    }
+    agent.target.tls = http::ClientTlsContext(http::Fetch(roots).value().body).value();
     agent.target.path_prefix.clear();
     agent.target.origin = sink_.address();
   }
