@@ -20,6 +20,7 @@ constexpr std::chrono::milliseconds kTimeToRefuse = std::chrono::seconds(1);
 
 // What a CONNECT says of its sender.
 struct Sender {
+  // From its proxy URL, unless that is the one that all are given.
   std::string user;
   std::string name;
   std::string newest_authority;
@@ -34,9 +35,10 @@ Sender SenderOf(const http::Head& head) {
       !absl::Base64Unescape(std::string(header.substr(kBasic.size())), &credentials)) {
     return sender;
   }
-  sender.user = credentials.substr(0, credentials.find(':'));
+  const std::string user = credentials.substr(0, credentials.find(':'));
+  if (user != kProxyUser) sender.user = user;
   // `run` adds a process id after a dot.
-  if (sender.user != kProxyUser) sender.name = sender.user.substr(0, sender.user.find('.'));
+  if (!sender.user.empty()) sender.name = sender.user.substr(0, sender.user.find('.'));
   sender.newest_authority = credentials.substr(credentials.find(':') + 1);
   return sender;
 }
@@ -96,14 +98,16 @@ Task<Afterwards> EndTls(Client& client, const Authority& authority, const Sender
   const auto handshake = [&] { return peer.Handshake(); };
   const absl::Status shaken =
       co_await client.Drive(Timeout::Total(client.limits().connect), handshake);
+  Refusals& refusals = client.shared.refusals;
+  const absl::Time now = client.shared.options.clock();
   if (shaken.ok()) {
     const auto read = [&] { return peer.Fill(); };
     const absl::Status asked = co_await client.Drive(Timeout::Total(kTimeToRefuse), read);
+    if (asked.ok() && !sender.user.empty()) refusals.NoteTrust(sender.user, now);
     if (asked.ok() || peer.error().ok()) co_return Afterwards::kKeep;
   }
-  ProxyState& shared = client.shared;
-  if (!peer.error().ok()) {
-    shared.refusals.Count(client.origin->address, sender.name, shared.options.clock());
+  if (peer.tls_failed() || (!peer.error().ok() && !refusals.TrustedLately(sender.user, now))) {
+    refusals.Count(client.origin->address, sender.name, now);
   }
   co_return Afterwards::kAbort;
 }

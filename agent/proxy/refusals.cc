@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t kMostRefusals = 64;
 constexpr size_t kMaxNameBytes = 64;
+constexpr absl::Duration kLately = absl::Hours(1);
 
 }  // namespace
 
@@ -27,6 +28,21 @@ void Refusals::Count(const http::Address& address, std::string_view client, absl
   }
   ++found->count;
   found->last_time = now;
+}
+
+void Refusals::NoteTrust(const std::string& user, absl::Time now) {
+  if (user.size() > kMaxNameBytes) return;
+  const std::lock_guard lock(mutex_);
+  last_trusted_[user] = now;
+  if (last_trusted_.size() <= kMostRefusals) return;
+  last_trusted_.erase(
+      std::ranges::min_element(last_trusted_, {}, [](const auto& entry) { return entry.second; }));
+}
+
+bool Refusals::TrustedLately(const std::string& user, absl::Time now) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = last_trusted_.find(user);
+  return found != last_trusted_.end() && now - found->second < kLately;
 }
 
 std::vector<Refusal> Refusals::List() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -27,9 +28,15 @@ class Refusals {
   void Count(const http::Address& address, std::string_view client, absl::Time now);
   std::vector<Refusal> List() const;
 
+  // A client that exits in mid-handshake looks like one that refuses without a word. These tell
+  // them apart, by the user name in the proxy URL.
+  void NoteTrust(const std::string& user, absl::Time now);
+  bool TrustedLately(const std::string& user, absl::Time now) const;
+
  private:
   mutable std::mutex mutex_;
   std::vector<Refusal> refusals_;
+  std::map<std::string, absl::Time> last_trusted_;
 };
 
 }  // namespace secateur::agent

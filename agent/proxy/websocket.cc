@@ -1,5 +1,6 @@
 #include "agent/proxy/websocket.h"
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -86,7 +87,8 @@ class WebSocketRelay {
     lanes_.EndAll(upstream_failed && !client_closed_ ? Ending::kUpstreamFailed
                                                      : Ending::kClientLeft);
     if (!absl::IsUnavailable(status) && !absl::IsCancelled(status)) SayWhy(status);
-    for (Side* side : {&near_, &far_}) {
+    const std::array sides{&near_, &far_};
+    for (Side* side : sides) {
       const auto flush = [&] { return side->Flush(); };
       const Timeout patience = Timeout::Silence(kTimeForLastWords);
       const absl::Status flushed = co_await client_.Drive(side->peer, patience, flush);

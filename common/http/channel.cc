@@ -253,7 +253,10 @@ Flow Channel::TlsOutcome(int result) {
     Fail(Closed());
   }
   const std::string cause = TakeTlsError();
-  if (error_.ok()) Fail(absl::UnavailableError(cause));
+  if (error_.ok()) {
+    tls_failed_ = true;
+    Fail(absl::UnavailableError(cause));
+  }
   // No socket event may follow, so the next read must not wait for one.
   readable_ = true;
   return Flow::kFailed;

@@ -57,6 +57,8 @@ class Channel {
   const absl::Status& error() const { return error_; }
   // The peer ended its output in good order.
   bool closed() const { return closed_; }
+  // TLS itself failed, as with an alert from the peer, and not the connection under it.
+  bool tls_failed() const { return tls_failed_; }
   // Whether the peer provably had closed before any byte after the first `sent` reached it.
   bool ClosedBefore(uint64_t sent) const;
 
@@ -93,6 +95,7 @@ class Channel {
   bool write_blocked_ = false;
   bool closed_ = false;
   bool broken_ = false;
+  bool tls_failed_ = false;
 };
 
 }  // namespace secateur::http

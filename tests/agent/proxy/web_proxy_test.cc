@@ -261,6 +261,21 @@ TEST_F(WebProxyTest, CountsAClientThatRefusesItsCertificate) {
   EXPECT_EQ(refusal.count, 1);
 }
 
+TEST_F(WebProxyTest, ATrustingClientThatExitsAfterAHandshakeHasNotRefused) {
+  const Started started = StartClient();
+  const std::string id = started.credentials.substr(proxy::kProxyUser.size());
+  const auto open = [&](const std::string& user) {
+    return Secured("api.anthropic.com", {started.roots, user + id});
+  };
+  Wire trusting = open("claude.1");
+  trusting.Send(Post("{}", "", "/v1/messages"));
+  const Wire asked = upstream_.Accept();
+  Wire leaving = open("claude.1");
+  leaving.EndOutput();
+  leaving.ReadToClose();
+  EXPECT_THAT(State().refusals, IsEmpty());
+}
+
 TEST_F(WebProxyTest, ANewHostIsTunnelledForClientsThatCannotKnowItsAuthority) {
   const Started before = StartClient();
   AddUpstream("gateway=https://gw.test/llm");
