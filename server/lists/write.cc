@@ -62,9 +62,10 @@ absl::Status Stage(Call& call, const v1::ToolList& list) {
   return MarkStaged(call.db, list, change);
 }
 
-absl::Status Unstage(Call& call, std::string_view name) {
+absl::Status Unstage(Call& call, const v1::ToolList& list, bool remember) {
   ASSIGN_OR_RETURN(const int64_t change, call.Change());
-  return MarkUnstaged(call.db, name, change, call.now);
+  if (remember) RETURN_IF_ERROR(MarkStaged(call.db, list, change - 1));
+  return MarkUnstaged(call.db, list.name(), change, call.now);
 }
 
 absl::Status Commit(Call& call, v1::ListChange& change, const DirectEdit& edit) {

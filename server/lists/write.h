@@ -30,9 +30,12 @@ absl::StatusOr<v1::ListRevision> AddRevision(Call& call, const v1::ToolList& lis
 absl::Status PutInForce(Call& call, const v1::ListRevision& revision);
 
 // Records that a rollout has some hosts enforce that stored revision, in place of any that it
-// staged before; and that it has ended.
+// staged before.
 absl::Status Stage(Call& call, const v1::ToolList& list);
-absl::Status Unstage(Call& call, std::string_view name);
+
+// Records that the rollout has ended. With `remember`, `list` counts as having been staged until
+// now, which 0.1.0 did not record.
+absl::Status Unstage(Call& call, const v1::ToolList& list, bool remember);
 
 struct DirectEdit {
   // For the audit log, such as "list.set".

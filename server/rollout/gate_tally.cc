@@ -62,7 +62,8 @@ void GateTally::AddListRow(int64_t host, const v1::RevisionRow& row) {
     AddToControl(host, row, 1);
     // A list that is narrowed stops keeping tools for requests which then have no row of the new
     // revision to show it.
-    if (observes_) AddCalls(row.calling_conversations(), host, old_calls_);
+    if (observes_ && !rollout_.before().keep().empty())
+      AddCalls(row.calling_conversations(), host, old_calls_);
     return;
   }
   AddCalls(row.removed_tool_calls(), host, calls_);
@@ -86,12 +87,22 @@ void GateTally::AddListRow(int64_t host, const v1::RevisionRow& row) {
   if (row.harmed_conversations() > 0) harmed_hosts_.insert(host);
 }
 
+GateTally::Stake GateTally::StakeOf(const v1::ToolCalls& calls) {
+  key_.assign(calls.client()).append(1, '\n').append(calls.tool());
+  if (calls.has_tool_namespace()) key_.append(1, '\n').append(calls.tool_namespace());
+  const auto [known, added] = stakes_.try_emplace(key_);
+  if (added) {
+    const ReportedTool tool = ReportedTool::Of(calls);
+    known->second = {impact_.MayTake(Action::kRemove, tool), impact_.MayTake(Action::kDefer, tool)};
+  }
+  return known->second;
+}
+
 void GateTally::AddCalls(const google::protobuf::RepeatedPtrField<v1::ToolCalls>& calls,
                          int64_t host, CallsByHost& sums) {
   for (const v1::ToolCalls& each : calls) {
-    ReportedTool tool = ReportedTool::Of(each);
-    if (!impact_.MayTake(Action::kRemove, tool)) continue;
-    int64_t& sum = sums[host][std::move(tool)];
+    if (!StakeOf(each).removed) continue;
+    int64_t& sum = sums[host][ReportedTool::Of(each)];
     sum = SaturatingAdd(sum, each.calls());
   }
 }
@@ -110,7 +121,7 @@ void GateTally::AddUse(const v1::RevisionRow& row, int64_t sign, Use& use) {
   // A 0.1.0 agent reports no calls here, so its conversations thin out both sides alike.
   use.conversations += sign * row.conversations();
   for (const v1::ToolCalls& each : row.calling_conversations()) {
-    if (impact_.MayTake(Action::kDefer, ReportedTool::Of(each))) use.calls += sign * each.calls();
+    if (StakeOf(each).deferred) use.calls += sign * each.calls();
   }
 }
 

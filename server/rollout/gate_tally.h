@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <string>
 #include <unordered_map>
 
 #include "secateur/v1/rollout.pb.h"
@@ -39,6 +40,13 @@ class GateTally {
   using UseByHost = std::unordered_map<int64_t, Use>;
   using CallsByHost = std::map<int64_t, std::map<tools::ReportedTool, int64_t>>;
 
+  // What the change may do to a tool.
+  struct Stake {
+    bool removed = false;
+    bool deferred = false;
+  };
+
+  Stake StakeOf(const v1::ToolCalls& calls);
   void AddCalls(const google::protobuf::RepeatedPtrField<v1::ToolCalls>& calls, int64_t host,
                 CallsByHost& sums);
   void AddToControl(int64_t host, const v1::RevisionRow& row, int64_t sign);
@@ -52,6 +60,9 @@ class GateTally {
   const int64_t step_minute_;
   const int64_t enforced_minute_;
   const bool observes_;
+  // Every row names the same few tools. The key is kept to spare an allocation each time.
+  std::unordered_map<std::string, Stake> stakes_;
+  std::string key_;
   v1::GateFigures figures_;
   std::set<int64_t> harmed_hosts_;
   // To tools that the change may remove, from the rows of the new revision and of the old.

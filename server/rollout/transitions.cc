@@ -92,11 +92,17 @@ absl::Status Publish(Call& call, const v1::Rollout& rollout) {
   return server::Stage(call, rollout.after());
 }
 
+// Takes a rollout's revision away from the hosts again.
+absl::Status Withdraw(Call& call, const v1::Rollout& rollout) {
+  ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
+  return server::Unstage(call, rollout.after(), CohortOf(rollout, schedule).EnforcesAnywhere());
+}
+
 absl::Status PutInForce(Call& call, v1::Rollout& rollout) {
   RETURN_IF_ERROR(AddOwnRevision(call, rollout));
   ASSIGN_OR_RETURN(const v1::ListRevision revision,
                    server::GetRevision(call.db, rollout.list(), rollout.after().revision()));
-  RETURN_IF_ERROR(server::Unstage(call, rollout.list()));
+  RETURN_IF_ERROR(server::Unstage(call, rollout.after(), /*remember=*/false));
   return server::PutInForce(call, revision);
 }
 
@@ -223,7 +229,7 @@ absl::Status Stop(Call& call, v1::Rollout& rollout, v1::RolloutState state,
   rollout.set_needs_force(false);
   rollout.set_reason(reason);
   *rollout.mutable_end_time() = rpc::ToTimestamp(call.now);
-  if (!rollout.revisions().empty()) RETURN_IF_ERROR(server::Unstage(call, rollout.list()));
+  if (!rollout.revisions().empty()) RETURN_IF_ERROR(Withdraw(call, rollout));
   RETURN_IF_ERROR(state == v1::ROLLOUT_STATE_CANCELLED
                       ? Record(call, rollout, "cancel", "was cancelled: " + reason)
                       : Record(call, rollout, "rollback", "was rolled back: " + reason));

@@ -164,6 +164,16 @@ TEST_F(HistoryTest, TheOtherSideOfARolloutStaysKnownFor30DaysAfterItIsCancelled)
   EXPECT_THAT(OtherSets(hosts_[1]), IsEmpty());
 }
 
+TEST_F(HistoryTest, KnowsTheOtherSideOfARolloutThatTheLastReleaseStarted) {
+  ASSERT_OK(Start("also_remove: 'A'", kCanary));
+  Act([](server::Call& call) {
+    return call.db.Execute("UPDATE list_revisions SET staged_change = 0");
+  });
+  EXPECT_THAT(OtherSets(hosts_[1]), ElementsAre("A"));
+  ASSERT_OK(Steer("CANCEL"));
+  EXPECT_THAT(OtherSets(hosts_[1]), ElementsAre("A"));
+}
+
 TEST_F(HistoryTest, HoldsEachMixOfRolloutsAndNothingThatWasOnlyObserved) {
   ASSERT_OK(Start("also_remove: 'A'", kCanary));
   for (const char* other :
