@@ -1,0 +1,1 @@
+secateur_program(DEPS tests_support_host tests_support_tokens tests_support_traffic)
