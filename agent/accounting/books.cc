@@ -156,7 +156,7 @@ void Books::KeepWarm(const Entry& entry, const v1::Counts& posted) {
     if (saving.lever == ledger::Lever::kKeepWarm) surcharge += saving.added;
   }
   warmer_.NoteMoney(record.end, posted.cost_micros(), posted.net_micros(), Micros(surcharge));
-  if (!record.cache.levers.keep_warm.on()) return;
+  if (!record.cache.levers.keep_warm.on()) return warmer_.NoteMovedOn(record.cache.thread);
   if (record.status != 0) {
     warmer_.NoteRateLimit(record.cache.caller, record.end, record.cache.near_rate_limit);
   }

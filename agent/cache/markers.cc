@@ -1,6 +1,7 @@
 #include "agent/cache/markers.h"
 
 #include <algorithm>
+#include <cstring>
 #include <initializer_list>
 
 #include "agent/cache/outline.h"
@@ -87,8 +88,10 @@ void FindMarkers(Value blocks, bool look_inside, std::vector<Value>& markers) {
 
 bool MentionsMarker(MarkerSyntax syntax, std::string_view body) {
   // Inside a string the closing quote would have a backslash before it.
-  return body.find(syntax == MarkerSyntax::kCachePoint ? "cachePoint\"" : "cache_control\"") !=
-         std::string_view::npos;
+  const std::string_view key =
+      syntax == MarkerSyntax::kCachePoint ? "cachePoint\"" : "cache_control\"";
+  // Several times as fast as `find`, which stops at every c.
+  return memmem(body.data(), body.size(), key.data(), key.size()) != nullptr;
 }
 
 std::vector<Prefix> PrefixesOf(MarkerSyntax syntax, const Request& request, const Overlay& body,

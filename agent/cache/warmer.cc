@@ -18,6 +18,8 @@ constexpr absl::Duration kLongestRequest = absl::Minutes(10);
 constexpr absl::Duration kReviewInterval = absl::Minutes(5);
 // A ping that left later than this before the expiry might arrive after it, and pay for a write.
 constexpr absl::Duration kLeastMargin = absl::Seconds(3);
+// For each ping that a pause has had, its next must leave this many in the budget.
+constexpr int kReservedPings = 2;
 constexpr absl::Duration kRateLimitBackoff = absl::Minutes(5);
 constexpr absl::Duration kAfterBadPing = absl::Hours(24);
 constexpr absl::Duration kAfterLostCache = absl::Hours(1);
@@ -123,6 +125,10 @@ void Warmer::NoteMoney(absl::Time now, int64_t spend, int64_t net, int64_t outla
   observed_budget_.Note(now, spend, net, outlay);
 }
 
+void Warmer::NoteMovedOn(uint64_t thread) {
+  if (auto pause = pauses_.extract(thread)) Stop(pause.mapped(), PingStop::kMovedOn);
+}
+
 void Warmer::NoteRateLimit(uint64_t caller, absl::Time now, bool near) {
   callers_[caller].rate_limited_until = near ? now + kRateLimitBackoff : absl::InfinitePast();
 }
@@ -147,7 +153,8 @@ std::optional<PingStop> Warmer::Obstacle(const Pause& pause, absl::Time now) {
   if (caller.no_pings_until > now) return PingStop::kRefused;
   if (caller.rate_limited_until > now) return PingStop::kRateLimit;
   // The first pings of a pause are the likeliest to pay, so a tight budget is kept for those.
-  if (budget.LeftToLose(now) < cost * (pause.pings_sent + 1)) return PingStop::kLossLimit;
+  if (budget.LeftToLose(now) < cost * (1 + kReservedPings * pause.pings_sent))
+    return PingStop::kLossLimit;
   if (Left(pause.observed, now) < cost) return PingStop::kDailyLimit;
   return std::nullopt;
 }

@@ -102,6 +102,8 @@ class Warmer {
 
   // Ends the thread's pause, and begins the next.
   void Note(const Answered& answered);
+  // For a request that keep-warm does not apply to: its thread gets no more pings.
+  void NoteMovedOn(uint64_t thread);
   // For every request, answered or not, and every ping. See KeepWarmBudget::Note.
   void NoteMoney(absl::Time now, int64_t spend, int64_t net, int64_t outlay);
   void NoteRateLimit(uint64_t caller, absl::Time now, bool near);

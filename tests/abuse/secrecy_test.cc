@@ -51,10 +51,11 @@ TEST(SecrecyTest, NoMarkerReachesALogADatabaseAMetricOrAMessage) {
   Home home;
   StandIn stand_in;
   ServerProcess server(home);
-  home.Ok({"lists", "set", "default", "--remove", kTool});
+  home.Ok({"lists", "set", "default", "--remove", kTool, "--cache", "breakpoints,keep-warm"});
   const Port away;
   Arguments flags = server.JoinFlags();
-  flags.insert(flags.end(), {"--upstream", "away=" + away.url()});
+  flags.insert(flags.end(), {"--upstream", "away=" + away.url(), "--config",
+                             home.Write("host.yaml", "keep_warm: {daily_limit: 1}")});
   // gRPC then logs every byte that it encrypts.
   home.environment.insert({{"GRPC_VERBOSITY", "debug"}, {"GRPC_TRACE", "secure_endpoint"}});
   AgentProcess agent(home, stand_in, flags);
@@ -63,6 +64,11 @@ TEST(SecrecyTest, NoMarkerReachesALogADatabaseAMetricOrAMessage) {
   for (const standin::Api api : standin::kEveryApi) {
     for (const bool stream : {false, true}) Talk(agent, api, stream);
   }
+  // This one's last request stays in memory, key and all, to be sent again as a ping.
+  Conversation waiting({.tools = standin::SampleTools({"Read"}, 20'000), .prompt = Marked("Held")});
+  waiting.SetHeader("x-api-key", Marked("HeldKey"));
+  for (int turn = 0; turn < 2; ++turn)
+    EXPECT_EQ(waiting.Turn(agent.To("anthropic"), {}).status, 200);
 
   std::map<std::string, std::string> traces;
   for (const char* target : {"/metrics", "/v1/pipeline", "/v1/events", "/v1/sessions", "/v1/state",
@@ -90,6 +96,7 @@ TEST(SecrecyTest, NoMarkerReachesALogADatabaseAMetricOrAMessage) {
   for (const char* place : {"/v1/pipeline", "agent log", "agent.db", "pins.db", "server.db"}) {
     EXPECT_NE(traces[place].find(kTool), std::string::npos) << place;
   }
+  EXPECT_NE(traces["/v1/pipeline"].find("held for pings"), std::string::npos);
   EXPECT_NE(traces["agent log"].find("claude-opus"), std::string::npos) << "no report was traced";
 }
 

@@ -100,6 +100,14 @@ void Screenshots(Trial& trial) {
   }
 }
 
+void OpeningWithScreenshots(Trial& trial) {
+  for (int i = 0; i < 8; ++i) {
+    Conversation conversation(trial.NextOpening(Api::kMessages, kClaude));
+    conversation.ShowImage(100'000 + i);
+    trial.Play(conversation, 4);
+  }
+}
+
 void DeferredTools(Trial& trial) {
   for (int i = 0; i < 2; ++i) {
     standin::Opening opening = trial.NextOpening(Api::kMessages, kClaude);
@@ -148,6 +156,7 @@ const Workload kWorkloads[] = {
        PlayOne(trial, trial.NextOpening(Api::kMessages, "claude-opus-5-5"), 40);
      }},
     {"screenshots", Screenshots},
+    {"a screenshot in every opening", OpeningWithScreenshots},
     {"deferred tools", DeferredTools},
     {"compaction", Compaction},
     {"list change", Changing(Api::kMessages, kClaude,

@@ -182,6 +182,14 @@ TEST_F(KeepWarmTest, JobsSideRequestsAndSubagentsAreNeverPingedTwice) {
   EXPECT_EQ(PingsIn(absl::Hours(1)), 0);
 }
 
+TEST_F(KeepWarmTest, ARequestThatMayNotBeRepeatedEndsThePingsOfTheOneBefore) {
+  Conversation conversation = Attended(host_);
+  conversation.SetHeader("authorization", "AWS4-HMAC-SHA256 Credential=A/1");
+  Finish(host_, conversation);
+  EXPECT_EQ(host_.totals().held_bytes, 0);
+  EXPECT_EQ(PingsIn(absl::Hours(1)), 0);
+}
+
 TEST_F(KeepWarmTest, ACompactionEndsThePingsOfWhatCameBefore) {
   standin::Opening opening = Task(1);
   opening.headers = {{"x-session-id", "one"}};
