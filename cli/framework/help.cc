@@ -19,7 +19,7 @@ using Rows = std::vector<std::pair<std::string, std::string>>;
 constexpr std::pair<const char*, const char*> kTopics[] = {
     {"Start here", "demo up run connect doctor"},
     {"Decide what to cut", "tools lists rollout halt why prune"},
-    {"See spend and savings", "usage status events pricing"},
+    {"See spend and savings", "usage waste status events pricing"},
     {"Run a fleet", "server agent tokens login logout agents apply diff export audit-log"},
 };
 

@@ -25,20 +25,22 @@ std::string BucketName(const std::string& start, const std::string& resolution) 
   return whole_days ? start.substr(0, 10) : Minute(start);
 }
 
+bool IsTimed(const v1::UsageAnswer& answer) {
+  return answer.resolution() != "total" || answer.group().empty();
+}
+
 std::string UsageTable(const v1::UsageAnswer& answer) {
   const bool grouped = !answer.group().empty();
-  const bool timed = answer.resolution() != "total" || !grouped;
-  const bool projects = answer.totals().projected_micros() != 0;
-  std::vector<Table::Column> columns;
-  if (timed) columns.push_back({"FROM"});
-  for (std::string heading : SplitList(answer.group())) {
-    for (char& c : heading) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-    columns.push_back({heading});
-  }
+  const v1::Counts& totals = answer.totals();
+  const bool projects = totals.projected_micros() != 0 || totals.projected_overhead_micros() != 0;
+  std::vector<Table::Column> columns = NameColumns(answer);
   const size_t name_columns = columns.size();
-  for (const char* heading : {"REQUESTS", "UNPRICED", "SPEND", "AVOIDED", "RE-WARM", "NET SAVED"}) {
+  for (const char* heading : {"REQUESTS", "UNPRICED", "SPEND", "AVOIDED", "RE-WARM"}) {
     columns.push_back({heading, Table::kNumber});
   }
+  if (totals.overhead_micros() != 0) columns.push_back({"OVERHEAD", Table::kNumber});
+  if (totals.keep_warm_micros() != 0) columns.push_back({"KEEP-WARM", Table::kNumber});
+  columns.push_back({"NET SAVED", Table::kNumber});
   if (projects) columns.push_back({"PROJECTED", Table::kNumber});
 
   Table table(std::move(columns));
@@ -46,18 +48,16 @@ std::string UsageTable(const v1::UsageAnswer& answer) {
     cells.resize(name_columns);
     cells.insert(cells.end(), {Thousands(counts.requests()), Thousands(counts.unpriced_requests()),
                                Dollars(counts.cost_micros()), Dollars(counts.avoided_micros()),
-                               Dollars(counts.rewarm_micros()), Dollars(counts.net_micros())});
-    if (projects) cells.push_back(ProjectedDollars(counts.projected_micros()));
+                               Dollars(counts.rewarm_micros())});
+    if (totals.overhead_micros() != 0) cells.push_back(Dollars(counts.overhead_micros()));
+    if (totals.keep_warm_micros() != 0) cells.push_back(Dollars(counts.keep_warm_micros()));
+    cells.push_back(Dollars(counts.net_micros()));
+    if (projects) cells.push_back(ProjectedDollars(counts.projected_net_micros()));
     table.AddRow(std::move(cells));
   };
   for (const v1::Counts& bucket : answer.buckets()) {
-    if (!grouped && bucket.requests() == 0) continue;
-    std::vector<std::string> names;
-    if (timed) names.push_back(BucketName(bucket.start(), answer.resolution()));
-    names.insert(names.end(), bucket.group_values().begin(), bucket.group_values().end());
-    // An answer from 0.1.0.
-    if (bucket.group_values().empty()) names.push_back(bucket.group());
-    add(std::move(names), bucket);
+    const bool quiet = bucket.requests() + bucket.pings() + bucket.projected_overhead_micros() == 0;
+    if (grouped || !quiet) add(NameCells(answer, bucket), bucket);
   }
   add({"total"}, answer.totals());
   return table.Text();
@@ -77,14 +77,18 @@ std::string RatesLine(const v1::Counts& totals) {
 
 std::string SubscriptionLine(const v1::Counts& totals) {
   if (totals.subscription_requests() == totals.unknown_billing_requests()) return "";
-  const int64_t projected = totals.equivalent_projected_micros();
+  const int64_t projected =
+      totals.equivalent_projected_micros() - totals.equivalent_projected_overhead_micros();
   return fmt::format(
       "On subscriptions{}, and in no dollar figure above: {}. At list price they come to {}, with "
       "{} "
-      "avoided and {} of re-warm{}.\n",
+      "avoided and {} of re-warm{}{}.\n",
       totals.unknown_billing_requests() > 0 ? " or of unknown billing" : "",
       Counted(totals.subscription_requests(), "request"), Dollars(totals.equivalent_cost_micros()),
       Dollars(totals.equivalent_avoided_micros()), Dollars(totals.equivalent_rewarm_micros()),
+      totals.equivalent_overhead_micros() == 0
+          ? ""
+          : fmt::format(", {} of overhead", Dollars(totals.equivalent_overhead_micros())),
       projected == 0 ? "" : fmt::format(", and {} projected", ProjectedDollars(projected)));
 }
 
@@ -98,6 +102,30 @@ std::string UnknownBillingLine(const v1::Counts& totals) {
 }
 
 }  // namespace
+
+std::string WindowLine(const v1::UsageAnswer& answer) {
+  return fmt::format("{} to {} ({})\n", Minute(answer.from()), Minute(answer.to()),
+                     Printable(answer.tz()));
+}
+
+std::vector<Table::Column> NameColumns(const v1::UsageAnswer& answer) {
+  std::vector<Table::Column> columns;
+  if (IsTimed(answer)) columns.push_back({"FROM"});
+  for (std::string heading : SplitList(answer.group())) {
+    for (char& c : heading) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+    columns.push_back({heading});
+  }
+  return columns;
+}
+
+std::vector<std::string> NameCells(const v1::UsageAnswer& answer, const v1::Counts& bucket) {
+  std::vector<std::string> names;
+  if (IsTimed(answer)) names.push_back(BucketName(bucket.start(), answer.resolution()));
+  names.insert(names.end(), bucket.group_values().begin(), bucket.group_values().end());
+  // An answer from 0.1.0.
+  if (bucket.group_values().empty()) names.push_back(bucket.group());
+  return names;
+}
 
 std::string UsageCaveats(const v1::UsageAnswer& answer) {
   const v1::Counts& totals = answer.totals();
@@ -129,8 +157,7 @@ std::string DescribeUsage(const v1::UsageAnswer& answer) {
       answer.totals().requests() > 0
           ? UsageTable(answer)
           : "No requests. If there should be some, `secateur doctor` on a host says why not.\n";
-  return fmt::format("{} to {} ({})\n\n{}\n{}", Minute(answer.from()), Minute(answer.to()),
-                     Printable(answer.tz()), table, UsageCaveats(answer));
+  return fmt::format("{}\n{}\n{}", WindowLine(answer), table, UsageCaveats(answer));
 }
 
 }  // namespace secateur::cli

@@ -2,7 +2,9 @@
 #include "cli/context/window_flags.h"
 #include "cli/framework/command.h"
 #include "cli/money/usage.h"
+#include "cli/money/waste.h"
 #include "common/base/status.h"
+#include "common/base/text.h"
 #include "common/ledger/csv.h"
 #include "common/protos/protojson.h"
 
@@ -16,29 +18,30 @@ struct Flags {
   bool csv = false;
 };
 
-absl::Status Usage(const Flags& flags, const Context& context, const LocalApi& api) {
+absl::StatusOr<v1::UsageAnswer> Ask(const Flags& flags, const Context& context,
+                                    const LocalApi& api) {
   if (flags.json && flags.csv) return Invalid("give --json or --csv, not both");
-  const absl::StatusOr<v1::UsageAnswer> answer = AskUsage(flags.query, flags.local, context, api);
-  RETURN_IF_ERROR(answer.status());
-  if (flags.csv) {
-    fmt::print("{}", ledger::UsageCsv(*answer));
-    fmt::print(stderr, "{}", UsageCaveats(*answer));
-  } else {
-    fmt::print("{}", flags.json ? ToJson(*answer) + "\n" : DescribeUsage(*answer));
-  }
-  return absl::OkStatus();
+  return AskUsage(flags.query, flags.local, context, api);
 }
 
-void DefineUsage(Command command) {
+void Print(const Flags& flags, const v1::UsageAnswer& answer,
+           std::string (*describe)(const v1::UsageAnswer&)) {
+  if (flags.csv) {
+    fmt::print("{}", ledger::UsageCsv(answer));
+    fmt::print(stderr, "{}", UsageCaveats(answer));
+  } else {
+    fmt::print("{}", flags.json ? ToJson(answer) + "\n" : describe(answer));
+  }
+}
+
+Flags& DeclareFlags(Command command, const char* group_help) {
   auto& flags = command.State<Flags>();
   v1::UsageQuery& query = flags.query;
   DeclareWindow(command, query);
   DeclareZone(command, query);
   command.Flag("--resolution", *query.mutable_resolution(),
                "A row for each minute, hour, day, week, month or span such as 15m; or total");
-  command.Flag("--group", *query.mutable_group(),
-               "By up to three of host, label:KEY, caller:NAME, model, endpoint, client, "
-               "billing, list, revision, lever, cause and correction");
+  command.Flag("--group", *query.mutable_group(), group_help);
   command.Flag("--hosts", *query.mutable_hosts(), "Only these hosts, such as env=ci,team!=ml")
       .ValueName("SELECTOR");
   command
@@ -48,14 +51,51 @@ void DefineUsage(Command command) {
   command.Flag("--local", flags.local, "Ask this host's agent, as when there is no server");
   command.Flag("--json", flags.json, "Print JSON");
   command.Flag("--csv", flags.csv, "Print CSV");
+  return flags;
+}
+
+void DefineUsage(Command command) {
+  const Flags& flags =
+      DeclareFlags(command,
+                   "By up to three of host, label:KEY, caller:NAME, model, endpoint, client, "
+                   "billing, list, revision, lever, cause and correction");
   const Context& context = Context::Of(command);
   const LocalApi& api = LocalApi::Of(command);
   command.Example("secateur usage --window 2027-01 --group label:team,model --tz Europe/Berlin");
-  command.OnRun([&] { return Usage(flags, context, api); });
+  command.OnRun([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const v1::UsageAnswer answer, Ask(flags, context, api));
+    Print(flags, answer, DescribeUsage);
+    return absl::OkStatus();
+  });
+}
+
+void DefineWaste(Command command) {
+  Flags& flags = DeclareFlags(
+      command,
+      "Besides the cause, by up to two of client (the default), model, host, label:KEY, "
+      "caller:NAME, endpoint and list");
+  const Context& context = Context::Of(command);
+  const LocalApi& api = LocalApi::Of(command);
+  command.Example("secateur waste --window 30d --group label:team");
+  command.OnRun([&]() -> absl::Status {
+    std::string groups = "cause";
+    for (const std::string& group :
+         SplitList(flags.query.group().empty() ? "client" : flags.query.group())) {
+      if (!EqualsIgnoringCase(group, "cause")) groups += "," + group;
+    }
+    flags.query.set_group(groups);
+    ASSIGN_OR_RETURN(v1::UsageAnswer answer, Ask(flags, context, api));
+    RankByWaste(answer);
+    Print(flags, answer, DescribeWaste);
+    return absl::OkStatus();
+  });
 }
 
 const Registration kUsage("usage", "Show spend and savings, by default of the last 7 days",
                           DefineUsage);
+const Registration kWaste("waste",
+                          "Show why prompts missed the cache, what that cost and what would fix it",
+                          DefineWaste);
 
 }  // namespace
 }  // namespace secateur::cli

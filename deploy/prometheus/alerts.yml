@@ -42,11 +42,13 @@ groups:
       - alert: SecateurCostsMoreThanItSaves
         expr: >
           max(increase(secateur_fleet_rewarm_dollars_total[6h]))
+          + max(increase(secateur_fleet_overhead_dollars_total[6h]))
+          + max(increase(secateur_fleet_keep_warm_dollars_total[6h]))
           - max(increase(secateur_fleet_avoided_dollars_total[6h])) > 1
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: Cache rewrites cost more than is avoided. See `secateur usage --group list`.
+          summary: The agent adds more than it avoids. See `secateur usage --group list,lever`.
       # Record monthly_budget_dollars in a rule file of your own: see docs/monitoring.md.
       - alert: SecateurBudgetNearlySpent
         expr: >

@@ -43,9 +43,17 @@ void AddLedger(const v1::Counts& totals, Exposition& page) {
   page.Count("fleet_subscription_requests", "Requests on a flat-fee login, in no dollars.",
              totals.subscription_requests());
   page.Dollars("fleet_spend", "Spend. No saving changes it.", totals.cost_micros());
-  page.Dollars("fleet_avoided", "What removed definitions would have cost.",
+  page.Dollars("fleet_avoided", "What was not sent, or not missed in the cache, would have cost.",
                totals.avoided_micros());
   page.Dollars("fleet_rewarm", "What edits cost in cache rewrites.", totals.rewarm_micros());
+  page.Dollars("fleet_overhead", "What catalogues, loads and write surcharges cost.",
+               totals.overhead_micros());
+  page.Dollars("fleet_keep_warm", "What pings cost. It is part of the spend.",
+               totals.keep_warm_micros());
+  page.Dollars("fleet_waste", "What avoidable cache misses cost above a read.",
+               totals.waste_micros());
+  page.Dollars("fleet_projected_overhead", "What observed lists would have added.",
+               totals.projected_overhead_micros());
   page.Dollars("fleet_projected", "What observed lists would have avoided.",
                totals.projected_micros());
 }

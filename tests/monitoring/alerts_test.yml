@@ -88,7 +88,11 @@ tests:
       - series: 'secateur_fleet_avoided_dollars_total{job="secateur-server"}'
         values: 0+1x300
       - series: 'secateur_fleet_rewarm_dollars_total{job="secateur-server"}'
-        values: 0+0.5x100 53+3x199
+        values: 0+0.5x300
+      - series: 'secateur_fleet_overhead_dollars_total{job="secateur-server"}'
+        values: 0+0x100 1+1x199
+      - series: 'secateur_fleet_keep_warm_dollars_total{job="secateur-server"}'
+        values: 0+0x100 1.5+1.5x199
     alert_rule_test:
       - {alertname: SecateurCostsMoreThanItSaves, eval_time: 100m}
       - alertname: SecateurCostsMoreThanItSaves
@@ -96,7 +100,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: Cache rewrites cost more than is avoided. See `secateur usage --group list`.
+              summary: The agent adds more than it avoids. See `secateur usage --group list,lever`.
 
   - interval: 1m
     input_series:

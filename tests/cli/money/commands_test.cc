@@ -75,6 +75,35 @@ TEST(MoneyCommandsTest, RowsSessionsAndBothLedgersAddUpToTheSameMicro) {
   EXPECT_THAT(home.Ok({"usage", "--csv"}), HasSubstr(",cost_usd,avoided_usd,rewarm_usd,net_usd,"));
 }
 
+TEST(MoneyCommandsTest, WasteNamesItsFixAndTheFixShowsAsALever) {
+  Home home;
+  StandIn stand_in;
+  UpProcess up(home, stand_in);
+  standin::Conversation talk({.tools = standin::SampleTools({"Read", "Workflow", "Cron"}),
+                              .caching = standin::Caching::kNone});
+  Play(talk, up, 4);
+  AwaitRequests(up, 4);
+  ASSERT_TRUE(WaitUntil([&] { return IntAt(home.OkJson({"usage"}), "/totals/requests") == 4; }));
+  const std::string waste = home.Ok({"waste"});
+  EXPECT_THAT(waste, ContainsRegex("no-breakpoints +other +3 +[0-9.]+k +\\$"));
+  EXPECT_THAT(waste, HasSubstr("`cache: [breakpoints]`"));
+  const Json by_host = home.OkJson({"waste", "--group", "host,model"});
+  EXPECT_EQ(IntAt(by_host, "/groups/0/wasteMicros"),
+            IntAt(home.OkJson({"waste", "--local"}), "/totals/wasteMicros"));
+  EXPECT_EQ(IntAt(by_host, "/groups/0/wasteMicros"),
+            SumOf(up.Api("/v1/events").at("events"), "wasteMicros"));
+
+  home.Ok({"lists", "set", "default", "--cache", "breakpoints"});
+  AwaitRevision(up, 1);
+  Play(talk, up, 4);
+  AwaitRequests(up, 8);
+  ASSERT_TRUE(WaitUntil([&] { return IntAt(home.OkJson({"usage"}), "/totals/requests") == 8; }));
+  EXPECT_THAT(home.Ok({"usage", "--group", "lever"}), ContainsRegex("OVERHEAD.*\nbreakpoints "));
+  EXPECT_EQ(SumOf(up.Api("/v1/sessions").at("sessions"), "netMicros"),
+            IntAt(home.OkJson({"usage"}), "/totals/netMicros"));
+  EXPECT_GT(IntAt(home.OkJson({"usage"}), "/totals/netMicros"), 0);
+}
+
 TEST(MoneyCommandsTest, AnImportReachesTheFleetAndResetTakesItBack) {
   Home home;
   StandIn stand_in;
