@@ -1,1 +1,1 @@
-secateur_test(DEPS tests_support_rig tests_support_traffic)
+secateur_test(DEPS server_admin tests_support_rig tests_support_traffic)

@@ -7,6 +7,7 @@
 
 #include "tests/simulation/host.h"
 #include "tests/simulation/shapes.h"
+#include "tests/simulation/operator.h"
 
 namespace secateur::simulation {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr size_t kRunningAtOnce = 12;
 // The first is a laptop's; the other three are a pool.
 constexpr size_t kHosts = 4;
-constexpr int kChangesThatALostPinSurvives = 3;
+constexpr int kChangesThatALostPinSurvives = 20;
 // OpenAI rounds a hit down to 128 tokens.
 constexpr int64_t kCacheRounding = 256;
 // So that the shortened requests are still long enough to be cached.
@@ -30,10 +31,13 @@ struct Tally {
   // What the run went through.
   int cache_checks = 0;
   int recoveries = 0;
-  int recoveries_at_the_limit = 0;
+  int distant_recoveries = 0;
+  int loads = 0;
+  int unseen_calls = 0;
   int moves = 0;
   int hops = 0;
-  int beyond_recovery = 0;
+  int applies = 0;
+  int rollout_steps = 0;
 };
 
 struct Talk {
@@ -52,18 +56,22 @@ struct Talk {
   // 0 if its host cannot have the pin of that turn.
   int last_step = 0;
   std::vector<std::string> tools;
+  // It has waited for nearly as many changes as a lost pin must survive.
+  bool dormant = false;
 };
 
 class World {
  public:
-  World(uint64_t seed, bool pinning)
+  World(uint64_t seed, bool pinning, bool defers)
       : random_(seed),
         pinning_(pinning),
+        shapes_(RecordedShapes(defers)),
         provider_(
             {.clock = clock_,
              .count_tokens = [](std::string_view text) { return kTokensAByte * std::ssize(text); },
              .seed = seed,
-             .log_limit = 0}) {
+             .log_limit = 0, .aliases = kAliases}),
+ operator_(random_, kHosts, defers) {
     for (size_t i = 0; i < kHosts; ++i) hosts_.push_back(std::make_unique<Host>(i > 0, clock_));
     ChangeList();
   }
@@ -76,10 +84,15 @@ class World {
       const auto talk = std::next(running_.begin(), static_cast<int>(Pick(running_.size())));
       if (!TakeTurn(*talk) || --talk->turns_left == 0) {
         running_.erase(talk);
+      } else if (!talk->dormant && OneIn(150)) {
+        talk->dormant = true;
+        dormant_.splice(dormant_.end(), running_, talk);
       } else {
         Branch(*talk);
       }
     }
+    tally_.applies = operator_.applies();
+    tally_.rollout_steps = operator_.rollout_steps();
     return tally_;
   }
 
@@ -105,7 +118,7 @@ class World {
   void Open() {
     const Shape& shape = shapes_[Pick(shapes_.size())];
     Talk& talk = Add({&shape, shape.opening, OneIn(2) ? 0 : 1 + Pick(kHosts - 1), 0, !OneIn(3),
-                      !OneIn(4), changes_});
+                      !OneIn(4), operator_.changes()});
     GiveNewIds(talk);
     // The rest are jobs that always open with the same words.
     if (!OneIn(3)) talk.conversation.Say(fmt::format("Task {}.", random_()));
@@ -136,13 +149,13 @@ class World {
   void BeginAfresh(Talk& talk) {
     talk.conversation.Compact(fmt::format("Summary {}.", random_()));
     talk.cached_tokens = 0;
-    talk.opened_at_change = changes_;
+    talk.opened_at_change = operator_.changes();
   }
 
   void Disturb() {
     if (OneIn(35)) ChangeList();
     if (OneIn(400)) {
-      policy_.set_halt(v1::HALT_OBSERVE);
+      operator_.Halt();
       Publish();
     }
     const size_t host = Pick(kHosts);
@@ -164,47 +177,50 @@ class World {
     }
   }
 
-  // A new list, a rollback or a switch of mode; now and then with --now.
   void ChangeList() {
-    v1::ToolList list;
-    if (history_.size() > 2 && OneIn(5)) {
-      list = history_[history_.size() - 2];
-    } else if (!history_.empty() && OneIn(5)) {
-      list = history_.back();
-      list.set_mode(list.mode() == v1::MODE_OBSERVE ? v1::MODE_ENFORCE : v1::MODE_OBSERVE);
-    } else {
-      for (const std::string& name : kListable) {
-        if (OneIn(2)) list.add_remove(name);
-      }
-    }
-    list.set_name("fleet");
-    list.set_revision(++changes_);
-    history_.push_back(list);
-
-    const int64_t generation = policy_.move_generation() + (OneIn(8) ? 1 : 0);
-    policy_.Clear();
-    policy_.set_move_generation(generation);
-    *policy_.mutable_current()->add_lists() = list;
-    for (size_t back = 2; back <= std::min<size_t>(history_.size(), 8); ++back) {
-      *policy_.add_earlier()->add_lists() = history_[history_.size() - back];
-    }
-    if (generation > moved_generation_) last_move_step_ = step_;
-    moved_generation_ = generation;
+    operator_.ChangeLists();
     Publish();
+    // These wake at a host that has lost their pins, and take one more turn.
+    for (auto talk = dormant_.begin(); talk != dormant_.end();) {
+      const auto woken = talk++;
+      if (operator_.changes() - woken->opened_at_change < kChangesThatALostPinSurvives) continue;
+      hosts_[woken->host]->DeletePinStore();
+      LosePins(woken->host, 0);
+      woken->last_step = 0;
+      TakeTurn(*woken);
+      dormant_.erase(woken);
+    }
   }
 
   void Publish() {
-    for (const auto& host : hosts_) host->Configure(policy_);
+    const std::vector<v1::Policy> policies = operator_.Policies();
+    for (size_t i = 0; i < kHosts; ++i) hosts_[i]->Configure(policies[i]);
+    halted_ = policies[0].halt() != v1::HALT_UNSPECIFIED;
+    if (std::exchange(moved_generation_, policies[0].move_generation()) < moved_generation_) {
+      last_move_step_ = step_;
+    }
   }
 
-  standin::Answer AnswerFor(const Talk& talk) {
-    standin::Answer answer{.text = OneIn(2) ? "Done." : fmt::format("Step {}.", step_),
-                           .think = talk.thinks && !OneIn(5)};
-    if (!talk.shape->forced.empty() && talk.tools.empty()) {
-      answer.calls = {{talk.shape->forced}};
-    } else if (talk.calls && !OneIn(4)) {
-      // Like a model, it picks from the tools that it is shown.
-      pick_ = random_();
+  // Like a model, it loads a tool that it wants and cannot see; now and then it calls it anyway.
+  standin::Answer AnswerFor(const Talk& talk, const standin::Question& question, uint64_t dice,
+                            std::string& searched) {
+    const Shape& shape = *talk.shape;
+    const auto one_in = [&](uint64_t n) { return std::exchange(dice, dice / n) % n == 0; };
+    standin::Answer answer{.text = one_in(2) ? "Done." : fmt::format("Step {}.", step_),
+                           .think = talk.thinks && !one_in(5)};
+    searched.clear();
+    if (!shape.forced.empty() && talk.tools.empty()) {
+      answer.calls = {{shape.forced}};
+    } else if (talk.calls && !one_in(4)) {
+      const bool calls_unseen = one_in(4);
+      const std::string& tool = shape.tools[dice % shape.tools.size()];
+      if (question.Shows(tool) || calls_unseen) {
+        answer.calls = {{tool}};
+        tally_.unseen_calls += question.Shows(tool) ? 0 : 1;
+      } else if (question.Shows(shape.loader)) {
+        answer.calls = {{shape.loader, fmt::format(R"({{"names":["{}"]}})", tool)}};
+        if (shape.loader == "ToolSearch") searched = tool;
+      }
     }
     return answer;
   }
@@ -213,14 +229,9 @@ class World {
   bool TakeTurn(Talk& talk) {
     Host& host = *hosts_[talk.host];
     if (!pinning_) host.DeletePinStore();
-    pick_.reset();
-    standin::Answer answer = AnswerFor(talk);
-    provider_.SetScript([&](const standin::Question& question) {
-      if (pick_) {
-        const std::string& tool = question.tools[*pick_ % question.tools.size()];
-        if (tool != "web_search" && tool != "DeferredToolPlaceholder") answer.calls = {{tool}};
-      }
-      return answer;
+    std::string searched;
+    provider_.SetScript([&, dice = random_()](const standin::Question& question) {
+      return AnswerFor(talk, question, dice, searched);
     });
     standin::Receipt receipt;
     const standin::Request request = talk.conversation.Next();
@@ -230,23 +241,32 @@ class World {
     ++tally_.turns;
 
     const bool pin_survives = talk.last_step > 0;
-    const int changes = changes_ - talk.opened_at_change;
+    const int changes = operator_.changes() - talk.opened_at_change;
+    const agent::RequestRecord& record = host.record();
     if (response.status != 200) {
-      const bool excused = !pin_survives && changes > kChangesThatALostPinSurvives;
-      ++(excused ? tally_.beyond_recovery : tally_.errors);
-      EXPECT_TRUE(excused || !pinning_)
-          << "step " << step_ << ", shape " << talk.shape - shapes_.data() << ", host " << talk.host
-          << ", " << changes << " changes, " << host.record().resends.size() << " resends, pin "
-          << pin_survives << ": " << receipt.error;
+      ++tally_.errors;
+      ADD_FAILURE() << "step " << step_ << ", shape " << talk.shape - shapes_.data() << ", host "
+                    << talk.host << ", " << changes << " changes, " << record.resends.size()
+                    << " resends, pin " << pin_survives << ": " << receipt.error;
       return false;
     }
-    if (!host.record().resends.empty()) {
+    EXPECT_FALSE(record.fallback) << "step " << step_;
+    EXPECT_EQ(NameOf(record.fail_open), "") << "step " << step_;
+    if (!record.resends.empty()) {
       ++tally_.recoveries;
-      tally_.recoveries_at_the_limit += changes == kChangesThatALostPinSurvives ? 1 : 0;
+      tally_.distant_recoveries += changes >= kChangesThatALostPinSurvives ? 1 : 0;
     }
-    if (pin_survives && talk.cached_tokens > 0) CheckCache(talk, receipt, growth);
+    const bool loads = !record.loaded_now.empty();
+    tally_.loads += loads ? 1 : 0;
+    if (loads) {
+      EXPECT_TRUE(receipt.question.Shows(record.manifest->tools[record.loaded_now[0]].id.full()));
+    }
+    // On the models that cannot defer, a load costs one rewrite.
+    const bool restores = loads && record.applied->loading == agent::Loading::kByRestoring;
+    if (pin_survives && talk.cached_tokens > 0 && !restores) CheckCache(talk, receipt, growth);
 
     EXPECT_TRUE(talk.conversation.Hear(response).ok());
+    if (!searched.empty()) talk.conversation.ReferToTool(searched);
     talk.cached_tokens = receipt.question.dialect == standin::Dialect::kMessages
                              ? receipt.tokens.Prompt() - receipt.tokens.input
                              : receipt.tokens.Prompt();
@@ -269,7 +289,7 @@ class World {
     if (nameless && receipt.tokens.Prompt() - receipt.tokens.cache_read <= kTokensAByte * growth)
       return;
     // An operator may ask for a move.
-    const bool asked = last_move_step_ >= talk.last_step || policy_.halt() != v1::HALT_UNSPECIFIED;
+    const bool asked = last_move_step_ >= talk.last_step || halted_;
     const bool bound = receipt.question.dialect == standin::Dialect::kMessages &&
                        receipt.question.thinking_blocks > 0;
     if (asked && !bound) {
@@ -288,45 +308,54 @@ class World {
   const Clock clock_ = [this] {
     return absl::FromUnixSeconds(1'800'000'000) + step_ * absl::Milliseconds(200);
   };
-  const std::vector<Shape> shapes_ = RecordedShapes();
+  const std::vector<Shape> shapes_;
   standin::Provider provider_;
-  std::optional<uint64_t> pick_;
+  Operator operator_;
 
   std::vector<std::unique_ptr<Host>> hosts_;
   int flushed_[kHosts] = {};
-  v1::Policy policy_;
-  std::vector<v1::ToolList> history_;
-  int changes_ = 0;
+  bool halted_ = false;
   int64_t moved_generation_ = 0;
   int last_move_step_ = 0;
 
   std::list<Talk> running_;
+  std::list<Talk> dormant_;
   Tally tally_;
 };
 
 void Print(const Tally& t) {
   fmt::print(
       "{} conversations, {} turns: {} errors, {} rewrites in {} cache checks; {} hops, {} moves, "
-      "{} lost pins found again ({} three changes back), {} lost further back\n",
+      "{} lost pins found again ({} after 20 changes), {} loads, {} calls to unseen tools, "
+      "{} applies, {} rollout steps\n",
       t.conversations, t.turns, t.errors, t.rewrites, t.cache_checks, t.hops, t.moves, t.recoveries,
-      t.recoveries_at_the_limit, t.beyond_recovery);
+      t.distant_recoveries, t.loads, t.unseen_calls, t.applies, t.rollout_steps);
 }
 
 // --gtest_random_seed=N runs another world.
 uint64_t Seed() { return 1 + GTEST_FLAG_GET(random_seed); }
 
-TEST(ConversationsTest, NoneBreaksAndNoCacheIsRewritten) {
-  const Tally tally = World(Seed(), true).Run(10'000);
+Tally RunTenThousand(bool defers) {
+  const Tally tally = World(Seed(), /*pinning=*/true, defers).Run(10'000);
   Print(tally);
   EXPECT_EQ(tally.errors, 0);
   EXPECT_EQ(tally.rewrites, 0);
-  EXPECT_GT(tally.cache_checks, 20'000);
-  EXPECT_GT(tally.recoveries_at_the_limit, 0);
-  EXPECT_GT(tally.moves, 0);
+  EXPECT_GT(tally.cache_checks, 15'000);
+  for (const int events : {tally.distant_recoveries, tally.moves, tally.unseen_calls, tally.applies,
+                           tally.rollout_steps}) {
+    EXPECT_GT(events, 10);
+  }
+  return tally;
 }
 
-TEST(ConversationsTest, WithoutPinsTheSameRunFails) {
-  const Tally tally = World(Seed(), false).Run(1000);
+TEST(ConversationsTest, NoneBreaksAndNoCacheIsRewritten) { RunTenThousand(/*defers=*/false); }
+
+TEST(ConversationsTest, NorWithDeferredTools) {
+  EXPECT_GT(RunTenThousand(/*defers=*/true).loads, 1000);
+}
+
+TEST(ConversationsTest, WithoutPinsTheSameRunRewritesCaches) {
+  const Tally tally = World(Seed(), /*pinning=*/false, /*defers=*/false).Run(1000);
   Print(tally);
   EXPECT_GT(tally.rewrites, 100);
 }

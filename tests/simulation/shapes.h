@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "demo/standin/client.h"
+#include <map>
 
 namespace secateur::simulation {
 
@@ -17,9 +18,16 @@ struct Shape {
   bool id_in_body = false;
   // It forces a tool on its first turn.
   std::string forced;
+  // The loader that it has, if any, and the tools that the client itself would show the model.
+  std::string loader;
+  std::vector<std::string> tools;
 };
 
-std::vector<Shape> RecordedShapes();
+// With `loaders`, each client has one where it can.
+std::vector<Shape> RecordedShapes(bool loaders);
+
+// What a gateway calls the models of some shapes.
+extern const std::map<std::string, std::string> kAliases;
 
 // A share of each shape's tools, for lists to choose from.
 extern const std::vector<std::string> kListable;
