@@ -17,6 +17,7 @@ using rules::Action;
 
 // Anthropic's limit.
 constexpr size_t kMostDeferred = 10'000;
+constexpr size_t kLargestArrayKept = 1 << 20;
 
 // Works out one plan, in the order of its methods.
 class PlanBuilder {
@@ -33,6 +34,7 @@ class PlanBuilder {
     Place();
     if (spec_.needs_a_tool) KeepATool();
     Summarise();
+    WriteArray();
     return std::move(plan_);
   }
 
@@ -236,6 +238,17 @@ class PlanBuilder {
     plan_.effect = cut_.hash = prefix | 1;
     for (const size_t i : cut_.loaded) plan_.effect = Mix(plan_.effect, Hash(AsSent(i))) | 1;
     if (listed) plan_.cut = std::make_shared<const Cut>(std::move(cut_));
+  }
+
+  void WriteArray() {
+    if ((plan_.loading == Loading::kNone && plan_.rewritten.empty()) ||
+        request_.tool_arrays.size() != 1 || EmptiesAFamily(request_, plan_)) {
+      return;
+    }
+    const std::string_view array = request_.tool_arrays[0].Raw();
+    if (array.size() > kLargestArrayKept) return;
+    json::Edits edits(array);
+    if (!SpliceTools(request_, plan_, edits)) plan_.array = edits.Apply();
   }
 
   const Request& request_;

@@ -39,6 +39,9 @@ struct Plan {
   std::map<size_t, std::string> rewritten;
   // Our loader's entry, which goes before all others; empty if there is none.
   std::string loader;
+  // The request's one tool array with all of the above done, where that is many small edits and
+  // nothing else need change; otherwise empty.
+  std::string array;
   Loading loading = Loading::kNone;
   // The tools that a load may name, by each of their names.
   std::multimap<std::string, size_t> deferred;

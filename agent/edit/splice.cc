@@ -91,7 +91,15 @@ std::string Hidden(std::string_view entry) {
   return edits.Apply();
 }
 
+bool EmptiesAFamily(const Request& request, const Plan& plan) {
+  return AllRemoved(request, plan, Family::kMain) || AllRemoved(request, plan, Family::kOther);
+}
+
 bool SpliceTools(const Request& request, const Plan& plan, json::Edits& edits) {
+  if (!plan.array.empty()) {
+    edits.ReplaceWithBorrowed(request.tool_arrays[0].Raw(), plan.array);
+    return false;
+  }
   Doomed doomed(request.containers.size());
   auto rewritten = plan.rewritten.begin();
   for (size_t i = 0; i < request.tools.size(); ++i) {

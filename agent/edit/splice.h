@@ -15,6 +15,9 @@ inline constexpr std::string_view kDeferMember = R"("defer_loading":true)";
 // A tool's entry, with `defer_loading` and with no cache breakpoint.
 std::string Hidden(std::string_view entry);
 
+// Whether no tool of some family is left, so that keys outside the tools may have to go.
+bool EmptiesAFamily(const Request& request, const Plan& plan);
+
 // Turns a plan into edits of the request's tools. Returns whether any of them lies outside the
 // tool arrays.
 bool SpliceTools(const Request& request, const Plan& plan, json::Edits& edits);

@@ -51,7 +51,7 @@ size_t WeightOf(const std::shared_ptr<const Cut>& cut) {
 size_t Planned::Weight() const {
   constexpr size_t kOverhead = 512;
   constexpr size_t kMapEntry = 128;
-  size_t bytes = kOverhead + plan.placements.size() + plan.loader.size() +
+  size_t bytes = kOverhead + plan.placements.size() + plan.loader.size() + plan.array.size() +
                  kMapEntry * (plan.deferred.size() + plan.rewritten.size());
   for (const auto& [tool, entry] : plan.rewritten) bytes += entry.size();
   return bytes + WeightOf(plan.cut) + WeightOf(projected);

@@ -6,8 +6,8 @@
 #include <gtest/gtest.h>
 
 #include "tests/simulation/host.h"
-#include "tests/simulation/shapes.h"
 #include "tests/simulation/operator.h"
+#include "tests/simulation/shapes.h"
 
 namespace secateur::simulation {
 namespace {
@@ -70,8 +70,9 @@ class World {
             {.clock = clock_,
              .count_tokens = [](std::string_view text) { return kTokensAByte * std::ssize(text); },
              .seed = seed,
-             .log_limit = 0, .aliases = kAliases}),
- operator_(random_, kHosts, defers) {
+             .log_limit = 0,
+             .aliases = kAliases}),
+        operator_(random_, kHosts, defers) {
     for (size_t i = 0; i < kHosts; ++i) hosts_.push_back(std::make_unique<Host>(i > 0, clock_));
     ChangeList();
   }

@@ -1,6 +1,7 @@
 #include "tests/simulation/operator.h"
 
 #include <stdexcept>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,7 +15,6 @@
 #include "server/store/database.h"
 #include "tests/simulation/shapes.h"
 #include "tests/support/proto.h"
-#include <utility>
 
 namespace secateur::simulation {
 namespace {
@@ -99,7 +99,8 @@ void Operator::ChangeLists() {
         lists += fmt::format(" lists {{ list {{ name: '{}' {} }} }}", name, RandomFields(false));
       }
     }
-    Ask<v1::ApplyResponse, v1::ApplyRequest>("declaration { has_lists: true" + lists + " }" + options);
+    Ask<v1::ApplyResponse, v1::ApplyRequest>("declaration { has_lists: true" + lists + " }" +
+                                             options);
   } else if (!is_first && OneIn(5)) {
     Ask<v1::RollbackListResponse, v1::RollbackListRequest>("name: 'fleet'" + options);
   } else {

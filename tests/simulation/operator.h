@@ -11,7 +11,8 @@
 
 namespace secateur::simulation {
 
-// Changes a real server's lists at random, one change a day, and tells what it then sends each host.
+// Changes a real server's lists at random, one change a day, and tells what it then sends each
+// host.
 class Operator {
  public:
   // With `defers`, lists also defer and compact tools.

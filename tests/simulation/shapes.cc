@@ -3,8 +3,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "tests/support/traffic/traffic.h"
 #include "demo/standin/provider.h"
+#include "tests/support/traffic/traffic.h"
 
 namespace secateur::simulation {
 namespace {
@@ -34,7 +34,8 @@ Shape ShapeOf(std::string_view name, const char* model, bool with_loader) {
   if (model != nullptr) body.as_object()["model"] = model;
   recorded.body = serialize(body);
   if (with_loader) recorded = testing::WithLoader(recorded);
-  Shape shape{standin::Conversation::Resume({recorded.target, recorded.body, recorded.headers}).value()};
+  Shape shape{
+      standin::Conversation::Resume({recorded.target, recorded.body, recorded.headers}).value()};
   if (model == nullptr || std::string_view(model).starts_with("claude")) {
     shape.opening.SetHeader("Host", "api.anthropic.com");
   }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "demo/standin/client.h"
-#include <map>
 
 namespace secateur::simulation {
 

@@ -93,6 +93,17 @@ void MeterInPieces(const agent::Dialect& dialect, std::string_view response) {
   }
 }
 
+// Each of these models loads tools in another way.
+void DeferEverything(std::string_view input, const agent::Dialect& dialect, bool is_valid) {
+  v1::ListSet lists = Lists();
+  lists.mutable_lists(0)->add_defer("*");
+  for (const char* model : {"claude-opus-5-6", "gpt-6", "gpt-5"}) {
+    const agent::Pruned pruned = agent::Prune(input, &dialect, lists, model);
+    Require(pruned.fail_open != agent::FailOpen::kDidNotVerify, "a deferring edit verifies");
+    Require(!is_valid || SecondOpinion(pruned.body).valid, "its result is JSON");
+  }
+}
+
 }  // namespace
 
 void Edit(std::string_view input) {
@@ -102,6 +113,7 @@ void Edit(std::string_view input) {
           "both libraries agree on what is JSON");
   for (const agent::Dialect* dialect : kDialects) {
     PromptText(agent::ParsedBody(input, dialect).request());
+    DeferEverything(input, *dialect, before.valid);
     agent::Pruned pruned = agent::Prune(input, dialect, lists);
     Require(pruned.fail_open == agent::FailOpen::kNone || pruned.body == input,
             "failing open changes nothing");
