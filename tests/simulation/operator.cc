@@ -102,7 +102,7 @@ void Operator::ChangeLists() {
     Ask<v1::ApplyResponse, v1::ApplyRequest>("declaration { has_lists: true" + lists + " }" +
                                              options);
   } else if (!is_first && OneIn(5)) {
-    Ask<v1::RollbackListResponse, v1::RollbackListRequest>("name: 'fleet'" + options);
+    Ask<v1::RollBackListResponse, v1::RollBackListRequest>("name: 'fleet'" + options);
   } else {
     Ask<v1::SetListResponse, v1::SetListRequest>(
         fmt::format("patch {{ name: 'fleet' mode: {} {} }}{}",
