@@ -16,6 +16,7 @@ constexpr Version kFirstClaudeThatBinds = {5, 1};
 constexpr Version kFirstClaudeThatDefers = {4, 5};
 constexpr Version kFirstGptThatInserts = {5, 4};
 
+constexpr std::string_view kAnthropicHost = "api.anthropic.com";
 constexpr std::string_view kClaudeFamilies[] = {"opus-",  "sonnet-", "haiku-",
                                                 "fable-", "mythos-", "instant-"};
 constexpr std::string_view kOtherFamilies[] = {
@@ -62,8 +63,15 @@ std::optional<Version> ClaudeVersion(std::string_view model) {
   return VersionAt(rest);
 }
 
+bool IsCloud(std::string_view host) {
+  return host.ends_with(".amazonaws.com") || host.ends_with(".googleapis.com");
+}
+
 bool MayBeBindingClaude(const Destination& to) {
-  if (After(to.model, "claude")) return BindsThinking(to.model);
+  // A gateway may serve a newer Claude under an older one's name.
+  if (After(to.model, "claude")) {
+    return BindsThinking(to.model) || !(to.host == kAnthropicHost || IsCloud(to.host));
+  }
   const std::string model = Lowercase(to.model);
   return std::ranges::none_of(kOtherFamilies,
                               [&](auto family) { return After(model, family).has_value(); }) &&
@@ -76,9 +84,8 @@ bool TakesReferences(const Destination& to) {
   if (version && *version < kFirstClaudeThatDefers) return false;
   // If an unbound conversation's load is refused, it can still fall back.
   const bool can_fall_back = version && *version < kFirstClaudeThatBinds;
-  const bool at_cloud = to.host.ends_with(".amazonaws.com") || to.host.ends_with(".googleapis.com");
-  return to.defers.value_or(can_fall_back || to.host == "api.anthropic.com" ||
-                            (at_cloud && to.client_defers));
+  return to.defers.value_or(can_fall_back || to.host == kAnthropicHost ||
+                            (IsCloud(to.host) && to.client_defers));
 }
 
 bool TakesInsertions(const Destination& to) {

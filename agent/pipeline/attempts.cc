@@ -72,13 +72,9 @@ std::shared_ptr<const Planned> Attempts::PlanFor(const ParsedBody& body,
 Attempts::Candidate Attempts::Complete(const ParsedBody& body, EditSpec spec,
                                        bool keeps_prompt) const {
   const Request& request = body.request();
-  // A model whose name promised that it does not bind has refused a restored tool.
-  const bool cannot_restore = refused_as_bound_ && spec.loading == Loading::kByRestoring;
-  if (cannot_restore && body.dialect().loading == Loading::kByReference) {
-    spec.loading = Loading::kByReference;
-  }
   std::vector<Load> loads;
-  if (!cannot_restore || spec.loading != Loading::kByRestoring) {
+  // If a model that was named as one that does not bind refuses a restored tool, it goes without.
+  if (!refused_as_bound_ || spec.loading != Loading::kByRestoring) {
     loads = ReadLoads(request, body.dialect(), spec.loader, spec.loading, &context_.memory);
   }
   if (!request.history.continues) {

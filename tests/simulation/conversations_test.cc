@@ -70,7 +70,7 @@ class World {
             {.clock = clock_,
              .count_tokens = [](std::string_view text) { return kTokensAByte * std::ssize(text); },
              .seed = seed,
-             .log_limit = 0,
+             .log_limit = 2,
              .aliases = kAliases}),
         operator_(random_, kHosts, defers) {
     for (size_t i = 0; i < kHosts; ++i) hosts_.push_back(std::make_unique<Host>(i > 0, clock_));
@@ -251,7 +251,8 @@ class World {
                     << " resends, pin " << pin_survives << ": " << receipt.error;
       return false;
     }
-    EXPECT_FALSE(record.fallback) << "step " << step_;
+    EXPECT_FALSE(record.fallback) << "step " << step_ << ", shape " << talk.shape - shapes_.data()
+                                  << ": " << provider_.Log().front().receipt.error;
     EXPECT_EQ(NameOf(record.fail_open), "") << "step " << step_;
     if (!record.resends.empty()) {
       ++tally_.recoveries;

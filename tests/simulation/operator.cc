@@ -31,6 +31,8 @@ Operator::Operator(std::mt19937_64& random, size_t hosts, bool defers)
       database_(server::OpenServerDatabase(folder_.path(), now_).value()),
       api_(*database_, settings_, [this] { return now_; }, [] {}) {
   server::AddHandlers(api_);
+  // They never report.
+  settings_.forget_hosts_after = absl::Hours(24 * 365 * 10);
   v1::Hello hello;
   hello.set_reads_history(true);
   Must(api_.Act("test", [&](server::Call& call) -> absl::Status {

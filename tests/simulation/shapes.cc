@@ -36,7 +36,7 @@ Shape ShapeOf(std::string_view name, const char* model, bool with_loader) {
   if (with_loader) recorded = testing::WithLoader(recorded);
   Shape shape{
       standin::Conversation::Resume({recorded.target, recorded.body, recorded.headers}).value()};
-  if (model == nullptr || std::string_view(model).starts_with("claude")) {
+  if (model == nullptr || !kAliases.contains(model)) {
     shape.opening.SetHeader("Host", "api.anthropic.com");
   }
 
@@ -56,7 +56,7 @@ Shape ShapeOf(std::string_view name, const char* model, bool with_loader) {
 }  // namespace
 
 const std::map<std::string, std::string> kAliases = {{"claude-opus-1m", "claude-opus-5-6"},
-                                                     {"claude-opus-4-1", "claude-opus-5-6"}};
+                                                     {"claude-opus-4-5", "claude-opus-5-6"}};
 
 std::vector<Shape> RecordedShapes(bool loaders) {
   const std::vector<std::string> claude = {"x-claude-code-session-id"};
@@ -78,7 +78,7 @@ std::vector<Shape> RecordedShapes(bool loaders) {
   add("opencode-chat/02", "gpt-5", opencode);
   add("opencode-anthropic-mcp/02", "claude-sonnet-5-5", opencode);
   add("opencode-anthropic-mcp/02", "claude-opus-1m", opencode);
-  add("opencode-anthropic-mcp/02", "claude-opus-4-1", opencode);
+  add("opencode-anthropic-mcp/02", "claude-opus-4-5", opencode);
   add("sdk-anthropic-forced/01", "claude-fable-5-2").forced = "get_weather";
   add("sdk-openai-forced/01", nullptr).forced = "get_weather";
   return shapes;

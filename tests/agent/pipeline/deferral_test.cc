@@ -116,6 +116,8 @@ TEST_F(DeferralTest, WithNoLoaderOrNoSafeWayToLoadTheToolsStayWhole) {
             NotDeferred::kCannotLoad);
   EXPECT_EQ(why(OpenWith("load_tools", Api::kConverse, "anthropic.claude-opus-5-6")),
             NotDeferred::kCannotLoad);
+  EXPECT_EQ(why(OpenWith("load_tools", Api::kChat, "claude-sonnet-4", "gateway.example")),
+            NotDeferred::kCannotLoad);
   EXPECT_EQ(why(OpenWith("load_tools", Api::kChat, "our-model", "gateway.example")),
             NotDeferred::kCannotLoad);
 
@@ -280,15 +282,14 @@ TEST_F(RefusingUpstreamTest, GetsTheFallbackOnceADay) {
 
 class MisnamedModelTest : public DeferralTest {
  protected:
-  MisnamedModelTest() : DeferralTest({.aliases = {{"claude-sonnet-4", "claude-opus-5-6"}}}) {}
+  MisnamedModelTest() : DeferralTest({.aliases = {{"glm-5", "claude-opus-5-6"}}}) {}
 };
 
-TEST_F(MisnamedModelTest, ARestoredToolThatBreaksTheBindingIsLoadedByReference) {
-  Conversation conversation = OpenWith("load_tools", Api::kMessages, "claude-sonnet-4");
+TEST_F(MisnamedModelTest, GoesOnWithoutARestoredToolThatWouldBreakItsBinding) {
+  Conversation conversation = OpenWith("load_tools", Api::kMessages, "glm-5", "gateway.example");
   Turn(conversation, Loads(R"("mcp__x__b")"));
-  EXPECT_EQ(Show(conversation, kThinks), "load_tools A mcp__x__b");
-  EXPECT_EQ(Show(conversation, kThinks), "load_tools A mcp__x__b");
-  EXPECT_TRUE(record().resends.empty());
+  EXPECT_EQ(Show(conversation, kThinks), "load_tools A");
+  EXPECT_EQ(Show(conversation, kThinks), "load_tools A");
 }
 
 // Bytes of the definitions that the model sees, catalogue included, against the client's own.
