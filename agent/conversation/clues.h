@@ -15,6 +15,7 @@ class Clues {
   // `request` is borrowed. `session` is from the headers, or 0.
   Clues(const Request& request, uint64_t session, uint64_t tool_names);
 
+  const Request& request() const { return request_; }
   const History& history() const { return request_.history; }
 
   // The client's own ids; 0 if it sent none.

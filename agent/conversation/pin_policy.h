@@ -32,7 +32,7 @@ struct Situation {
   bool auxiliary = false;
   // It bears an attestation on a flat fee: an edit would save no money, and might cost some.
   bool attested = false;
-  // The model has called our loader, so some agent has edited the conversation.
+  // The model has loaded a tool of ours, so some agent has edited the conversation.
   bool has_loaded = false;
 };
 

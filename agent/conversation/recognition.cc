@@ -1,11 +1,10 @@
 #include "agent/conversation/recognition.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "agent/dialect/answer.h"
+#include "agent/dialect/loader.h"
 #include "common/base/hash.h"
-#include "common/rules/protected_tools.h"
 
 namespace secateur::agent {
 namespace {
@@ -15,11 +14,6 @@ uint64_t NewestMark(const History& history) {
     if (const uint64_t key = MarkKey(mark->id); key != 0) return key;
   }
   return 0;
-}
-
-bool HasLoaded(const History& history) {
-  return std::ranges::any_of(
-      history.calls, [](const ToolCall& call) { return rules::IsLoadTools(call.name.Id()); });
 }
 
 }  // namespace
@@ -44,7 +38,7 @@ Recognition::Recognition(PinBook& pins, const Clues& clues, const Facts& facts)
                    pin->examples == clues.Examples(),
       .auxiliary = facts.auxiliary,
       .attested = facts.attested,
-      .has_loaded = pin == nullptr && HasLoaded(history),
+      .has_loaded = pin == nullptr && HasLoaded(clues.request()),
   };
 
   if (clues.session() != 0) {

@@ -1,6 +1,7 @@
 #include "agent/dialect/loader.h"
 
 #include <algorithm>
+#include <set>
 
 #include "agent/dialect/dialect.h"
 #include "common/base/text.h"
@@ -92,6 +93,26 @@ rules::ToolId FindLoader(const Request& request, Loading loading) {
     if (found.full().empty() && IsLoadTools(tool, id)) found = std::move(id);
   }
   return found;
+}
+
+rules::ToolId CalledLoader(const History& history) {
+  for (const ToolCall& call : history.calls) {
+    if (rules::ToolId id = call.name.Id(); rules::IsServedLoader(id)) return id;
+  }
+  return {};
+}
+
+bool HasLoaded(const Request& request) {
+  std::set<std::string> referenced;
+  for (const ToolResult& result : request.history.results) {
+    for (std::string& name : NamesReferredTo(result.item)) referenced.insert(std::move(name));
+  }
+  return std::ranges::any_of(
+             request.history.calls,
+             [](const ToolCall& call) { return rules::IsLoadTools(call.name.Id()); }) ||
+         std::ranges::any_of(request.tools, [&](const Tool& tool) {
+           return !tool.deferred && !referenced.empty() && referenced.contains(tool.name.Full());
+         });
 }
 
 rules::ToolId LoaderOf(std::string_view client) {

@@ -42,6 +42,12 @@ bool IsLoadTools(const Tool& tool, const rules::ToolId& id);
 // loading, but ToolSearch only by reference.
 rules::ToolId FindLoader(const Request& request, Loading loading);
 
+// The served loader that the history calls, whether or not the client has it now; or empty.
+rules::ToolId CalledLoader(const History& history);
+
+// Whether the history shows a load that only an agent's catalogue would have led to.
+bool HasLoaded(const Request& request);
+
 // What that client calls the loader.
 rules::ToolId LoaderOf(std::string_view client);
 

@@ -88,17 +88,23 @@ Attempts::Candidate Attempts::Complete(const ParsedBody& body, EditSpec spec,
 
 Attempts::Candidate Attempts::FromLists(const ParsedBody& body, FrozenListsPtr lists,
                                         bool spare_calls) const {
-  Candidate candidate = Complete(body,
-                                 NewSpec(std::move(lists), context_.offer.Loader(context_.loading),
-                                         context_.loading, body.request()),
-                                 /*keeps_prompt=*/false);
+  Candidate candidate =
+      Complete(body, NewSpec(std::move(lists), context_.loader, context_.loading, body.request()),
+               /*keeps_prompt=*/false);
   if (spare_calls) SpareCalls(body.request(), candidate.spec);
   return candidate;
 }
 
 Attempts::Candidate Attempts::FromPin(const ParsedBody& body) const {
   const Situation& situation = context_.conversation.situation();
-  return Complete(body, situation.pin->edit, /*keeps_prompt=*/situation.bound);
+  EditSpec spec = situation.pin->edit;
+  // It has changed to an older model, which has no cache of it either.
+  if (!situation.bound && spec.loading != Loading::kNone &&
+      context_.loading == Loading::kByRestoring) {
+    spec.loading = context_.loading;
+    spec.loader = context_.loader;
+  }
+  return Complete(body, std::move(spec), /*keeps_prompt=*/situation.bound);
 }
 
 Attempts::Candidate Attempts::Original(const ParsedBody& body) const {

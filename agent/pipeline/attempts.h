@@ -29,6 +29,7 @@ class Attempts {
     std::string_view path;
     // How a conversation that began now would load tools.
     Loading loading = Loading::kNone;
+    rules::ToolId loader;
     // A signature covers the body.
     bool is_signed = false;
     // A later request may leave the history to the provider.

@@ -116,12 +116,17 @@ Clues ModelCall::CluesOf(const ParsedBody& body) const {
   return {body.request(), caller_.session, offer_ == nullptr ? 0 : offer_->tool_names};
 }
 
-Loading ModelCall::LoadingFor(const ParsedBody& body) const {
+std::pair<Loading, rules::ToolId> ModelCall::LoadingFor(const ParsedBody& body) const {
   const Request& request = body.request();
-  if (offer_->Loader(Loading::kByReference).full().empty()) return Loading::kNone;
+  // A client that has lost its connection to our loader still has the calls to it.
+  const rules::ToolId load_tools =
+      offer_->load_tools.full().empty() && conversation_->situation().has_loaded
+          ? CalledLoader(request.history)
+          : offer_->load_tools;
+  if (load_tools.full().empty() && !offer_->has_tool_search) return {};
   // Tools that stand in the history are not sent again, so a later turn would have none to load.
   if (may_be_continued_ && request.containers[request.front].parent != Request::kRoot) {
-    return Loading::kNone;
+    return {Loading::kNone, load_tools};
   }
   Destination destination{
       .model = model_, .host = head_.host, .client_defers = offer_->has_tool_search};
@@ -131,7 +136,10 @@ Loading ModelCall::LoadingFor(const ParsedBody& body) const {
   }
   if (shared_.memory.RefusedDeferral(head_.upstream, model_, start_)) destination.defers = false;
   const Loading loading = SafeLoading(body.dialect(), destination);
-  return offer_->Loader(loading).full().empty() ? Loading::kNone : loading;
+  if (loading == Loading::kByReference && offer_->has_tool_search) {
+    return {loading, offer_->loader_by_reference};
+  }
+  return {load_tools.full().empty() ? Loading::kNone : loading, load_tools};
 }
 
 void ModelCall::Read(const ParsedBody& body) {
@@ -165,7 +173,8 @@ void ModelCall::Read(const ParsedBody& body) {
   record_.pin_state = opening ? PinState::kOpening : PinState::kPinned;
   if (offer_ == nullptr) return;
 
-  const Loading loading = record_.loading = LoadingFor(body);
+  auto [loading, loader] = LoadingFor(body);
+  record_.loading = loading;
   record_.manifest = {offer_, &offer_->manifest};
   attempts_.emplace(
       Attempts::Context{
@@ -178,6 +187,7 @@ void ModelCall::Read(const ParsedBody& body) {
           .client = client_,
           .path = path_,
           .loading = loading,
+          .loader = std::move(loader),
           .is_signed = caller_.signs_body && !head_.signed_again,
           .may_be_continued = may_be_continued_,
       },

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "agent/cache/cache_turn.h"
 #include "agent/dialect/api_path.h"
@@ -34,7 +35,8 @@ class ModelCall : public Exchange {
 
  private:
   void Read(const ParsedBody& body);
-  Loading LoadingFor(const ParsedBody& body) const;
+  // How a conversation that began now would load tools, and through what.
+  std::pair<Loading, rules::ToolId> LoadingFor(const ParsedBody& body) const;
   Clues CluesOf(const ParsedBody& body) const;
   Outgoing Prepared();
   Outgoing WithMarkers(const ParsedBody& body);

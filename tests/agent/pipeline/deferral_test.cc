@@ -103,6 +103,17 @@ TEST_F(DeferralTest, ToolSearchLoadsWhatItsCatalogueNames) {
   conversation.ReferToTool("mcp__y__d");
   EXPECT_EQ(Show(conversation, kThinks), "A mcp__y__d ToolSearch");
   EXPECT_EQ(record().loaded_now, std::vector<size_t>{3});
+  ForgetPins();
+  EXPECT_EQ(Show(conversation, kThinks), "A mcp__y__d ToolSearch");
+  EXPECT_TRUE(record().resends.empty());
+}
+
+TEST_F(DeferralTest, AChangeToAnOlderModelKeepsWhatWasLoaded) {
+  Conversation conversation = OpenWith("load_tools", Api::kResponses, "gpt-6.1-sol");
+  Turn(conversation, Loads(R"("mcp__y__d")"));
+  conversation.SetField("model", R"("gpt-5")");
+  EXPECT_EQ(Show(conversation, {}), "load_tools A mcp__y__d");
+  EXPECT_TRUE(record().resends.empty());
 }
 
 TEST_F(DeferralTest, WithNoLoaderOrNoSafeWayToLoadTheToolsStayWhole) {
@@ -161,6 +172,8 @@ TEST_F(ChangingLoaderTest, OneThatIsMissingAtAResumeIsPutBackAlsoAtAnotherAgent)
     if (hops) ForgetPins();
     EXPECT_EQ(Send(With("", conversation)), 200) << receipt_.error;
     EXPECT_EQ(Shown(), "secateur_load_tools A mcp__x__b");
+    // Some clients have stale thinking dropped in place of refused, so the first try must be right.
+    EXPECT_TRUE(record().resends.empty());
   }
 }
 
