@@ -1,63 +1,39 @@
 // Calls the operators' API. The token travels in a header and never in a cookie, so another site
 // cannot make the browser send it.
-import { currentToken, signOut } from "../state/session";
-import type { Host, HostPage, HostSummary, ListHostsRequest, ListVerdict } from "./hosts";
-import type { Halt, ListFieldInfo, ListInForce, ListRevision } from "./lists";
-import type { Prices } from "./prices";
-import type { RolloutAction, RolloutStatus, StartRolloutRequest } from "./rollouts";
-import type { ToolReport } from "./tools";
-import type { UsageAnswer, UsageQuery } from "./usage";
+import type { Rpcs } from "../protos";
+import { currentToken, dropToken, signOutEverywhere } from "../state/session";
+import { type ApiError, type Options, post } from "./http";
 
-export interface Caller {
-  name: string;
-  role: `ROLE_${"VIEWER" | "OPERATOR" | "ADMIN"}`;
-}
-
-type Nothing = Record<string, never>;
-
-// Each RPC's request and response.
-interface Rpcs {
-  GetCaller: [Nothing, Caller];
-  GetUsage: [{ query: UsageQuery }, { answer: UsageAnswer }];
-  ListTools: [{ hosts: string; days: number }, ToolReport];
-  ListLists: [Nothing, { lists: ListInForce[]; halt: Halt; fields: ListFieldInfo[] }];
-  ListRevisions: [
-    { name: string; pageSize: number; pageToken: string },
-    { revisions: ListRevision[]; nextPageToken: string },
-  ];
-  ListRollouts: [{ finished: number }, { rollouts: RolloutStatus[] }];
-  StartRollout: [StartRolloutRequest, { status: RolloutStatus }];
-  SteerRollout: [{ rollout: string; action: RolloutAction }, { status: RolloutStatus }];
-  ListHosts: [ListHostsRequest, HostPage];
-  SummarizeHosts: [Nothing, HostSummary];
-  GetHost: [{ host: string }, { host: Host; lists: ListVerdict[] }];
-  ListPrices: [{ model: string; host: string }, Prices];
-}
+/** A message as it is sent: any field may be left out. */
+export type Sent<Message> = Message extends (infer Item)[]
+  ? Sent<Item>[]
+  : Message extends Record<string, string>
+    ? Message
+    : Message extends object
+      ? { [Field in keyof Message]?: Sent<Message[Field]> }
+      : Message;
 
 export type Rpc = keyof Rpcs;
-export type RequestOf<Name extends Rpc> = Rpcs[Name][0];
+export type RequestOf<Name extends Rpc> = Sent<Rpcs[Name][0]>;
 export type ResponseOf<Name extends Rpc> = Rpcs[Name][1];
 
-async function failureOf(response: Response): Promise<string> {
-  const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
-  return isJson ? (await response.json()).error : `The server answered ${response.status}.`;
-}
-
-/** Rejects with an Error that can be shown. A token that has stopped working signs the user out. */
-export async function call<Name extends Rpc>(
+/** Rejects with an ApiError. A token that has stopped working signs the user out. */
+export function call<Name extends Rpc>(
   name: Name,
   request: RequestOf<Name>,
+  options: Options = {},
 ): Promise<ResponseOf<Name>> {
   const token = currentToken();
-  const response = await fetch(`v1/rpc/${name}`, {
-    method: "POST",
-    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-    body: JSON.stringify(request),
-  }).catch(() => {
-    throw new Error("The server cannot be reached. Check that it is running, then try again.");
-  });
-  if (response.ok) return response.json();
-  const failure = await failureOf(response);
-  if (response.status === 401 && token === currentToken()) signOut(failure);
-  throw new Error(failure);
+  return post<ResponseOf<Name>>(`v1/rpc/${name}`, request, { ...options, token }).catch(
+    (error: ApiError) => {
+      if (error.code === "UNAUTHENTICATED" && token === currentToken()) dropToken(error.message);
+      throw error;
+    },
+  );
+}
+
+/** The browser forgets the token even if the server cannot be told. */
+export function signOut(): void {
+  call("SignOut", {}).catch(() => {});
+  signOutEverywhere();
 }

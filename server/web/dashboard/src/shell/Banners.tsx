@@ -1,25 +1,56 @@
 import type { JSX } from "preact";
-import { useQuery } from "../state/query";
+import { useContext } from "preact/hooks";
+import { outage } from "../state/answers";
+import { Caller, useRights } from "../state/caller";
+import { isSample } from "../state/server";
+import { useStore } from "../state/store";
+import { age, clockTime } from "../text/times";
+import { Opener } from "../ui/Dialog";
+import { EndHaltDialog } from "./Halt";
 
-import { isSample } from "./sample";
+// It is drawn again with each retry, which keeps the age true.
+function Outage(): JSX.Element | null {
+  const trouble = useStore(outage);
+  if (trouble === undefined) return null;
+  const { reason, asOf } = trouble;
+  return (
+    <p class="banner warn outage">
+      <strong role="alert">{reason}</strong>{" "}
+      {asOf && `This is what it said at ${clockTime(asOf)}, ${age(asOf)} ago. `}
+      Trying again.
+    </p>
+  );
+}
 
 /** What holds for every page. */
 export function Banners(): JSX.Element {
-  const halt = useQuery("ListLists", {}, 30).data?.halt ?? "HALT_UNSPECIFIED";
+  const { halt = "HALT_UNSPECIFIED", hosts = "" } = useContext(Caller) ?? {};
+  const { mayOperate } = useRights();
   return (
     <>
+      <Outage />
       {isSample && (
         <p class="banner warn">
           <strong>Sample data.</strong> This fleet and its figures are made up. Run{" "}
           <code>secateur up</code> to see your own.
         </p>
       )}
-      {halt !== "HALT_UNSPECIFIED" && (
-        <p class="banner bad" role="status">
-          <strong>The fleet is halted.</strong>{" "}
-          {halt === "HALT_STRICT" ? "Every request goes untouched" : "Lists are only observed"}, and
-          rollouts are paused. <code>secateur halt --undo</code> ends the halt.
+      {hosts && (
+        <p class="banner info">
+          You see only the hosts for which <code>{hosts}</code> holds.
         </p>
+      )}
+      {halt !== "HALT_UNSPECIFIED" && (
+        <div class="banner bad spread">
+          <p role="status">
+            <strong>The fleet is halted.</strong>{" "}
+            {halt === "HALT_STRICT" ? "Every request goes untouched" : "Lists are only observed"},
+            and rollouts are paused.
+          </p>
+          {mayOperate && (
+            <Opener label="End the halt…" dialog={(close) => <EndHaltDialog onClose={close} />} />
+          )}
+        </div>
       )}
     </>
   );

@@ -1,45 +1,49 @@
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Caller } from "../state/caller";
 import { useQuery } from "../state/query";
-import { MayOperate } from "../state/role";
 import { useRoute } from "../state/route";
+import { DialogHost } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
 import { Banners } from "./Banners";
 import { PAGES } from "./pages";
 import { Sidebar } from "./Sidebar";
 
+// The question is so cheap that a late answer means a server that hangs.
+const HEARTBEAT = { refreshSeconds: 3, timeoutSeconds: 4 };
+
 export function Shell(): JSX.Element {
   const route = useRoute();
   const page = PAGES.find(({ id }) => id === route.page);
-  const caller = useQuery("GetCaller", {}).data;
+  const caller = useQuery("GetCaller", {}, HEARTBEAT);
   const main = useRef<HTMLElement>(null);
-  const lastPage = useRef(page);
+  const view = [route.page, route.params.host, route.params.list].join();
+  const lastView = useRef(view);
 
-  // As after a page load, the keyboard and a screen reader go on from the top of the new page.
-  useEffect(() => {
+  // As after a page load, the keyboard and a screen reader go on from the top of a new view.
+  useLayoutEffect(() => {
     document.title = `${page?.title ?? "No such page"} · secateur`;
-    if (lastPage.current === page) return;
-    lastPage.current = page;
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [page]);
+    const isNew = lastView.current !== view;
+    lastView.current = view;
+    if (isNew) main.current?.focus({ preventScroll: true });
+    if (isNew || route.scrollY !== undefined) scrollTo(0, route.scrollY ?? 0);
+  }, [route]);
 
   return (
-    <div class="shell">
-      <button type="button" class="skip" onClick={() => main.current?.focus()}>
-        Skip to content
-      </button>
-      <Sidebar caller={caller} />
-      <main ref={main} tabIndex={-1} data-drawn-for={route.fragment}>
-        <Banners />
-        <MayOperate.Provider value={caller !== undefined && caller.role !== "ROLE_VIEWER"}>
-          {page ? (
-            <page.Component />
-          ) : (
-            <Empty title="There is no such page" advice="Choose one from the menu." />
-          )}
-        </MayOperate.Provider>
-      </main>
-    </div>
+    <Caller.Provider value={caller.data}>
+      <DialogHost>
+        <div class="shell">
+          <Sidebar onSkip={() => main.current?.focus()} />
+          <main ref={main} tabIndex={-1} data-drawn-for={caller.busy ? "nothing" : route.fragment}>
+            <Banners />
+            {page ? (
+              <page.Component />
+            ) : (
+              <Empty title="There is no such page" advice="Choose one from the menu." />
+            )}
+          </main>
+        </div>
+      </DialogHost>
+    </Caller.Provider>
   );
 }

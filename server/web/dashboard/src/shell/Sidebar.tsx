@@ -1,20 +1,30 @@
 import type { JSX } from "preact";
-import type { Caller } from "../api/client";
+import { useContext } from "preact/hooks";
+import { signOut } from "../api/client";
+import { Caller, useRights } from "../state/caller";
 import { linkTo, useRoute } from "../state/route";
-import { signOut } from "../state/session";
 import { useStore } from "../state/store";
 import { theme, toggleTheme } from "../state/theme";
+import { wordOf } from "../text/names";
+import { Opener } from "../ui/Dialog";
 import { Brand } from "./Brand";
+import { HaltDialog } from "./Halt";
 import { PAGES } from "./pages";
 
-export function Sidebar({ caller }: { caller?: Caller }): JSX.Element {
+export function Sidebar({ onSkip }: { onSkip: () => void }): JSX.Element {
   const { page } = useRoute();
+  const caller = useContext(Caller);
+  const { mayOperate } = useRights();
   const isDark = useStore(theme) === "dark";
+  const pages = PAGES.filter(({ isFleetWide }) => !(isFleetWide && caller?.hosts));
   return (
     <aside class="sidebar">
+      <button type="button" class="skip" onClick={onSkip}>
+        Skip to content
+      </button>
       <Brand />
       <nav aria-label="Pages">
-        {PAGES.map(({ id, title, icon }) => (
+        {pages.map(({ id, title, icon }) => (
           <a key={id} href={linkTo(id)} aria-current={id === page ? "page" : undefined}>
             <svg viewBox="0 0 24 24" aria-hidden="true">
               <path d={icon} />
@@ -24,20 +34,21 @@ export function Sidebar({ caller }: { caller?: Caller }): JSX.Element {
         ))}
       </nav>
       <div class="account">
+        {mayOperate && (
+          <Opener label="Halt…" kind="danger" dialog={(close) => <HaltDialog onClose={close} />} />
+        )}
         {caller && (
-          <p>
+          <p class="who">
             {caller.name}
-            <span class="muted">{caller.role.replace("ROLE_", "").toLowerCase()}</span>
+            <span class="muted">{wordOf(caller.role, "ROLE")}</span>
           </p>
         )}
-        <div class="row">
-          <button type="button" onClick={toggleTheme}>
-            {isDark ? "Light" : "Dark"}
-          </button>
-          <button type="button" onClick={() => signOut()}>
-            Sign out
-          </button>
-        </div>
+        <button type="button" onClick={toggleTheme}>
+          {isDark ? "Light" : "Dark"}
+        </button>
+        <button type="button" onClick={signOut}>
+          Sign out
+        </button>
       </div>
     </aside>
   );

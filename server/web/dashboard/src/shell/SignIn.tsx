@@ -1,4 +1,7 @@
 import type { JSX } from "preact";
+import { beginSignOn } from "../api/signOn";
+import { useAction } from "../state/action";
+import { hasSignOn } from "../state/server";
 import { signIn } from "../state/session";
 import { Alert } from "../ui/Alert";
 import { Brand } from "./Brand";
@@ -10,12 +13,18 @@ function submit(event: JSX.TargetedSubmitEvent<HTMLFormElement>): void {
 }
 
 export function SignIn({ refusal }: { refusal: string }): JSX.Element {
+  const signOn = useAction();
   return (
     <main class="sign-in">
       <form class="card stack" onSubmit={submit}>
         <Brand />
         <h1>Sign in</h1>
-        <Alert text={refusal} />
+        <Alert text={signOn.error || refusal} />
+        {hasSignOn && (
+          <button type="button" class="primary" onClick={() => signOn.run(beginSignOn)}>
+            Sign in with your company's login
+          </button>
+        )}
         <label>
           Operator's token
           <input name="token" type="password" autocomplete="current-password" required />
@@ -24,7 +33,7 @@ export function SignIn({ refusal }: { refusal: string }): JSX.Element {
           <input name="remember" type="checkbox" />
           Stay signed in on this browser
         </label>
-        <button type="submit" class="primary">
+        <button type="submit" class={hasSignOn ? undefined : "primary"}>
           Sign in
         </button>
         <p class="muted">

@@ -12,6 +12,8 @@ interface PageEntry {
   /** An SVG path on a grid of 24. */
   icon: string;
   Component: FunctionComponent;
+  /** A viewer who is limited to a selector is refused it. */
+  isFleetWide?: boolean;
 }
 
 export const PAGES: PageEntry[] = [
@@ -27,8 +29,21 @@ export const PAGES: PageEntry[] = [
     title: "Lists",
     icon: "M4 6h1M9 6h11M4 12h1M9 12h11M4 18h1M9 18h11",
     Component: ListsPage,
+    isFleetWide: true,
   },
-  { id: "rollouts", title: "Rollouts", icon: "M3 19h6v-7h6V5h6", Component: RolloutsPage },
+  {
+    id: "rollouts",
+    title: "Rollouts",
+    icon: "M3 19h6v-7h6V5h6",
+    Component: RolloutsPage,
+    isFleetWide: true,
+  },
   { id: "hosts", title: "Hosts", icon: "M5 5h14v10H5zM2 19h20", Component: HostsPage },
-  { id: "prices", title: "Prices", icon: "M4 4h8l9 9-8 8-9-9zM8.5 8.5h.1", Component: PricesPage },
+  {
+    id: "prices",
+    title: "Prices",
+    icon: "M4 4h8l9 9-8 8-9-9zM8.5 8.5h.1",
+    Component: PricesPage,
+    isFleetWide: true,
+  },
 ];

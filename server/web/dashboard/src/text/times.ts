@@ -32,11 +32,22 @@ export function writtenTime(time: string, style: keyof typeof wallClock): string
   return wallClock[style].format(new Date(`${time.slice(0, 19)}Z`));
 }
 
+/** The time of day in the browser's zone. */
+export function clockTime(milliseconds: number): string {
+  return new Date(milliseconds).toLocaleTimeString("en-US", { ...CLOCK, second: "2-digit" });
+}
+
+/** How long ago that was, such as "5 min". */
+export function age(milliseconds: number): string {
+  const seconds = Math.max(Date.now() - milliseconds, 0) / 1000;
+  if (seconds < 120) return `${Math.floor(seconds)} s`;
+  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)} min`;
+  return seconds < 2 * 86_400
+    ? `${Math.floor(seconds / 3600)} hours`
+    : `${Math.floor(seconds / 86_400)} days`;
+}
+
 export function ago(time: string): string {
-  const minutes = (Date.now() - Date.parse(time)) / 60_000;
-  if (minutes < 2) return "just now";
-  if (minutes < 120) return `${Math.floor(minutes)} min ago`;
-  return minutes < 2880
-    ? `${Math.floor(minutes / 60)} hours ago`
-    : `${Math.floor(minutes / 1440)} days ago`;
+  const then = Date.parse(time);
+  return Date.now() - then < 120_000 ? "just now" : `${age(then)} ago`;
 }

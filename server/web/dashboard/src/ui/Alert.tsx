@@ -1,20 +1,22 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
+import type { Tone } from "./Badge";
 import { Prose } from "./Prose";
 
-interface Props {
-  text: string;
-  children?: ComponentChildren;
-}
-
-/** Nothing, if `text` is empty. */
-export function Alert({ text, children }: Props): JSX.Element | null {
+/** What has gone wrong. Nothing, if `text` is empty. */
+export function Alert({ text }: { text: string }): JSX.Element | null {
   if (text === "") return null;
   return (
-    <div class="alert" role="alert">
-      <p>
-        <Prose text={text} />
-      </p>
-      {children}
-    </div>
+    <p class="banner bad" role="alert">
+      <Prose text={text} />
+    </p>
+  );
+}
+
+/** What the reader must not miss. */
+export function Notice({ text, tone = "warn" }: { text: string; tone?: Tone }): JSX.Element {
+  return (
+    <p class={`banner ${tone}`}>
+      <Prose text={text} />
+    </p>
   );
 }

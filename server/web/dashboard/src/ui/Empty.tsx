@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { Prose } from "./Prose";
 
 interface Props {
@@ -6,9 +6,10 @@ interface Props {
   /** What to do next. */
   advice: string;
   command?: string;
+  children?: ComponentChildren;
 }
 
-export function Empty({ title, advice, command }: Props): JSX.Element {
+export function Empty({ title, advice, command, children }: Props): JSX.Element {
   return (
     <section class="card empty">
       <h2>{title}</h2>
@@ -16,6 +17,7 @@ export function Empty({ title, advice, command }: Props): JSX.Element {
         <Prose text={advice} />
       </p>
       {command && <pre>{command}</pre>}
+      {children}
     </section>
   );
 }

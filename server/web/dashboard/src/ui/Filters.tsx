@@ -1,40 +1,42 @@
 // Controls whose value is a parameter of the URL.
 import type { JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { go, linkWith, type Params, useRoute } from "../state/route";
+import { Select } from "./Fields";
 
-interface FilterProps {
+/** The field follows the URL, but drawing the page again never touches what is being typed. */
+function useInput(param: string): [{ current: HTMLInputElement | null }, string] {
+  const value = useRoute().params[param] ?? "";
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (input.current && input.current.value !== value) input.current.value = value;
+  }, [value]);
+  return [input, value];
+}
+
+interface TextProps {
   label: string;
   param: string;
   /** Other parameters to set with it. */
   also?: Params;
+  placeholder: string;
 }
 
-interface TextProps extends FilterProps {
-  type?: "search" | "date";
-  placeholder?: string;
-}
-
-export function TextFilter({ label, param, also, type, placeholder }: TextProps): JSX.Element {
-  const value = useRoute().params[param] ?? "";
-  // Kept here so that an answer that arrives meanwhile does not undo the typing.
-  const [typed, setTyped] = useState(value);
-  useLayoutEffect(() => setTyped(value), [value]);
-  const apply = (text: string): void => go(linkWith({ ...also, [param]: text.trim() }));
+/** Applies on Enter, on leaving the field, and on clearing it. */
+export function TextFilter({ label, param, also, placeholder }: TextProps): JSX.Element {
+  const [input] = useInput(param);
+  const apply = (): void => go(linkWith({ ...also, [param]: input.current?.value.trim() ?? "" }));
   return (
     <label>
       {label}
       <input
-        type={type ?? "search"}
-        value={typed}
+        ref={input}
+        type="search"
         placeholder={placeholder}
         spellcheck={false}
         autocapitalize="off"
-        onInput={({ currentTarget }) => {
-          setTyped(currentTarget.value);
-          if (currentTarget.value === "" && type !== "date") apply("");
-        }}
-        onChange={({ currentTarget }) => apply(currentTarget.value)}
+        onInput={({ currentTarget }) => currentTarget.value === "" && apply()}
+        onChange={apply}
       />
     </label>
   );
@@ -44,30 +46,51 @@ export function HostsFilter({ also }: { also?: Params }): JSX.Element {
   return <TextFilter label="Hosts" param="hosts" also={also} placeholder="env=dev,team!=data" />;
 }
 
+interface DateProps {
+  label: string;
+  param: string;
+  required?: boolean;
+}
+
+/** Each key makes a date, so a typed one waits for Enter or for leaving. A picked one applies. */
+export function DateFilter({ label, param, required }: DateProps): JSX.Element {
+  const [input, value] = useInput(param);
+  const isTyping = useRef(false);
+  const apply = ({ currentTarget: field }: JSX.TargetedEvent<HTMLInputElement>): void => {
+    isTyping.current = false;
+    if (field.validity.valid) go(linkWith({ [param]: field.value }));
+    else field.value = value;
+  };
+  return (
+    <label>
+      {label}
+      <input
+        ref={input}
+        type="date"
+        min="2000-01-01"
+        max="2999-12-31"
+        required={required}
+        onPointerDown={() => (isTyping.current = false)}
+        onKeyDown={(event) => (event.key === "Enter" ? apply(event) : (isTyping.current = true))}
+        onChange={(event) => isTyping.current || apply(event)}
+        onBlur={apply}
+      />
+    </label>
+  );
+}
+
+/** Applies what has been typed into a filter and not yet entered. */
+export function applyTyping(): void {
+  if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
+}
+
 interface ChoiceProps {
   label: string;
   value: string;
-  /** Values and their words. A value that came in the URL is offered too. */
   choices: [string, string][];
   paramsFor: (choice: string) => Params;
 }
 
-export function ChoiceFilter({ label, value, choices, paramsFor }: ChoiceProps): JSX.Element {
-  const offered = new Map(choices);
-  if (!offered.has(value)) offered.set(value, value);
-  return (
-    <label>
-      {label}
-      <select
-        value={value}
-        onChange={({ currentTarget }) => go(linkWith(paramsFor(currentTarget.value)))}
-      >
-        {[...offered].map(([choice, words]) => (
-          <option key={choice} value={choice}>
-            {words}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
+export function ChoiceFilter({ paramsFor, ...select }: ChoiceProps): JSX.Element {
+  return <Select {...select} onChange={(choice) => go(linkWith(paramsFor(choice)))} />;
 }

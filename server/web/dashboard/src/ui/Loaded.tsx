@@ -7,20 +7,13 @@ interface Props<Data> {
   children: (data: Data) => ComponentChildren;
 }
 
-/** Draws a query's answer, or why there is none. An outdated answer is dimmed. */
-export function Loaded<Data>({ query, children }: Props<Data>): JSX.Element {
-  if (query.error !== undefined) {
-    return (
-      <Alert text={query.error}>
-        <button type="button" onClick={query.reload}>
-          Try again
-        </button>
-      </Alert>
-    );
-  }
+/** Draws a query's answer, or why there is none. The shell's banner tells of an outage. */
+export function Loaded<Data>({ query: { data, error, busy }, children }: Props<Data>): JSX.Element {
+  if (error && !error.isOutage) return <Alert text={error.message} />;
+  const waiting = error ? "This will show when the server answers." : "Loading…";
   return (
-    <div class="stack" aria-busy={query.busy}>
-      {query.data === undefined ? <p class="loading">Loading…</p> : children(query.data)}
+    <div class="stack" aria-busy={busy}>
+      {data === undefined ? <p class="loading">{waiting}</p> : children(data)}
     </div>
   );
 }

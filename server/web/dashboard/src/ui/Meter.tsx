@@ -12,7 +12,7 @@ interface Props {
 export function Meter({ text, value, most, kind }: Props): JSX.Element {
   const width = value > 0 ? `max(2px, ${(100 * value) / most}%)` : 0;
   return (
-    <span class="meter">
+    <span class={value < 0 ? "meter error" : "meter"}>
       {text}
       <span class="track">
         <span class={kind} style={{ width }} />

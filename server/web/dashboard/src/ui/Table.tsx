@@ -18,15 +18,21 @@ interface Props<Row> {
   first?: number;
 }
 
-const MORE = 200;
+/** A column of figures. */
+export function figure<Row>(heading: string, cell: Column<Row>["cell"]): Column<Row> {
+  return { heading, numeric: true, cell };
+}
 
-/** On a phone each row becomes a block, with the headings beside its values. */
+const MORE = 200;
+const MANY_COLUMNS = 6;
+
+/** Where its columns do not fit, each row becomes a block, with the headings beside its values. */
 export function Table<Row>({ label, columns, rows, rowKey, first = 50 }: Props<Row>): JSX.Element {
   const [shown, setShown] = useState(first);
   const align = (column: Column<Row>): string | undefined =>
     column.numeric ? "number" : undefined;
   return (
-    <div class="table">
+    <div class={columns.length >= MANY_COLUMNS ? "table many" : "table"}>
       <table aria-label={label}>
         <thead>
           <tr>
@@ -42,7 +48,7 @@ export function Table<Row>({ label, columns, rows, rowKey, first = 50 }: Props<R
             <tr key={rowKey(row)}>
               {columns.map((column) => (
                 <td key={column.heading} data-heading={column.heading} class={align(column)}>
-                  {column.cell(row)}
+                  <div>{column.cell(row)}</div>
                 </td>
               ))}
             </tr>

@@ -1,74 +1,95 @@
 import type { JSX } from "preact";
-import type { ListVerdict } from "../../api/hosts";
+import type { GetHostResponse, Host } from "../../protos";
+import { useRights } from "../../state/caller";
 import { useQuery } from "../../state/query";
-import { linkTo, linkWith } from "../../state/route";
+import { linkWith, useRoute } from "../../state/route";
 import { counted, thousands } from "../../text/numbers";
 import { localTime } from "../../text/times";
-import { Badge } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
+import { Chips } from "../../ui/Chips";
+import { Opener } from "../../ui/Dialog";
+import { Diff } from "../../ui/Diff";
 import { Facts } from "../../ui/Facts";
+import { TextFilter } from "../../ui/Filters";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
 import { Prose } from "../../ui/Prose";
-import { type Column, Table } from "../../ui/Table";
 import { configCell, errorCell, labelsCell, stateCell } from "./cells";
+import { HostLists } from "./HostLists";
+import { LabelDialog } from "./LabelDialog";
 
-function effectOf({ applies, observed }: ListVerdict): JSX.Element {
-  if (!applies) return <Badge tone="plain" text="none" />;
-  return observed ? (
-    <Badge tone="projected" text="observed" />
-  ) : (
-    <Badge tone="good" text="enforced" />
+function Status({ host }: { host: Host }): JSX.Element {
+  const { mayOperate } = useRights();
+  const label = (
+    <Opener label="Label…" dialog={(close) => <LabelDialog target={{ host }} onClose={close} />} />
+  );
+  return (
+    <Card title="Status" actions={mayOperate && label}>
+      <Facts
+        facts={{
+          State: stateCell(host),
+          Error: errorCell(host),
+          Labels: labelsCell(host),
+          Config: configCell(host),
+          Agent: host.agentVersion,
+          "Last seen": localTime(host.lastSeenTime),
+          Joined: localTime(host.enrollTime),
+          "Cloned from": host.clonedFrom,
+          "Batches to deliver": thousands(host.backlog),
+          "Must keep their tools": counted(host.boundConversations, "conversation"),
+        }}
+      />
+    </Card>
   );
 }
 
-const VERDICTS: Column<ListVerdict>[] = [
-  {
-    heading: "List",
-    cell: ({ name, revision }) => (
-      <a href={linkTo("lists", { list: name })}>
-        {name}@{revision}
-      </a>
-    ),
-  },
-  { heading: "Effect", cell: effectOf },
-  { heading: "Why", cell: ({ reason }) => <Prose text={reason} /> },
-];
+function OwnSettings({
+  answer: { host, ownListLines },
+}: {
+  answer: GetHostResponse;
+}): JSX.Element | null {
+  const keeps = (host.overrides?.keeps ?? []).map(({ tool, endTime }) =>
+    endTime ? `${tool} until ${localTime(endTime)}` : tool,
+  );
+  if (keeps.length + ownListLines.length === 0) return null;
+  return (
+    <Card title="Set on the host itself" note="These apply besides the fleet's lists.">
+      <Facts
+        facts={{
+          "Own list": ownListLines.length > 0 && <Diff lines={ownListLines} />,
+          Keeps: keeps.length > 0 && <Chips names={keeps} />,
+        }}
+      />
+    </Card>
+  );
+}
 
 export function HostPage({ name }: { name: string }): JSX.Element {
-  const query = useQuery("GetHost", { host: name }, 15);
+  const { tool = "" } = useRoute().params;
+  const query = useQuery("GetHost", { host: name, tool }, { refreshSeconds: 5 });
   return (
-    <Page title={name} note={<a href={linkWith({ host: "" })}>Back to the hosts</a>}>
+    <Page title={name} note={<a href={linkWith({ host: "", tool: "" })}>Back to the hosts</a>}>
       <Loaded query={query}>
-        {({ host, lists }) => (
-          <div class="halves">
-            <Card title="Status">
-              <Facts
-                facts={{
-                  State: stateCell(host),
-                  Error: errorCell(host),
-                  Labels: labelsCell(host),
-                  Config: configCell(host),
-                  Wanted: <code>{host.wantedConfig}</code>,
-                  Running: <code>{host.runningConfig || "none"}</code>,
-                  Agent: host.agentVersion,
-                  "Last seen": localTime(host.lastSeenTime),
-                  Joined: localTime(host.enrollTime),
-                  "Cloned from": host.clonedFrom,
-                  "Batches to deliver": thousands(host.backlog),
-                  "Bound to an edit": counted(host.boundConversations, "conversation"),
-                }}
-              />
-            </Card>
-            <Card title="Lists" note="Which apply to this host, and why.">
-              <Table
-                label="Lists"
-                columns={VERDICTS}
-                rows={lists}
-                rowKey={({ name, revision }) => `${name}@${revision}`}
-              />
-            </Card>
-          </div>
+        {(answer) => (
+          <>
+            <HostLists answer={answer} />
+            <div class="halves">
+              <Status host={answer.host} />
+              <div class="stack">
+                <Card title="Which list cuts a tool here?">
+                  <TextFilter label="Tool" param="tool" placeholder="Workflow" />
+                  <div role="status">
+                    {answer.toolLines.map((line) => (
+                      <p key={line}>
+                        <Prose text={line} />
+                      </p>
+                    ))}
+                  </div>
+                </Card>
+                <OwnSettings answer={answer} />
+              </div>
+            </div>
+          </>
         )}
       </Loaded>
     </Page>

@@ -1,40 +1,70 @@
 import type { JSX } from "preact";
-import type { Host, HostPage } from "../../api/hosts";
-import { linkWith, useRoute } from "../../state/route";
+import type { RequestOf } from "../../api/client";
+import type { Host, ListHostsResponse } from "../../protos";
+import { useRights } from "../../state/caller";
+import { linkWith } from "../../state/route";
 import { counted, thousands } from "../../text/numbers";
 import { ago } from "../../text/times";
 import { Card } from "../../ui/Card";
+import { Detail } from "../../ui/Detail";
+import { Opener } from "../../ui/Dialog";
 import { type Column, Table } from "../../ui/Table";
-import { configCell, errorCell, labelsCell, stateCell } from "./cells";
+import { configCell, errorCell, isConnected, labelsCell, stateCell } from "./cells";
+import { LabelDialog } from "./LabelDialog";
 
 const COLUMNS: Column<Host>[] = [
   { heading: "Host", cell: ({ name }) => <a href={linkWith({ host: name })}>{name}</a> },
-  { heading: "State", cell: stateCell },
+  {
+    heading: "State",
+    cell: (host) => (
+      <Detail
+        notes={[
+          !isConnected(host) && ago(host.lastSeenTime),
+          host.backlog > 0 && `backlog ${thousands(host.backlog)}`,
+        ]}
+      >
+        {stateCell(host)}
+      </Detail>
+    ),
+  },
   { heading: "Labels", cell: labelsCell },
   { heading: "Config", cell: configCell },
   { heading: "Agent", cell: (host) => host.agentVersion },
-  { heading: "Last seen", cell: (host) => ago(host.lastSeenTime) },
-  { heading: "Backlog", numeric: true, cell: (host) => thousands(host.backlog) },
   { heading: "Error", cell: errorCell },
 ];
 
-export function HostTable({ page }: { page: HostPage }): JSX.Element {
-  const { hosts, totalSize, nextPageToken } = page;
-  const { start } = useRoute().params;
+interface Props {
+  page: ListHostsResponse;
+  filter: RequestOf<"ListHosts">;
+}
+
+export function HostTable({ page, filter }: Props): JSX.Element {
+  const { hosts, totalSize, previousPageToken, nextPageToken } = page;
+  const { mayOperate } = useRights();
   return (
     <Card
       title={counted(totalSize, "host")}
-      note={hosts.length < totalSize && `Showing ${hosts[0]?.name} to ${hosts.at(-1)?.name}`}
+      note={
+        hosts.length > 0 &&
+        hosts.length < totalSize &&
+        `Showing ${hosts[0]?.name} to ${hosts.at(-1)?.name}`
+      }
       actions={
         <>
-          {start && (
-            <a class="button" href={linkWith({ start: "" })}>
-              First page
+          {mayOperate && (
+            <Opener
+              label="Label them…"
+              dialog={(close) => <LabelDialog target={{ filter }} onClose={close} />}
+            />
+          )}
+          {previousPageToken !== undefined && (
+            <a class="button" href={linkWith({ start: previousPageToken })}>
+              Previous
             </a>
           )}
           {nextPageToken && (
             <a class="button" href={linkWith({ start: nextPageToken })}>
-              Next page
+              Next
             </a>
           )}
         </>

@@ -1,22 +1,28 @@
 import type { JSX } from "preact";
-import type { HostSummary } from "../../api/hosts";
+import type { SummarizeHostsResponse } from "../../protos";
+import { useRights } from "../../state/caller";
 import { useQuery } from "../../state/query";
 import { linkWith, useRoute } from "../../state/route";
 import { thousands } from "../../text/numbers";
-import { Empty } from "../../ui/Empty";
-import { HostsFilter, TextFilter } from "../../ui/Filters";
+import { ChoiceFilter, HostsFilter, TextFilter } from "../../ui/Filters";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
 import { Tile } from "../../ui/Tile";
+import { AddHosts, NoHosts } from "./FirstSteps";
 import { HostPage } from "./HostPage";
 import { HostTable } from "./HostTable";
 
 const PAGE_SIZE = 100;
-const REFRESH_SECONDS = 15;
 const FIRST_PAGE = { start: "" };
 
-/** Counts over the whole fleet. Each is also a filter. */
-function Summary({ summary, only }: { summary: HostSummary; only: string }): JSX.Element {
+/** Counts of the hosts that pass the other filters. Each is also a filter. */
+function Summary({
+  summary,
+  only,
+}: {
+  summary: SummarizeHostsResponse;
+  only: string;
+}): JSX.Element {
   const tiles = [
     ["connected", "Connected", summary.connected, "Reporting now", "net"],
     ["away", "Away", summary.away, "Their figures come later", "spend"],
@@ -38,24 +44,11 @@ function Summary({ summary, only }: { summary: HostSummary; only: string }): JSX
   );
 }
 
-function NoHosts({ filtered }: { filtered: boolean }): JSX.Element {
-  if (filtered) return <Empty title="No host matches" advice="Clear a filter to see more." />;
-  return (
-    <Empty
-      title="No hosts yet"
-      advice="Make a join token, and start an agent with it on each host:"
-      command={
-        "secateur tokens create --label env=dev\nsecateur agent --join SERVER:7430 --token TOKEN"
-      }
-    />
-  );
-}
-
 function Fleet(): JSX.Element {
-  const { hosts = "", name = "", only = "", start = "" } = useRoute().params;
-  const summary = useQuery("SummarizeHosts", {}, REFRESH_SECONDS);
-  const request = { hosts, nameContains: name, only, pageSize: PAGE_SIZE, pageToken: start };
-  const page = useQuery("ListHosts", request, REFRESH_SECONDS);
+  const { hosts = "", name = "", only = "", start = "", all = "" } = useRoute().params;
+  const { isAdmin } = useRights();
+  const filter = { hosts, nameContains: name, only, all: all !== "" };
+  const query = useQuery("ListHosts", { ...filter, pageSize: PAGE_SIZE, pageToken: start });
   return (
     <Page
       title="Hosts"
@@ -64,18 +57,30 @@ function Fleet(): JSX.Element {
         <>
           <TextFilter label="Name" param="name" also={FIRST_PAGE} placeholder="Part of a name" />
           <HostsFilter also={FIRST_PAGE} />
+          <ChoiceFilter
+            label="Gone and revoked"
+            value={all}
+            choices={[
+              ["", "Hidden"],
+              ["yes", "Shown"],
+            ]}
+            paramsFor={(choice) => ({ ...FIRST_PAGE, all: choice })}
+          />
+          {isAdmin && <AddHosts />}
         </>
       }
     >
-      <Loaded query={summary}>{(data) => <Summary summary={data} only={only} />}</Loaded>
-      <Loaded query={page}>
-        {(data) =>
-          data.hosts.length > 0 ? (
-            <HostTable page={data} />
-          ) : (
-            <NoHosts filtered={Boolean(hosts || name || only || start)} />
-          )
-        }
+      <Loaded query={query}>
+        {(page) => (
+          <>
+            <Summary summary={page.summary} only={only} />
+            {page.totalSize > 0 ? (
+              <HostTable page={page} filter={filter} />
+            ) : (
+              <NoHosts isFiltered={Boolean(hosts || name || only)} />
+            )}
+          </>
+        )}
       </Loaded>
     </Page>
   );

@@ -1,87 +1,84 @@
 import type { JSX } from "preact";
-import type { ListFieldInfo, ListRevision } from "../../api/lists";
+import type { ListRevision, RevisionState } from "../../protos";
+import { useRights } from "../../state/caller";
 import { useQuery } from "../../state/query";
 import { linkWith, useRoute } from "../../state/route";
+import { wordOf } from "../../text/names";
 import { localTime } from "../../text/times";
-import { Badge } from "../../ui/Badge";
+import { Badge, type Tone } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
+import { Opener } from "../../ui/Dialog";
 import { Diff } from "../../ui/Diff";
-import { ChoiceFilter } from "../../ui/Filters";
 import { Loaded } from "../../ui/Loaded";
-import { differences } from "./differences";
+import { RollBackDialog } from "../editor/RollBackDialog";
 
 const PAGE_SIZE = 25;
+const TONES: Partial<Record<RevisionState, Tone>> = {
+  REVISION_STATE_IN_FORCE: "good",
+  REVISION_STATE_STAGED: "info",
+  REVISION_STATE_ROLLED_BACK: "bad",
+};
 
-interface EntryProps {
-  fields: ListFieldInfo[];
+function Entry({
+  revision,
+  inForce,
+}: {
   revision: ListRevision;
-  base?: ListRevision;
-  isInForce: boolean;
-}
-
-function Entry({ fields, revision, base, isInForce }: EntryProps): JSX.Element {
-  const { list, author, createTime, note, deleted } = revision;
-  const lines = differences(fields, base, revision);
+  inForce?: ListRevision;
+}): JSX.Element {
+  const { list, author, createTime, note, deleted, state, parent, differences } = revision;
+  const { mayOperate } = useRights();
   return (
     <li>
-      <h3>
-        Revision {list.revision} {isInForce && <Badge tone="good" text="in force" />}
-        {deleted && <Badge tone="bad" text="deleted" />}
-      </h3>
-      <p class="muted small">
-        {[author, localTime(createTime), note, base && `against revision ${base.list.revision}`]
-          .filter(Boolean)
-          .join(" · ")}
-      </p>
-      {lines.length > 0 ? <Diff lines={lines} /> : <p class="muted">No difference.</p>}
+      <div class="spread">
+        <div>
+          <h3>
+            Revision {list.revision}{" "}
+            <Badge
+              tone={TONES[state] ?? "plain"}
+              text={deleted ? "deleted" : wordOf(state, "REVISION_STATE")}
+            />
+          </h3>
+          <p class="muted small">
+            {[author, localTime(createTime), note, parent && `made from revision ${parent}`]
+              .filter(Boolean)
+              .join(" · ")}
+          </p>
+        </div>
+        {mayOperate && state === "REVISION_STATE_REPLACED" && !deleted && (
+          <Opener
+            label="Go back to this…"
+            name={`Go back to this revision, ${list.revision}`}
+            dialog={(close) => (
+              <RollBackDialog
+                name={list.name}
+                revision={list.revision}
+                inForce={inForce}
+                onClose={close}
+              />
+            )}
+          />
+        )}
+      </div>
+      {differences.length > 0 ? <Diff lines={differences} /> : <p class="muted">No difference.</p>}
     </li>
   );
 }
 
-interface HistoryProps {
-  name: string;
-  fields: ListFieldInfo[];
-  inForce?: ListRevision;
-}
-
-export function History({ name, fields, inForce }: HistoryProps): JSX.Element {
-  const { against = "previous", before = "" } = useRoute().params;
-  // One more than is shown, for the last one to be compared with.
-  const query = useQuery("ListRevisions", { name, pageSize: PAGE_SIZE + 1, pageToken: before });
+export function History({ name, inForce }: { name: string; inForce?: ListRevision }): JSX.Element {
+  const { before = "" } = useRoute().params;
+  const query = useQuery("ListRevisions", { name, pageSize: PAGE_SIZE, pageToken: before });
   return (
-    <Card
-      title={`History of ${name}`}
-      actions={
-        <ChoiceFilter
-          label="Compare with"
-          value={against}
-          choices={[
-            ["previous", "The one before"],
-            ["in-force", "The one in force"],
-          ]}
-          paramsFor={(choice) => ({ against: choice })}
-        />
-      }
-    >
+    <Card title="History" note="Each author's own change, and what became of it.">
       <Loaded query={query}>
-        {({ revisions }) => (
+        {({ revisions, nextPageToken }) => (
           <>
             <ol class="history">
-              {revisions.slice(0, PAGE_SIZE).map((revision, index) => (
-                <Entry
-                  key={revision.list.revision}
-                  fields={fields}
-                  revision={revision}
-                  base={against === "in-force" ? inForce : revisions[index + 1]}
-                  isInForce={revision.list.revision === inForce?.list.revision}
-                />
+              {revisions.map((revision) => (
+                <Entry key={revision.list.revision} revision={revision} inForce={inForce} />
               ))}
             </ol>
-            {revisions.length > PAGE_SIZE && (
-              <a href={linkWith({ before: String(revisions[PAGE_SIZE - 1]?.list.revision) })}>
-                Older revisions
-              </a>
-            )}
+            {nextPageToken && <a href={linkWith({ before: nextPageToken })}>Older revisions</a>}
           </>
         )}
       </Loaded>

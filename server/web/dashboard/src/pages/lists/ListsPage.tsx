@@ -1,50 +1,73 @@
 import type { JSX } from "preact";
+import type { ListListsResponse } from "../../protos";
+import { useRights } from "../../state/caller";
 import { useQuery } from "../../state/query";
-import { useRoute } from "../../state/route";
+import { linkTo, useRoute } from "../../state/route";
+import { Opener } from "../../ui/Dialog";
 import { Empty } from "../../ui/Empty";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
+import { ListEditor } from "../editor/ListEditor";
+import { Autopilots } from "./Autopilots";
 import { History } from "./History";
-import { ListCard } from "./ListCard";
+import { ListCard, listedIn } from "./ListCard";
+
+function AllLists({ fleet }: { fleet: ListListsResponse }): JSX.Element {
+  const lists = listedIn(fleet);
+  if (lists.length === 0) {
+    return (
+      <Empty
+        title="No lists yet"
+        advice="The fleet tells no host to cut anything. The Tools page recommends what could go, and an observed list shows what that would save without changing a request."
+      />
+    );
+  }
+  return (
+    <div class="halves">
+      {lists.map((listed) => (
+        <ListCard key={listed.list.name} listed={listed} fields={fleet.fields} />
+      ))}
+    </div>
+  );
+}
+
+function OneList({ fleet, name }: { fleet: ListListsResponse; name: string }): JSX.Element {
+  const listed = listedIn(fleet).find(({ list }) => list.name === name);
+  return (
+    <div class="halves">
+      <History key={name} name={name} inForce={listed?.inForce?.revision} />
+      {listed && <ListCard listed={listed} fields={fleet.fields} />}
+    </div>
+  );
+}
 
 export function ListsPage(): JSX.Element {
-  const { params } = useRoute();
+  const { list: name } = useRoute().params;
+  const { mayOperate } = useRights();
   const query = useQuery("ListLists", {});
+  const create = (
+    <Opener
+      label="New list…"
+      kind="primary"
+      dialog={(close) => <ListEditor seed={{}} onClose={close} />}
+    />
+  );
   return (
     <Page
-      title="Lists"
-      note="What the fleet cuts. A request gets every list that matches its host."
+      title={name ? `List ${name}` : "Lists"}
+      note={
+        name ? (
+          <a href={linkTo("lists")}>Back to the lists</a>
+        ) : (
+          "What the fleet cuts. A request gets every list that matches its host."
+        )
+      }
+      controls={mayOperate && !name && create}
     >
       <Loaded query={query}>
-        {({ lists, fields }) => {
-          const chosen = params.list ?? lists[0]?.revision.list.name;
-          if (chosen === undefined) {
-            return (
-              <Empty
-                title="No lists yet"
-                advice="Nothing is being cut. The Tools page recommends what could go; an observed list shows what that would save and changes no request:"
-                command="secateur lists set default --remove TOOL,TOOL --mode observe"
-              />
-            );
-          }
-          const inForce = lists.find(({ revision }) => revision.list.name === chosen);
-          return (
-            <div class="halves">
-              <div class="stack">
-                {lists.map((entry) => (
-                  <ListCard
-                    key={entry.revision.list.name}
-                    entry={entry}
-                    fields={fields}
-                    chosen={entry === inForce}
-                  />
-                ))}
-              </div>
-              <History key={chosen} name={chosen} fields={fields} inForce={inForce?.revision} />
-            </div>
-          );
-        }}
+        {(fleet) => (name ? <OneList fleet={fleet} name={name} /> : <AllLists fleet={fleet} />)}
       </Loaded>
+      {!name && <Autopilots />}
     </Page>
   );
 }

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { EndpointOverride, ModelOverride } from "../../api/prices";
+import type { EndpointOverride, ModelOverride } from "../../protos";
 import { exactDollars } from "../../text/numbers";
 import { Card } from "../../ui/Card";
 import { type Column, Table } from "../../ui/Table";

@@ -1,14 +1,16 @@
 import type { JSX } from "preact";
-import type { RateTable as TableOrigin } from "../../api/prices";
+import type { RateTable as TableOrigin } from "../../protos";
 import { useQuery } from "../../state/query";
 import { useRoute } from "../../state/route";
 import { Card } from "../../ui/Card";
 import { Empty } from "../../ui/Empty";
 import { Facts } from "../../ui/Facts";
-import { TextFilter } from "../../ui/Filters";
+import { HostsFilter, TextFilter } from "../../ui/Filters";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
+import { Corrections } from "./Corrections";
 import { Overrides } from "./Overrides";
+import { Problems } from "./Problems";
 import { RateTable } from "./RateTable";
 
 function originOf(table?: TableOrigin): string | undefined {
@@ -16,8 +18,8 @@ function originOf(table?: TableOrigin): string | undefined {
 }
 
 export function PricesPage(): JSX.Element {
-  const { model = "", endpoint = "" } = useRoute().params;
-  const query = useQuery("ListPrices", { model, host: endpoint });
+  const { model = "", endpoint = "", hosts = "" } = useRoute().params;
+  const query = useQuery("ListPrices", { model, host: endpoint, hosts }, { refreshSeconds: 60 });
   return (
     <Page
       title="Prices"
@@ -25,8 +27,10 @@ export function PricesPage(): JSX.Element {
       controls={
         <>
           <TextFilter label="Look up a model" param="model" placeholder="claude-opus-5" />
-          {model && (
+          {model ? (
             <TextFilter label="Endpoint" param="endpoint" placeholder="api.anthropic.com" />
+          ) : (
+            <HostsFilter />
           )}
         </>
       }
@@ -34,10 +38,11 @@ export function PricesPage(): JSX.Element {
       <Loaded query={query}>
         {({ prices, overrides, bundledTable, importedTable }) => (
           <>
+            <Problems prices={prices} />
             {prices.length > 0 ? (
               <Card
                 title="Rates in force"
-                note={!model && "The models used in the last 30 days, highest spend first."}
+                note={!model && "As booked for the models used in the last 30 days."}
               >
                 <RateTable prices={prices} />
               </Card>
@@ -58,6 +63,7 @@ export function PricesPage(): JSX.Element {
           </>
         )}
       </Loaded>
+      <Corrections />
     </Page>
   );
 }

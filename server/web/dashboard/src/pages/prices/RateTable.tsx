@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
-import type { PriceExplanation, RateSource } from "../../api/prices";
-import { exactDollars } from "../../text/numbers";
+import type { PriceExplanation, RateSource } from "../../protos";
+import { capitalised } from "../../text/names";
+import { counted, exactDollars } from "../../text/numbers";
 import { Badge, type Tone } from "../../ui/Badge";
-import { Prose } from "../../ui/Prose";
+import { Detail } from "../../ui/Detail";
 import { type Column, Table } from "../../ui/Table";
 
-const TONES: Record<RateSource["provenance"], Tone> = {
+const TONES: Record<string, Tone> = {
   configured: "info",
   list: "plain",
   family: "warn",
@@ -16,22 +17,25 @@ function sourceCell({ rates, priced, notes }: PriceExplanation): JSX.Element {
   const known = rates.filter((rate) => !priced || rate.provenance !== "unpriced");
   const remarks = new Set([...known.map((rate) => rate.origin).filter(Boolean), ...notes]);
   return (
-    <div>
+    <Detail notes={[...remarks]}>
       {[...new Set(known.map((rate) => rate.provenance))].map((provenance) => (
-        <Badge key={provenance} tone={TONES[provenance]} text={provenance} />
+        <Badge key={provenance} tone={TONES[provenance] ?? "plain"} text={provenance} />
       ))}
-      {[...remarks].map((remark) => (
-        <p key={remark} class="muted small">
-          <Prose text={remark} />
-        </p>
-      ))}
-    </div>
+    </Detail>
+  );
+}
+
+export function modelCell({ model, host, used }: PriceExplanation): JSX.Element {
+  return (
+    <Detail notes={[host || "any endpoint", used && counted(used.requests, "request")]}>
+      <span class="mono">{model}</span>
+    </Detail>
   );
 }
 
 function rateColumn({ tier }: RateSource, index: number): Column<PriceExplanation> {
   return {
-    heading: tier.charAt(0).toUpperCase() + tier.slice(1),
+    heading: capitalised(tier),
     numeric: true,
     cell: ({ rates }) => {
       const micros = rates[index]?.microsPerMillion;
@@ -42,15 +46,7 @@ function rateColumn({ tier }: RateSource, index: number): Column<PriceExplanatio
 
 export function RateTable({ prices }: { prices: PriceExplanation[] }): JSX.Element {
   const columns: Column<PriceExplanation>[] = [
-    {
-      heading: "Model",
-      cell: ({ model, host }) => (
-        <div>
-          <span class="mono">{model}</span>
-          <p class="muted small">{host || "any endpoint"}</p>
-        </div>
-      ),
-    },
+    { heading: "Model", cell: modelCell },
     ...(prices[0]?.rates.map(rateColumn) ?? []),
     { heading: "Source", cell: sourceCell },
   ];

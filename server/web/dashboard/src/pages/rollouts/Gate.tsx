@@ -1,11 +1,16 @@
 import type { JSX } from "preact";
-import type { GateFigures, GateGroup, RolloutStatus } from "../../api/rollouts";
-import { someOf } from "../../text/names";
+import type { GateFigures, GateGroup, GateResult, GateUse, RolloutStatus } from "../../protos";
+import { someOf, wordOf } from "../../text/names";
 import { counted, thousands } from "../../text/numbers";
 import { Badge, type Tone } from "../../ui/Badge";
 import { type Column, Table } from "../../ui/Table";
 
-const TONES: Record<string, Tone> = { passing: "good", inconclusive: "warn", failed: "bad" };
+const TONES: Record<GateResult, Tone> = {
+  GATE_RESULT_UNSPECIFIED: "plain",
+  GATE_RESULT_PASSING: "good",
+  GATE_RESULT_INCONCLUSIVE: "warn",
+  GATE_RESULT_FAILED: "bad",
+};
 
 type Row = Partial<GateGroup> & { name: string };
 
@@ -31,7 +36,15 @@ function findingsOf(figures: GateFigures): string[] {
   return findings;
 }
 
-export function Gate({ status: { gate, figures } }: { status: RolloutStatus }): JSX.Element | null {
+function deferralOf({ deferralTest, figures }: RolloutStatus): string | false {
+  if (deferralTest === "DEFERRAL_TEST_UNSPECIFIED" || figures === undefined) return false;
+  const side = (use?: GateUse): string =>
+    `${thousands(use?.calls ?? 0)} in ${counted(use?.conversations ?? 0, "conversation")}`;
+  return `Deferral: ${wordOf(deferralTest, "DEFERRAL_TEST")}. Calls to its tools are ${side(figures.newUse)} on the new revision, after ${counted(figures.loads, "load")}, and ${side(figures.oldUse)} on the old.`;
+}
+
+export function Gate({ status }: { status: RolloutStatus }): JSX.Element | null {
+  const { gate, gateResult, figures } = status;
   if (figures === undefined) return null;
   const rows = [
     { name: "New revision", ...figures.newRevision },
@@ -40,10 +53,11 @@ export function Gate({ status: { gate, figures } }: { status: RolloutStatus }): 
   return (
     <div class="stack tight">
       <h3>
-        Gate <Badge tone={TONES[gate] ?? "plain"} text={gate} />
+        Gate <Badge tone={TONES[gateResult]} text={gate || "nothing to judge yet"} />
       </h3>
       <Table label="Gate" columns={COLUMNS} rows={rows} rowKey={(row) => row.name} />
       <p class="muted">{findingsOf(figures).join(" ")}</p>
+      <p class="muted">{deferralOf(status)}</p>
     </div>
   );
 }

@@ -1,7 +1,5 @@
 import type { JSX } from "preact";
-import { useContext } from "preact/hooks";
-import type { RolloutStatus } from "../../api/rollouts";
-import { MayOperate } from "../../state/role";
+import type { RolloutStatus } from "../../protos";
 import { counted, dollars, projectedDollars, thousands } from "../../text/numbers";
 import { localTime } from "../../text/times";
 import { Badge } from "../../ui/Badge";
@@ -11,7 +9,7 @@ import { Facts } from "../../ui/Facts";
 import { Prose } from "../../ui/Prose";
 import { Gate } from "./Gate";
 import { Steering } from "./Steering";
-import { stateOf } from "./states";
+import { observedNote, stateOf } from "./states";
 import { Timetable } from "./Timetable";
 
 function Progress({ status }: { status: RolloutStatus }): JSX.Element {
@@ -22,6 +20,7 @@ function Progress({ status }: { status: RolloutStatus }): JSX.Element {
     <Facts
       facts={{
         Change: <Diff lines={status.change} />,
+        Mode: observedNote(status.rollout),
         Status: waiting && <Prose text={waiting} />,
         "Steps begin": plan.window && `${plan.window} ${plan.tz || "UTC"}`,
         Converged:
@@ -35,15 +34,9 @@ function Progress({ status }: { status: RolloutStatus }): JSX.Element {
   );
 }
 
-interface Props {
-  status: RolloutStatus;
-  onChange: () => void;
-}
-
 /** An unfinished rollout. */
-export function RolloutCard({ status, onChange }: Props): JSX.Element {
+export function RolloutCard({ status }: { status: RolloutStatus }): JSX.Element {
   const { rollout } = status;
-  const mayOperate = useContext(MayOperate);
   return (
     <Card
       title={
@@ -52,7 +45,7 @@ export function RolloutCard({ status, onChange }: Props): JSX.Element {
         </>
       }
       note={`Scheduled by ${rollout.author} on ${localTime(rollout.createTime)}`}
-      actions={mayOperate && <Steering status={status} onChange={onChange} />}
+      actions={<Steering status={status} />}
     >
       <Timetable status={status} />
       <div class="halves">

@@ -1,78 +1,97 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { call } from "../../api/client";
-import type { RolloutAction, RolloutStatus } from "../../api/rollouts";
-import { useAction } from "../../state/action";
+import type { RolloutAction, RolloutStatus } from "../../protos";
+import { useRights } from "../../state/caller";
 import { counted } from "../../text/numbers";
-import { Alert } from "../../ui/Alert";
-import { Dialog } from "../../ui/Dialog";
+import { Notice } from "../../ui/Alert";
+import { Confirm, Opener } from "../../ui/Dialog";
+import { Check } from "../../ui/Fields";
+import { isFinished } from "./states";
 
 interface Move {
   verb: string;
   action: RolloutAction;
   effect: string;
+  /** It leads to further steps, which the guard may stand against. */
+  goesOn?: boolean;
 }
 
+const resume = (effect: string): Move => ({
+  verb: "Resume",
+  action: "ROLLOUT_ACTION_RESUME",
+  effect,
+  goesOn: true,
+});
+const PAUSE: Move = {
+  verb: "Pause",
+  action: "ROLLOUT_ACTION_PAUSE",
+  effect: "It takes no further step until it is resumed. Hosts keep what they have.",
+};
+const CANCEL: Move = {
+  verb: "Cancel",
+  action: "ROLLOUT_ACTION_CANCEL",
+  effect: "Every host goes back to the old revision. Running conversations keep their edit.",
+};
+
 function movesOf({ rollout, steps }: RolloutStatus): Move[] {
+  if (rollout.state === "ROLLOUT_STATE_DONE") return [];
+  if (isFinished(rollout)) return [resume("The same change is tried again, from its first step.")];
   const next = steps.find((step) => !step.begun);
-  const moves: Move[] = [
-    rollout.paused
-      ? { verb: "Resume", action: "ROLLOUT_ACTION_RESUME", effect: "It goes on by its timetable." }
-      : {
-          verb: "Pause",
-          action: "ROLLOUT_ACTION_PAUSE",
-          effect: "It takes no further step until it is resumed. Hosts keep what they have.",
-        },
-  ];
+  const moves = [rollout.paused ? resume("It goes on by its timetable.") : PAUSE];
   if (next && rollout.state !== "ROLLOUT_STATE_QUEUED") {
-    moves.push({
-      verb: "Promote",
-      action: "ROLLOUT_ACTION_PROMOTE",
-      effect: `Its next step, ${next.step}, begins now on ${counted(next.hostCount, "host")}, unless the gate fails.`,
-    });
+    const effect = `Its next step, ${next.step}, begins now on ${counted(next.hostCount, "host")}, unless the gate fails.`;
+    moves.push({ verb: "Promote", action: "ROLLOUT_ACTION_PROMOTE", effect, goesOn: true });
   }
-  const effect = "Every host goes back to the old revision. Running conversations keep their edit.";
-  return [...moves, { verb: "Cancel", action: "ROLLOUT_ACTION_CANCEL", effect }];
+  return [...moves, CANCEL];
 }
 
 interface Props {
   status: RolloutStatus;
-  onChange: () => void;
+  move: Move;
+  onClose: () => void;
 }
 
-function Confirm(props: Props & { move: Move; onClose: () => void }): JSX.Element {
-  const { status, move, onChange, onClose } = props;
-  const { id, list } = status.rollout;
-  const action = useAction();
-  const steer = async (): Promise<void> => {
-    await call("SteerRollout", { rollout: String(id), action: move.action });
-    onClose();
-    onChange();
-  };
+function SteerDialog({ status: { rollout }, move, onClose }: Props): JSX.Element {
+  const { id, list, stepTimes, needsForce, reason } = rollout;
+  const [force, setForce] = useState(false);
+  const mayNeedForce = move.goesOn && (needsForce || rollout.state === "ROLLOUT_STATE_ROLLED_BACK");
+  // Stopping is right at whichever step it has come to.
+  const expectedStep = move.goesOn ? stepTimes.length : undefined;
   return (
-    <Dialog
+    <Confirm
       title={`${move.verb} rollout ${id} of ${list}?`}
-      submitLabel={`${move.verb} rollout`}
-      onSubmit={() => action.run(steer)}
+      verb={`${move.verb} rollout`}
+      work={() => call("SteerRollout", { id, action: move.action, expectedStep, force })}
       onClose={onClose}
     >
       <p>{move.effect}</p>
-      <Alert text={action.error} />
-    </Dialog>
+      {mayNeedForce && (
+        <>
+          <Notice text={reason} />
+          <Check
+            label="Force: go on although hosts have called a tool that it removes"
+            checked={force}
+            onChange={setForce}
+          />
+        </>
+      )}
+    </Confirm>
   );
 }
 
-/** The buttons of an unfinished rollout. Each says what it will do before it does it. */
-export function Steering(props: Props): JSX.Element {
-  const [move, setMove] = useState<Move>();
+/** A rollout's buttons. Each says what it will do before it does it. */
+export function Steering({ status }: { status: RolloutStatus }): JSX.Element | null {
+  if (!useRights().mayOperate) return null;
   return (
     <>
-      {movesOf(props.status).map((each) => (
-        <button key={each.verb} type="button" onClick={() => setMove(each)}>
-          {each.verb}
-        </button>
+      {movesOf(status).map((move) => (
+        <Opener
+          key={move.verb}
+          label={move.verb}
+          dialog={(close) => <SteerDialog status={status} move={move} onClose={close} />}
+        />
       ))}
-      {move && <Confirm {...props} move={move} onClose={() => setMove(undefined)} />}
     </>
   );
 }

@@ -1,26 +1,26 @@
 import type { JSX } from "preact";
-import type { RolloutStatus, RolloutStep } from "../../api/rollouts";
+import type { RolloutStatus, RolloutStep } from "../../protos";
 import { counted } from "../../text/numbers";
 import { localTime } from "../../text/times";
 
-function whenOf({ begun, time }: RolloutStep): string {
-  if (time === undefined) return "After approval";
-  return `${begun ? "Began" : "From"} ${localTime(time)}`;
+function whenOf({ begun, time }: RolloutStep, isQueued: boolean): string {
+  if (time === undefined) return isQueued ? "Queued, until after an approval" : "After approval";
+  return `${begun ? "Began" : isQueued ? "Queued, not before" : "From"} ${localTime(time)}`;
 }
 
-export function Timetable({ status: { steps } }: { status: RolloutStatus }): JSX.Element {
+export function Timetable({ status: { steps, rollout } }: { status: RolloutStatus }): JSX.Element {
   const current = steps.filter((step) => step.begun).length - 1;
   return (
     <ol class="timetable" aria-label="Timetable">
       {steps.map((step, index) => (
         <li
-          key={`${step.step} ${step.time}`}
+          key={index}
           class={step.begun ? "begun" : undefined}
           aria-current={index === current ? "step" : undefined}
         >
           <strong>{step.step.replace(/:(?=[^:]*$)/, " for ")}</strong>
           <span>{counted(step.hostCount, "host")}</span>
-          <span class="muted small">{whenOf(step)}</span>
+          <span class="muted small">{whenOf(step, rollout.state === "ROLLOUT_STATE_QUEUED")}</span>
         </li>
       ))}
     </ol>

@@ -1,5 +1,6 @@
-import type { Rollout, RolloutState } from "../../api/rollouts";
+import type { Rollout, RolloutState } from "../../protos";
 import type { Tone } from "../../ui/Badge";
+import { isObserved } from "../editor/draft";
 
 interface StateWords {
   text: string;
@@ -7,6 +8,7 @@ interface StateWords {
 }
 
 const STATES: Record<RolloutState, StateWords> = {
+  ROLLOUT_STATE_UNSPECIFIED: { text: "Unknown", tone: "plain" },
   ROLLOUT_STATE_QUEUED: { text: "Queued", tone: "plain" },
   ROLLOUT_STATE_SCHEDULED: { text: "Scheduled", tone: "info" },
   ROLLOUT_STATE_RUNNING: { text: "Running", tone: "info" },
@@ -21,4 +23,9 @@ export function isFinished({ state }: Rollout): boolean {
 
 export function stateOf(rollout: Rollout): StateWords {
   return rollout.paused ? { text: "Paused", tone: "warn" } : STATES[rollout.state];
+}
+
+/** Lest "Done" be taken to mean that tools are cut. */
+export function observedNote({ after }: Rollout): string | false {
+  return isObserved(after) && "The list is observed, so nothing is cut.";
 }

@@ -1,45 +1,47 @@
 import type { JSX } from "preact";
-import type { Counts, UsageAnswer } from "../../api/usage";
-import { type Query, useQuery } from "../../state/query";
+import type { Counts, UsageAnswer } from "../../protos";
+import { useRoute } from "../../state/route";
+import { capitalised } from "../../text/names";
 import { dollars, projectedDollars, thousands } from "../../text/numbers";
 import { Card } from "../../ui/Card";
 import { ChoiceFilter } from "../../ui/Filters";
-import { Loaded } from "../../ui/Loaded";
 import { largest, Meter } from "../../ui/Meter";
-import { type Column, Table } from "../../ui/Table";
+import { type Column, figure, Table } from "../../ui/Table";
 import { CsvButton } from "./CsvButton";
+import { DEFAULT_GROUP, dollarsIn } from "./figures";
 
-const GROUPS = ["model", "host", "client", "endpoint", "billing", "list", "revision"];
+const GROUPS = [
+  "model",
+  "host",
+  "client",
+  "endpoint",
+  "billing",
+  "list",
+  "revision",
+  "lever",
+  "correction",
+];
 
+/** "label:team" is "Team (label)". */
 function titleOf(group: string): string {
-  const name = group.replace(/^label:/, "");
-  return name.charAt(0).toUpperCase() + name.slice(1);
+  return capitalised(group.replace(/^(label|caller):(.*)/, "$2 ($1)"));
 }
 
 function columnsFor({ group, groups }: UsageAnswer): Column<Counts>[] {
   const most = largest(groups, (row) => Math.max(row.costMicros, row.netMicros));
-  const money = (heading: string, kind: "net" | "spend", of: (row: Counts) => number) => ({
-    heading,
-    numeric: true,
-    // With nothing priced the cost is unknown, which is not $0.
-    cell: (row: Counts): JSX.Element => {
-      const unknown = row.requests > 0 && row.pricedRequests === 0 && of(row) === 0;
-      return (
-        <Meter text={unknown ? "–" : dollars(of(row))} value={of(row)} most={most} kind={kind} />
-      );
-    },
-  });
-  const figure = (heading: string, cell: (row: Counts) => string): Column<Counts> => ({
-    heading,
-    numeric: true,
-    cell,
-  });
+  const money = (heading: string, kind: "net" | "spend", of: (row: Counts) => number) =>
+    figure<Counts>(heading, (row) => (
+      <Meter text={dollarsIn(row, of(row))} value={of(row)} most={most} kind={kind} />
+    ));
   return [
-    { heading: titleOf(group), cell: (row) => row.group },
+    ...group.split(",").map((name, index) => ({
+      heading: titleOf(name),
+      cell: (row: Counts) => row.groupValues[index] ?? row.group,
+    })),
     money("Net saved", "net", (row) => row.netMicros),
     figure("Gross", (row) => (row.avoidedMicros ? dollars(row.avoidedMicros) : "–")),
     figure("Projected", (row) =>
-      row.projectedMicros ? projectedDollars(row.projectedMicros) : "–",
+      row.projectedNetMicros ? projectedDollars(row.projectedNetMicros) : "–",
     ),
     money("Spend", "spend", (row) => row.costMicros),
     figure("Requests", (row) => thousands(row.requests)),
@@ -48,46 +50,57 @@ function columnsFor({ group, groups }: UsageAnswer): Column<Counts>[] {
   ];
 }
 
-interface Props {
-  group: string;
-  query: Query<{ answer: UsageAnswer }>;
+function GroupFilters({
+  answer: { labelKeys, callerNames },
+}: {
+  answer: UsageAnswer;
+}): JSX.Element {
+  const [first = "", second = ""] = (useRoute().params.group ?? DEFAULT_GROUP).split(",");
+  const choices = [
+    ...GROUPS,
+    ...labelKeys.map((key) => `label:${key}`),
+    ...callerNames.map((name) => `caller:${name}`),
+  ].map((group): [string, string] => [group, titleOf(group)]);
+  const paramsOf = (...groups: string[]) => ({
+    group: [...new Set(groups)].filter(Boolean).join(),
+  });
+  return (
+    <>
+      <ChoiceFilter
+        label="Group by"
+        value={first}
+        choices={choices}
+        paramsFor={(choice) => paramsOf(choice, second)}
+      />
+      <ChoiceFilter
+        label="Then by"
+        value={second}
+        choices={[["", "Nothing"], ...choices.filter(([group]) => group !== first)]}
+        paramsFor={(choice) => paramsOf(first, choice)}
+      />
+    </>
+  );
 }
 
-export function Breakdown({ group, query }: Props): JSX.Element {
-  // Offers the labels of the first hosts; any other can be named in the URL.
-  const hosts = useQuery("ListHosts", { pageSize: 200 }, 600).data?.hosts ?? [];
-  const labels = hosts.flatMap((host) => Object.keys(host.labels).map((key) => `label:${key}`));
-  const choices = [...GROUPS, ...labels.sort()].map((each): [string, string] => [
-    each,
-    each.startsWith("label:") ? `${titleOf(each)} (label)` : titleOf(each),
-  ]);
+export function Breakdown({ answer }: { answer: UsageAnswer }): JSX.Element {
   return (
     <Card
       title="Breakdown"
       note="Highest spend first."
       actions={
         <>
-          <ChoiceFilter
-            label="Group by"
-            value={group}
-            choices={choices}
-            paramsFor={(choice) => ({ group: choice })}
-          />
-          {query.data && <CsvButton answer={query.data.answer} />}
+          <GroupFilters answer={answer} />
+          <CsvButton part="grouped" />
         </>
       }
     >
-      <Loaded query={query}>
-        {({ answer }) => (
-          <Table
-            label="Breakdown"
-            columns={columnsFor(answer)}
-            rows={answer.groups}
-            rowKey={(row) => row.group ?? ""}
-            first={20}
-          />
-        )}
-      </Loaded>
+      <Table
+        label="Breakdown"
+        columns={columnsFor(answer)}
+        rows={answer.groups}
+        rowKey={(row) => JSON.stringify([row.group, row.groupValues])}
+        first={20}
+      />
     </Card>
   );
 }

@@ -1,11 +1,13 @@
-import type { JSX } from "preact";
-import type { Counts, UsageAnswer } from "../../api/usage";
-import { linkTo, useRoute } from "../../state/route";
+import type { ComponentChildren, JSX } from "preact";
+import type { Counts, UsageAnswer } from "../../protos";
+import { useRights } from "../../state/caller";
+import { linkTo } from "../../state/route";
 import { counted, dollars, percent, thousands } from "../../text/numbers";
+import { Notice } from "../../ui/Alert";
 import { Card } from "../../ui/Card";
 
 function basisOf(totals: Counts): string {
-  const { pricedRequests, configuredRateRequests, familyRateRequests } = totals;
+  const { pricedRequests, configuredRateRequests, familyRateRequests, correctionMicros } = totals;
   const parts: [number, string][] = [
     [pricedRequests - configuredRateRequests - familyRateRequests, "list price"],
     [configuredRateRequests, "configured rates"],
@@ -14,47 +16,75 @@ function basisOf(totals: Counts): string {
   const shares = parts
     .filter(([requests]) => requests > 0)
     .map(([requests, basis]) => `${percent(requests / pricedRequests)} at ${basis}`);
-  const method = "Spend is the providers' own token counts; savings are estimates.";
-  return shares.length > 0 ? `${method} Requests are priced ${shares.join(", ")}.` : method;
+  return [
+    "Spend is the providers' own token counts; savings are estimates.",
+    shares.length > 0 && `Requests are priced ${shares.join(", ")}.`,
+    correctionMicros !== 0 && `Spend includes ${dollars(correctionMicros)} of corrections.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+interface CaveatProps {
+  title: string;
+  flagged: boolean;
+  children: ComponentChildren;
+}
+
+function Caveat({ title, flagged, children }: CaveatProps): JSX.Element {
+  return (
+    <li class={flagged ? "flagged" : undefined}>
+      <strong>{title}</strong>
+      <span>{children}</span>
+    </li>
+  );
 }
 
 /** All that the dollar figures leave out. */
 export function Caveats({ answer }: { answer: UsageAnswer }): JSX.Element {
   const { totals, lateHosts, gapHosts } = answer;
-  const { hosts = "" } = useRoute().params;
-  const flagged = (count: number): string | undefined => (count > 0 ? "flagged" : undefined);
+  const { unpricedRequests, unmeteredRequests, unpricedExtras, unknownBillingRequests } = totals;
+  const { seesFleet } = useRights();
   return (
     <Card title="Not in these figures" note={basisOf(totals)}>
       <ul class="caveats">
-        <li class={flagged(totals.unpricedRequests + totals.unmeteredRequests)}>
-          <strong>{counted(totals.unpricedRequests, "unpriced request")}</strong>
-          <span>
-            Their model has no <a href={linkTo("prices")}>price</a>.
-            {totals.unmeteredRequests > 0 &&
-              ` Another ${thousands(totals.unmeteredRequests)} had no usage in the answer.`}
-          </span>
-        </li>
-        <li class={flagged(lateHosts + gapHosts)}>
-          <strong>{counted(lateHosts, "late host")}</strong>
-          <span>
-            Figures from <a href={linkTo("hosts", { only: "away", hosts })}>hosts that are away</a>{" "}
-            come when they return.
-            {gapHosts > 0 && ` Those of ${counted(gapHosts, "host")} may have a gap.`}
-          </span>
-        </li>
-        <li>
-          <strong>{counted(totals.subscriptionRequests, "subscription request")}</strong>
-          <span>
-            Flat fee: nobody paid or saved per token.
-            {totals.subscriptionRequests > 0 &&
-              ` At list price, ${dollars(totals.equivalentCostMicros)} used and ${dollars(totals.equivalentAvoidedMicros)} avoided.`}
-          </span>
-        </li>
+        <Caveat
+          title={counted(unpricedRequests, "unpriced request")}
+          flagged={unpricedRequests + unmeteredRequests + unpricedExtras > 0}
+        >
+          A rate is missing
+          {seesFleet && (
+            <>
+              : see <a href={linkTo("prices")}>Prices</a>
+            </>
+          )}
+          .
+          {unmeteredRequests > 0 &&
+            ` Another ${thousands(unmeteredRequests)} had no usage in the answer.`}
+          {unpricedExtras > 0 &&
+            ` Searches and side passes with no rate: ${thousands(unpricedExtras)}.`}
+        </Caveat>
+        <Caveat title={counted(totals.errors, "failed request")} flagged={totals.errors > 0}>
+          They count only where the provider reported usage.
+        </Caveat>
+        <Caveat title={counted(lateHosts, "late host")} flagged={lateHosts + gapHosts > 0}>
+          Figures from <a href={linkTo("hosts", { only: "away" })}>hosts that are away</a> come when
+          they return.
+          {gapHosts > 0 && ` Those of ${counted(gapHosts, "host")} may have a gap.`}
+        </Caveat>
+        <Caveat
+          title={counted(totals.subscriptionRequests, "subscription request")}
+          flagged={unknownBillingRequests > 0}
+        >
+          A flat fee has no dollars per token.
+          {totals.equivalentCostMicros > 0 &&
+            ` At list price, ${dollars(totals.equivalentCostMicros)} used and ${dollars(totals.equivalentAvoidedMicros)} avoided.`}
+          {unknownBillingRequests > 0 &&
+            ` Of these, ${thousands(unknownBillingRequests)} may in fact be billed: ${dollars(totals.unknownBillingMicros)}.`}
+        </Caveat>
       </ul>
       {answer.notes.map((note) => (
-        <p key={note} class="banner warn">
-          {note}
-        </p>
+        <Notice key={note} text={note} />
       ))}
     </Card>
   );

@@ -11,11 +11,19 @@ interface Props {
   /** The bucket that the legend reads out, and its name. */
   bucket: number;
   bucketName: string;
+  isUnpriced: boolean;
   onPoint: (bucket: number | undefined) => void;
 }
 
 /** A plot and its legend. The pointer and the arrow keys choose the bucket that it reads out. */
-export function Chart({ title, spec, bucket, bucketName, onPoint }: Props): JSX.Element {
+export function Chart({
+  title,
+  spec,
+  bucket,
+  bucketName,
+  isUnpriced,
+  onPoint,
+}: Props): JSX.Element {
   const holder = useRef<HTMLDivElement>(null);
   const currentTheme = useStore(theme);
   useLayoutEffect(
@@ -38,7 +46,10 @@ export function Chart({ title, spec, bucket, bucketName, onPoint }: Props): JSX.
   const readings = spec.series.map(({ name, kind, micros }) => ({
     name,
     kind,
-    figure: (kind === "projected" ? projectedDollars : dollars)(micros[bucket] ?? 0),
+    figure:
+      isUnpriced && !micros[bucket]
+        ? "not priced"
+        : (kind === "projected" ? projectedDollars : dollars)(micros[bucket] ?? 0),
   }));
   const spoken = readings.map(({ name, figure }) => `${name} ${figure}`).join(", ");
   return (

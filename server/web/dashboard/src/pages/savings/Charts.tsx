@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { RolloutStatus } from "../../api/rollouts";
-import type { UsageAnswer } from "../../api/usage";
-import type { Query } from "../../state/query";
+import type { RolloutStatus, UsageAnswer } from "../../protos";
+import { useRights } from "../../state/caller";
+import { useQuery } from "../../state/query";
 import { linkTo } from "../../state/route";
 import { writtenTime } from "../../text/times";
 import { Card } from "../../ui/Card";
-import { Loaded } from "../../ui/Loaded";
 import { stateOf } from "../rollouts/states";
 import { Chart } from "./Chart";
 import { CsvButton } from "./CsvButton";
+import { isUnpriced } from "./figures";
 import { type Mark, marksOf } from "./marks";
 import type { PlotSpec } from "./plot";
 
@@ -30,7 +30,7 @@ function specsOf(answer: UsageAnswer, marks: Mark[]): { savings: PlotSpec; spend
         {
           name: "Projected",
           kind: "projected",
-          micros: buckets.map((each) => each.projectedMicros),
+          micros: buckets.map((each) => each.projectedNetMicros),
         },
       ],
     },
@@ -66,26 +66,44 @@ function MarkKey({ marks }: { marks: Mark[] }): JSX.Element | null {
   );
 }
 
-interface Props {
-  answer: UsageAnswer;
-  rollouts: Query<{ rollouts: RolloutStatus[] }>;
+/** Savings and spend, side by side on axes of their own. */
+export function Charts({ answer }: { answer: UsageAnswer }): JSX.Element {
+  return useRights().seesFleet ? <MarkedCharts answer={answer} /> : <Plots answer={answer} />;
 }
 
-/** Savings and spend, side by side on axes of their own. */
-export function Charts({ answer, rollouts }: Props): JSX.Element {
-  const marks = useMemo(
-    () => marksOf(answer, rollouts.data?.rollouts ?? []),
-    [answer, rollouts.data],
+function MarkedCharts({ answer }: { answer: UsageAnswer }): JSX.Element {
+  const { data, busy } = useQuery("ListRollouts", { finished: 30 }, { refreshSeconds: 60 });
+  return (
+    <>
+      <Plots answer={answer} rollouts={data?.rollouts} />
+      <span hidden aria-busy={busy} />
+    </>
   );
+}
+
+function Plots({
+  answer,
+  rollouts,
+}: {
+  answer: UsageAnswer;
+  rollouts?: RolloutStatus[];
+}): JSX.Element {
+  const marks = useMemo(() => marksOf(answer, rollouts ?? []), [answer, rollouts]);
   const specs = useMemo(() => specsOf(answer, marks), [answer, marks]);
   const [pointed, onPoint] = useState<number>();
   const bucket = Math.min(pointed ?? Infinity, answer.buckets.length - 1);
-  const reading = { bucket, bucketName: bucketName(answer, bucket), onPoint };
+  const counts = answer.buckets[bucket];
+  const reading = {
+    bucket,
+    isUnpriced: counts !== undefined && isUnpriced(counts),
+    bucketName: bucketName(answer, bucket),
+    onPoint,
+  };
   return (
     <div class="charts">
-      <Card title={`Savings by ${answer.resolution}`} actions={<CsvButton answer={answer} />}>
+      <Card title={`Savings by ${answer.resolution}`} actions={<CsvButton part="overTime" />}>
         <Chart title="Savings" spec={specs.savings} {...reading} />
-        <Loaded query={rollouts}>{() => <MarkKey marks={marks} />}</Loaded>
+        <MarkKey marks={marks} />
       </Card>
       <Card title={`Spend by ${answer.resolution}`}>
         <Chart title="Spend" spec={specs.spend} {...reading} />

@@ -1,25 +1,25 @@
 import type { JSX } from "preact";
-import type { UsageAnswer } from "../../api/usage";
-import { isSample } from "../../shell/sample";
-import { usageCsv } from "./csv";
+import { useAction } from "../../state/action";
+import { Alert } from "../../ui/Alert";
+import { applyTyping } from "../../ui/Filters";
+import { download } from "./figures";
 
-function download(answer: UsageAnswer): void {
-  const words = [
-    isSample ? "secateur-sample-data" : "secateur",
-    answer.from.slice(0, 10),
-    `by-${answer.group || answer.resolution}`,
-  ];
-  const link = document.createElement("a");
-  link.download = `${words.join("-").replace(/[^\w-]/g, "-")}.csv`;
-  link.href = URL.createObjectURL(new Blob([usageCsv(answer)], { type: "text/csv" }));
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
-
-export function CsvButton({ answer }: { answer: UsageAnswer }): JSX.Element {
+export function CsvButton({ part }: { part: "overTime" | "grouped" }): JSX.Element {
+  const action = useAction();
   return (
-    <button type="button" onClick={() => download(answer)}>
-      Download CSV
-    </button>
+    <>
+      <Alert text={action.error} />
+      <button
+        type="button"
+        // Leaving a filter draws the page again, which could move this from under the pointer.
+        onMouseDown={(event) => event.preventDefault()}
+        onClick={() => {
+          applyTyping();
+          action.run(() => download(part));
+        }}
+      >
+        Download CSV
+      </button>
+    </>
   );
 }

@@ -1,36 +1,53 @@
 import type { JSX } from "preact";
-import type { Counts } from "../../api/usage";
+import type { Counts } from "../../protos";
 import { counted, dollars, percent, projectedDollars } from "../../text/numbers";
 import { Tile } from "../../ui/Tile";
+import { billWithoutAgent, dollarsIn, isUnpriced } from "./figures";
 
-function netNote({ netMicros, costMicros, prunedRequests }: Counts): string {
-  if (netMicros < 0) return "Cache rewrites have cost more than was avoided";
-  if (netMicros > 0)
-    return `${percent(netMicros / (costMicros + netMicros))} off the unpruned bill`;
-  return prunedRequests > 0 ? "Nothing priced was pruned" : "Nothing is cut yet: see Tools";
+function netNote(totals: Counts): string {
+  const { netMicros, prunedRequests } = totals;
+  if (netMicros < 0) return "A loss: the edits cost more than they avoided";
+  if (netMicros > 0) return `${percent(netMicros / billWithoutAgent(totals))} off the bill`;
+  if (isUnpriced(totals)) return "Not known in dollars";
+  return prunedRequests > 0 ? "Nothing priced was pruned" : "Nothing was cut: see Tools";
 }
 
 export function Headline({ totals }: { totals: Counts }): JSX.Element {
+  const { netMicros, avoidedMicros, projectedNetMicros, costMicros, pricedRequests } = totals;
+  const unknown = isUnpriced(totals);
   return (
     <div class="tiles">
-      <Tile kind="net" name="Net saved" figure={dollars(totals.netMicros)} note={netNote(totals)} />
+      <Tile
+        kind={netMicros < 0 ? "loss" : "net"}
+        name="Net saved"
+        figure={dollarsIn(totals, netMicros)}
+        note={netNote(totals)}
+      />
       <Tile
         kind="gross"
         name="Gross avoided"
-        figure={dollars(totals.avoidedMicros)}
-        note={`Before ${dollars(totals.rewarmMicros)} of cache rewrites`}
+        figure={dollarsIn(totals, avoidedMicros)}
+        note={
+          unknown
+            ? "Not known in dollars"
+            : `Before ${dollars(avoidedMicros - netMicros)} that the edits cost`
+        }
       />
       <Tile
         kind="projected"
         name="Projected"
-        figure={projectedDollars(totals.projectedMicros)}
+        figure={unknown ? "–" : projectedDollars(projectedNetMicros)}
         note="Only observed, and in no total"
       />
       <Tile
         kind="spend"
         name="Spend"
-        figure={dollars(totals.costMicros)}
-        note={`On ${counted(totals.pricedRequests, "priced request")}`}
+        figure={dollarsIn(totals, costMicros)}
+        note={
+          unknown
+            ? "No request was priced: see below"
+            : `On ${counted(pricedRequests, "priced request")}`
+        }
       />
     </div>
   );

@@ -1,75 +1,64 @@
 import type { JSX } from "preact";
-import type { UsageAnswer, UsageQuery } from "../../api/usage";
-import { useQuery } from "../../state/query";
-import { type Params, useRoute } from "../../state/route";
+import type { UsageAnswer } from "../../protos";
+import { useRoute } from "../../state/route";
 import { counted } from "../../text/numbers";
 import { writtenTime } from "../../text/times";
-import { Empty } from "../../ui/Empty";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
+import { NoTraffic } from "../hosts/FirstSteps";
 import { Breakdown } from "./Breakdown";
 import { Caveats } from "./Caveats";
 import { Charts } from "./Charts";
+import { type Figures, isUnpriced, useFigures } from "./figures";
 import { Headline } from "./Headline";
-import { DEFAULT_WINDOW, WindowControls } from "./WindowControls";
-
-function queryOf({ window, from, to, tz, hosts }: Params): UsageQuery {
-  return from ? { from, to, tz, hosts } : { window: window ?? DEFAULT_WINDOW, tz, hosts };
-}
+import { Levers } from "./Levers";
+import { Waste } from "./Waste";
+import { WindowControls } from "./WindowControls";
 
 function scopeOf({ from, to, tz, hosts }: UsageAnswer): string {
   const period = `${writtenTime(from, "full")} to ${writtenTime(to, "full")}`;
   return `${period} ${tz} · ${counted(hosts, "host")}`;
 }
 
-function NoRequests({ filtered }: { filtered: boolean }): JSX.Element {
-  if (filtered) {
+function Report({ overTime, grouped, levers, causes, wasteFixes }: Figures): JSX.Element {
+  const { totals, lateHosts, notes } = overTime;
+  const { window, from } = useRoute().params;
+  if (totals.requests === 0 && totals.costMicros === 0) {
     return (
-      <Empty
-        title="No requests match"
-        advice="Choose a longer window, or clear the Hosts filter. The Hosts page shows each host's labels."
-      />
+      <>
+        <NoTraffic
+          title={window || from ? "No requests in this window" : "No requests in the last 30 days"}
+        />
+        {lateHosts + notes.length > 0 && <Caveats answer={overTime} />}
+      </>
     );
   }
+  const hasDollars = !isUnpriced(totals);
   return (
-    <Empty
-      title="No requests yet"
-      advice="Start a coding agent through secateur, and its spend shows here within a minute. If there should be some already, `secateur doctor` on that host says why not."
-      command="secateur run -- claude"
-    />
+    <>
+      <Headline totals={totals} />
+      {hasDollars && <Charts answer={overTime} />}
+      <Caveats answer={overTime} />
+      {hasDollars && (
+        <div class="halves">
+          <Levers answer={levers} />
+          <Waste answer={causes} fixes={wasteFixes} />
+        </div>
+      )}
+      <Breakdown answer={grouped} />
+    </>
   );
 }
 
 export function SavingsPage(): JSX.Element {
-  const { params } = useRoute();
-  const query = queryOf(params);
-  const group = params.group ?? "model";
-  const overTime = useQuery("GetUsage", { query });
-  const grouped = useQuery("GetUsage", { query: { ...query, group } });
-  const rollouts = useQuery("ListRollouts", { finished: 30 });
+  const query = useFigures();
   return (
     <Page
       title="Savings"
-      note={overTime.data ? scopeOf(overTime.data.answer) : "What pruning saved, beside spend."}
+      note={query.data ? scopeOf(query.data.overTime) : "What was saved, beside spend."}
       controls={<WindowControls />}
     >
-      <Loaded query={overTime}>
-        {({ answer }) =>
-          answer.totals.requests === 0 ? (
-            <>
-              <NoRequests filtered={Boolean(params.hosts || params.window || params.from)} />
-              {answer.lateHosts + answer.notes.length > 0 && <Caveats answer={answer} />}
-            </>
-          ) : (
-            <>
-              <Headline totals={answer.totals} />
-              <Charts answer={answer} rollouts={rollouts} />
-              <Caveats answer={answer} />
-              <Breakdown group={group} query={grouped} />
-            </>
-          )
-        }
-      </Loaded>
+      <Loaded query={query}>{(figures) => <Report {...figures} />}</Loaded>
     </Page>
   );
 }

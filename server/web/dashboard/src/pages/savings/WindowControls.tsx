@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
 import { type Params, useRoute } from "../../state/route";
 import { browserZone } from "../../text/times";
-import { ChoiceFilter, HostsFilter, TextFilter } from "../../ui/Filters";
-
-export const DEFAULT_WINDOW = "30d";
+import { ChoiceFilter, DateFilter, HostsFilter } from "../../ui/Filters";
+import { DEFAULT_WINDOW } from "./figures";
 
 const WINDOWS: [string, string][] = [
   ["1h", "Last hour"],
@@ -23,7 +22,7 @@ function windowParams(window: string): Params {
 }
 
 export function WindowControls(): JSX.Element {
-  const { window = DEFAULT_WINDOW, from, tz = "UTC" } = useRoute().params;
+  const { window = DEFAULT_WINDOW, from, tz = "UTC", labels = "" } = useRoute().params;
   return (
     <>
       <ChoiceFilter
@@ -32,8 +31,8 @@ export function WindowControls(): JSX.Element {
         choices={WINDOWS}
         paramsFor={windowParams}
       />
-      {from && <TextFilter label="From" param="from" type="date" />}
-      {from && <TextFilter label="To" param="to" type="date" />}
+      {from && <DateFilter label="From" param="from" required />}
+      {from && <DateFilter label="To" param="to" />}
       <ChoiceFilter
         label="Time zone"
         value={tz}
@@ -41,6 +40,15 @@ export function WindowControls(): JSX.Element {
         paramsFor={(zone) => ({ tz: zone })}
       />
       <HostsFilter />
+      <ChoiceFilter
+        label="Labels"
+        value={labels}
+        choices={[
+          ["", "At the time"],
+          ["now", "Today's"],
+        ]}
+        paramsFor={(choice) => ({ labels: choice })}
+      />
     </>
   );
 }

@@ -1,6 +1,5 @@
 // Where rollouts stand on the time axis.
-import type { RolloutStatus } from "../../api/rollouts";
-import type { UsageAnswer } from "../../api/usage";
+import type { RolloutStatus, UsageAnswer } from "../../protos";
 
 export interface Mark {
   status: RolloutStatus;

@@ -34,7 +34,16 @@ function stylesOf({ kind }: Series): uPlot.Series[] {
     return [halo, { stroke: colour(kind), width: 2, dash, points }];
   }
   const paths = uPlot.paths.bars?.({ size: [0.72, 48] });
-  return [{ fill: colour(kind), width: 0, points: { show: false }, paths }];
+  const bars = (fill: string): uPlot.Series => ({ fill, width: 0, points: { show: false }, paths });
+  return kind === "net" ? [bars(colour(kind)), bars(colour("bad"))] : [bars(colour(kind))];
+}
+
+/** One run of values for each of stylesOf. */
+function valuesOf({ kind, micros }: Series): (number | null)[][] {
+  const those = (wanted: (value: number) => boolean) =>
+    micros.map((value) => (wanted(value) ? value : null));
+  if (kind === "projected") return [those(Boolean), those(Boolean)];
+  return kind === "net" ? [those((value) => value >= 0), those((value) => value < 0)] : [micros];
 }
 
 function drawMarks(plot: uPlot, marks: Mark[]): void {
@@ -101,11 +110,7 @@ export function drawPlot(
       setCursor: [(plot) => onPoint(plot.cursor.idx ?? undefined)],
     },
   };
-  const values = series.flatMap((each) =>
-    stylesOf(each).map(() =>
-      each.micros.map((value) => (each.kind === "projected" && value === 0 ? null : value)),
-    ),
-  );
+  const values = series.flatMap(valuesOf);
   const plot = new uPlot(options, [ticks.map((_, bucket) => bucket), ...values], element);
   const resizing = new ResizeObserver(() =>
     plot.setSize({ width: element.clientWidth, height: HEIGHT }),

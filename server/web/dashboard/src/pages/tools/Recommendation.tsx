@@ -1,21 +1,78 @@
 import type { JSX } from "preact";
-import type { ToolReport } from "../../api/tools";
-import { counted, dollars, projectedDollars } from "../../text/numbers";
+import type { ListToolsResponse, Proposal } from "../../protos";
+import { useRights } from "../../state/caller";
+import { counted, dollars, percent, projectedDollars } from "../../text/numbers";
 import { Card } from "../../ui/Card";
 import { Chips } from "../../ui/Chips";
+import { Opener } from "../../ui/Dialog";
+import { Facts } from "../../ui/Facts";
+import { Prose } from "../../ui/Prose";
+import { ListEditor } from "../editor/ListEditor";
 
-interface Props {
-  report: ToolReport;
-  /** Absent for a viewer. */
-  onSchedule?: () => void;
+function evidenceOf({ days, hosts }: ListToolsResponse): string {
+  return `From ${counted(days, "day")} of evidence on ${counted(hosts, "host")}.`;
 }
 
-export function Recommendation({ report, onSchedule }: Props): JSX.Element {
-  const { remove, monthlyMicros, equivalentMonthlyMicros: flat } = report;
-  const evidence = `From ${counted(report.days, "day")} of evidence on ${counted(report.hosts, "host")}.`;
-  if (remove.length === 0) {
+const chips = (names: string[] = []): JSX.Element | false =>
+  names.length > 0 && <Chips names={names} />;
+const monthly = (micros: number): string | false =>
+  micros > 0 && `${projectedDollars(micros)} a month more, less certain`;
+
+function ProposalCard({
+  proposal,
+  report,
+}: {
+  proposal: Proposal;
+  report: ListToolsResponse;
+}): JSX.Element {
+  const { request, client, monthlyMicros, equivalentMonthlyMicros: flat, reasons } = proposal;
+  const { patch = undefined, plan = undefined } = request ?? {};
+  const { mayOperate } = useRights();
+  const schedule = (
+    <Opener
+      label="Schedule a rollout…"
+      kind="primary"
+      dialog={(close) => <ListEditor seed={patch ?? {}} plan={plan} offersLists onClose={close} />}
+    />
+  );
+  return (
+    <Card
+      title={client ? `Recommended for ${client}` : "Recommended"}
+      note={evidenceOf(report)}
+      actions={mayOperate && schedule}
+    >
+      <p>
+        {monthlyMicros > 0 && (
+          <>
+            <strong class="prospect">{projectedDollars(monthlyMicros)} a month</strong> is projected
+            {report.billMicros > 0 && `, ${percent(monthlyMicros / report.billMicros)} of the bill`}
+            .
+          </>
+        )}
+        {flat > 0 && ` Subscriptions carry ${dollars(flat)} at list price, which nobody pays.`}
+      </p>
+      <Facts
+        facts={{
+          Remove: chips(patch?.alsoRemove),
+          Defer: chips(patch?.alsoDefer),
+          "Stay deferred": patch?.defer && (chips(patch.defer.names) || "Nothing else"),
+          Schemas: monthly(proposal.schemasMonthlyMicros),
+          Cache: monthly(proposal.cacheMonthlyMicros),
+        }}
+      />
+      {reasons.map((reason) => (
+        <p key={reason} class="muted small">
+          <Prose text={reason} />
+        </p>
+      ))}
+    </Card>
+  );
+}
+
+export function Recommendation({ report }: { report: ListToolsResponse }): JSX.Element {
+  if (report.proposals.length === 0) {
     return (
-      <Card title="Nothing to recommend" note={evidence}>
+      <Card title="Nothing to recommend" note={evidenceOf(report)}>
         <p>
           Each tool is in use, cut already, or too seldom seen to judge. Look again in a few days.
         </p>
@@ -23,24 +80,10 @@ export function Recommendation({ report, onSchedule }: Props): JSX.Element {
     );
   }
   return (
-    <Card
-      title="Recommended cut"
-      note={evidence}
-      actions={
-        onSchedule && (
-          <button type="button" class="primary" onClick={onSchedule}>
-            Schedule a rollout…
-          </button>
-        )
-      }
-    >
-      <p>
-        <strong class="prospect">{projectedDollars(monthlyMicros)} a month</strong> is projected for
-        removing these, which were never called.
-        {flat > 0 &&
-          ` Subscriptions carry another ${dollars(flat)} at list price, which nobody pays.`}
-      </p>
-      <Chips names={remove} />
-    </Card>
+    <div class="halves">
+      {report.proposals.map((proposal) => (
+        <ProposalCard key={proposal.command} proposal={proposal} report={report} />
+      ))}
+    </div>
   );
 }

@@ -1,77 +1,123 @@
 import type { JSX } from "preact";
-import type { ToolAdvice } from "../../api/tools";
+import type { ListToolsResponse, StartRolloutRequest, ToolAdvice, ToolVerdict } from "../../protos";
+import { useRights } from "../../state/caller";
+import { linkTo } from "../../state/route";
 import { counted, dollars, thousands } from "../../text/numbers";
 import { Badge, type Tone } from "../../ui/Badge";
+import { Detail } from "../../ui/Detail";
+import { Opener } from "../../ui/Dialog";
 import { largest, Meter } from "../../ui/Meter";
-import { type Column, Table } from "../../ui/Table";
+import { type Column, figure, Table } from "../../ui/Table";
+import type { Patch } from "../editor/draft";
+import { ListEditor } from "../editor/ListEditor";
 
-const TONES: Record<string, Tone> = {
-  remove: "warn",
-  "remove elsewhere": "warn",
-  removed: "good",
-  used: "info",
+const TONES: Partial<Record<ToolVerdict, Tone>> = {
+  TOOL_VERDICT_REMOVE: "warn",
+  TOOL_VERDICT_REMOVE_ELSEWHERE: "warn",
+  TOOL_VERDICT_DEFER: "warn",
+  TOOL_VERDICT_BRING_BACK: "bad",
+  TOOL_VERDICT_ROLLED_BACK: "bad",
+  TOOL_VERDICT_REMOVED: "good",
+  TOOL_VERDICT_DEFERRED: "good",
+  TOOL_VERDICT_SCHEDULED: "info",
+  TOOL_VERDICT_USED: "info",
 };
+
+interface Offer {
+  verb: string;
+  seed: Patch;
+  request?: StartRolloutRequest;
+}
+
+/** The part of the recommendation that is about this tool alone. */
+function offerFor(
+  { name, verdictCode, spareRequest, clients }: ToolAdvice,
+  report: ListToolsResponse,
+): Offer | undefined {
+  if (spareRequest?.patch)
+    return { verb: "Remove", seed: spareRequest.patch, request: spareRequest };
+  const request = report.proposals.find(
+    ({ client }) => client === "" || clients.includes(client),
+  )?.request;
+  const target = {
+    name: request?.patch?.name,
+    hosts: request?.patch?.hosts,
+    clients: request?.patch?.clients,
+  };
+  if (verdictCode === "TOOL_VERDICT_REMOVE")
+    return { verb: "Remove", seed: { ...target, alsoRemove: [name] }, request };
+  if (verdictCode === "TOOL_VERDICT_DEFER")
+    return { verb: "Defer", seed: { ...target, alsoDefer: [name] }, request };
+}
+
+function Advice({ tool, report }: { tool: ToolAdvice; report: ListToolsResponse }): JSX.Element {
+  const { mayOperate, seesFleet } = useRights();
+  const offer = mayOperate && offerFor(tool, report);
+  return (
+    <div class="spread">
+      <div>
+        <Detail notes={[tool.evidence]}>
+          <Badge tone={TONES[tool.verdictCode] ?? "plain"} text={tool.verdict} />
+          {tool.cutBy.map((list) => (
+            <span key={list} class="small">
+              {" "}
+              by {seesFleet ? <a href={linkTo("lists", { list })}>{list}</a> : list}
+            </span>
+          ))}
+        </Detail>
+      </div>
+      {offer && (
+        <Opener
+          label={`${offer.verb}…`}
+          name={`${offer.verb} ${tool.name}`}
+          dialog={(close) => (
+            <ListEditor seed={offer.seed} plan={offer.request?.plan} offersLists onClose={close} />
+          )}
+        />
+      )}
+    </div>
+  );
+}
 
 interface Props {
   kind: "Tool" | "MCP server";
   rows: ToolAdvice[];
-  /** Absent for a viewer. */
-  onSchedule?: (tool: ToolAdvice) => void;
+  report: ListToolsResponse;
 }
 
-export function ToolTable({ kind, rows, onSchedule }: Props): JSX.Element {
+export function ToolTable({ kind, rows, report }: Props): JSX.Element {
   const dearest = largest(rows, (row) => row.monthlyMicros);
   const mostCalls = largest(rows, (row) => row.calls);
   const columns: Column<ToolAdvice>[] = [
     {
       heading: kind,
       cell: ({ name, tokens, toolCount }) => (
-        <div>
+        <Detail
+          notes={[
+            (toolCount > 0 ? `${counted(toolCount, "tool")}, ` : "") + counted(tokens, "token"),
+          ]}
+        >
           <span class="mono">{name}</span>
-          <p class="muted small">
-            {toolCount > 0 && `${counted(toolCount, "tool")}, `}
-            {counted(tokens, "token")}
-          </p>
-        </div>
+        </Detail>
       ),
     },
-    {
-      heading: "Cost a month",
-      numeric: true,
-      cell: ({ monthlyMicros: cost, equivalentMonthlyMicros: flat }) => (
-        <div>
-          <Meter text={dollars(cost)} value={cost} most={dearest} kind="spend" />
-          {flat > 0 && <p class="muted small">{dollars(flat)} on subscriptions, unpaid</p>}
-        </div>
-      ),
-    },
-    {
-      heading: "Calls",
-      numeric: true,
-      cell: ({ calls }) => (
+    figure("Cost a month", ({ monthlyMicros: cost, equivalentMonthlyMicros: flat }) => (
+      <Detail notes={[flat > 0 && `${dollars(flat)} on subscriptions`]}>
+        <Meter text={cost === 0 ? "–" : dollars(cost)} value={cost} most={dearest} kind="spend" />
+      </Detail>
+    )),
+    figure("Calls", ({ calls, deferredConversations, loads, unloadedCalls }) => (
+      <Detail
+        notes={[
+          deferredConversations > 0 &&
+            `${counted(loads, "load")} in ${counted(deferredConversations, "deferral")}`,
+          unloadedCalls > 0 && `${thousands(unloadedCalls)} without a load`,
+        ]}
+      >
         <Meter text={thousands(calls)} value={calls} most={mostCalls} kind="calls" />
-      ),
-    },
-    {
-      heading: "Advice",
-      cell: (tool) => (
-        <div class="advice">
-          <div>
-            <Badge tone={TONES[tool.verdict] ?? "plain"} text={tool.verdict} />
-            <p class="muted small">{tool.evidence}</p>
-          </div>
-          {onSchedule && TONES[tool.verdict] === "warn" && (
-            <button
-              type="button"
-              aria-label={`Remove ${tool.name}`}
-              onClick={() => onSchedule(tool)}
-            >
-              Remove…
-            </button>
-          )}
-        </div>
-      ),
-    },
+      </Detail>
+    )),
+    { heading: "Advice", cell: (tool) => <Advice tool={tool} report={report} /> },
   ];
   return (
     <Table label={`${kind}s`} columns={columns} rows={rows} rowKey={(row) => row.name} first={25} />

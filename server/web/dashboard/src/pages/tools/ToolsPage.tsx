@@ -1,82 +1,37 @@
 import type { JSX } from "preact";
-import { useContext, useState } from "preact/hooks";
-import type { ToolAdvice, ToolReport } from "../../api/tools";
+import type { ListToolsResponse } from "../../protos";
 import { useQuery } from "../../state/query";
-import { MayOperate } from "../../state/role";
 import { useRoute } from "../../state/route";
 import { Card } from "../../ui/Card";
-import { Empty } from "../../ui/Empty";
 import { ChoiceFilter, HostsFilter } from "../../ui/Filters";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
-import { isFinished } from "../rollouts/states";
-import type { Proposal } from "./proposal";
+import { NoTraffic } from "../hosts/FirstSteps";
 import { Recommendation } from "./Recommendation";
-import { ScheduleDialog } from "./ScheduleDialog";
 import { ToolTable } from "./ToolTable";
 
 const DAYS = ["7", "30", "90"].map((days): [string, string] => [days, `Last ${days} days`]);
 
-interface SchedulingProps {
-  proposal: Proposal;
-  daysOfEvidence: number;
-  onClose: () => void;
-}
-
-function Scheduling(props: SchedulingProps): JSX.Element {
-  const lists = useQuery("ListLists", {}, 3600);
-  const rollouts = useQuery("ListRollouts", { finished: 1 }, 3600);
-  return (
-    <Loaded query={lists}>
-      {({ lists }) => (
-        <Loaded query={rollouts}>
-          {({ rollouts }) => (
-            <ScheduleDialog
-              {...props}
-              lists={lists.map(({ revision }) => revision.list)}
-              coming={rollouts.flatMap(({ rollout }) =>
-                isFinished(rollout) ? [] : [rollout.list],
-              )}
-            />
-          )}
-        </Loaded>
-      )}
-    </Loaded>
-  );
-}
-
-function Report({ report, hosts }: { report: ToolReport; hosts: string }): JSX.Element {
-  const mayOperate = useContext(MayOperate);
-  const [proposal, setProposal] = useState<Proposal>();
-  const proposeAll = (): void => setProposal({ tools: report.remove, hosts });
-  const proposeOne = ({ name, spareSelector }: ToolAdvice): void =>
-    setProposal({ tools: [name], hosts: spareSelector || hosts });
-  const onSchedule = mayOperate ? proposeOne : undefined;
+function Report({ report }: { report: ListToolsResponse }): JSX.Element {
+  if (report.tools.length === 0) return <NoTraffic title="No tools seen yet" />;
   return (
     <>
-      <Recommendation report={report} onSchedule={mayOperate ? proposeAll : undefined} />
+      <Recommendation report={report} />
       {report.servers.length > 0 && (
         <Card title="MCP servers" note="Highest cost first.">
-          <ToolTable kind="MCP server" rows={report.servers} onSchedule={onSchedule} />
+          <ToolTable kind="MCP server" rows={report.servers} report={report} />
         </Card>
       )}
-      <Card title="Tools" note="Costs count the hosts that still send a tool.">
-        <ToolTable kind="Tool" rows={report.tools} onSchedule={onSchedule} />
+      <Card title="Tools" note="Costs count the priced requests that still carry a tool.">
+        <ToolTable kind="Tool" rows={report.tools} report={report} />
       </Card>
-      {proposal && (
-        <Scheduling
-          proposal={proposal}
-          daysOfEvidence={report.days}
-          onClose={() => setProposal(undefined)}
-        />
-      )}
     </>
   );
 }
 
 export function ToolsPage(): JSX.Element {
   const { days = "30", hosts = "" } = useRoute().params;
-  const query = useQuery("ListTools", { hosts, days: Number(days) }, 600);
+  const query = useQuery("ListTools", { hosts, days: Number(days) }, { refreshSeconds: 60 });
   return (
     <Page
       title="Tools"
@@ -93,19 +48,7 @@ export function ToolsPage(): JSX.Element {
         </>
       }
     >
-      <Loaded query={query}>
-        {(report) =>
-          report.tools.length > 0 ? (
-            <Report report={report} hosts={hosts} />
-          ) : (
-            <Empty
-              title={hosts ? "No tools seen on these hosts" : "No tools seen yet"}
-              advice="Tools show here once a coding agent has sent them through secateur. Meanwhile, your past transcripts can tell which go unused:"
-              command="secateur tools scan"
-            />
-          )
-        }
-      </Loaded>
+      <Loaded query={query}>{(report) => <Report report={report} />}</Loaded>
     </Page>
   );
 }

@@ -1,0 +1,128 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { EstimateChangeResponse, ListChange } from "../../protos";
+import { useAction } from "../../state/action";
+import { useQuery } from "../../state/query";
+import { someOf } from "../../text/names";
+import { counted, dollars, projectedDollars } from "../../text/numbers";
+import { Notice } from "../../ui/Alert";
+import { Commit, Dialog } from "../../ui/Dialog";
+import { Diff } from "../../ui/Diff";
+import { Facts } from "../../ui/Facts";
+import { Check } from "../../ui/Fields";
+import { Loaded } from "../../ui/Loaded";
+import { Timetable } from "../rollouts/Timetable";
+import type { Change, Preview } from "./change";
+import { isObserved } from "./draft";
+
+function worthOf({
+  days,
+  savedMicros,
+  equivalentSavedMicros,
+  givenBackMicros,
+}: EstimateChangeResponse): string {
+  if (days === 0) return "Not known: no host has reported its tools yet.";
+  const parts = [
+    savedMicros !== 0 &&
+      `${projectedDollars(Math.abs(savedMicros))} a month ${savedMicros > 0 ? "saved" : "lost to loads"}.`,
+    equivalentSavedMicros > 0 &&
+      `Subscriptions are spared ${dollars(equivalentSavedMicros)} at list price.`,
+    givenBackMicros > 0 &&
+      `The tools that come back were saving ${projectedDollars(givenBackMicros)} a month, counting subscriptions at list price.`,
+  ].filter(Boolean);
+  return `${parts.join(" ") || "None that the reports show."} That is for removing and deferring, by ${counted(days, "day")} of evidence.`;
+}
+
+function Dollars({ preview: { before, after } }: { preview: Preview }): JSX.Element {
+  const query = useQuery("EstimateChange", { before, after }, { refreshSeconds: 600 });
+  return <Loaded query={query}>{(estimate) => <p>{worthOf(estimate)}</p>}</Loaded>;
+}
+
+function reachOf({ hostCount, hosts }: ListChange): string {
+  return hostCount === 0
+    ? "None"
+    : `${counted(hostCount, "host")} at once: ${someOf(hosts, 5, hostCount)}`;
+}
+
+function noticesOf({ after, review, direct, rollout }: Preview): string[] {
+  const notices = [
+    isObserved(after) &&
+      `${after?.name} is observed, so nothing will be cut. Set its mode to enforce for that.`,
+    rollout?.rollout.state === "ROLLOUT_STATE_QUEUED" &&
+      "It is queued behind another rollout of this list.",
+    direct?.note,
+    ...(review?.warnings ?? []),
+  ];
+  return notices.filter((notice): notice is string => Boolean(notice));
+}
+
+interface Props {
+  name: string;
+  change: Change;
+  preview: Preview;
+  onBack?: () => void;
+  onMade: () => void;
+  onClose: () => void;
+  /** What to say first. */
+  children?: ComponentChildren;
+}
+
+/** The difference, the hosts and the dollars of a change, and the button that makes it. */
+export function PreviewDialog({
+  name,
+  change,
+  preview,
+  onBack,
+  onMade,
+  onClose,
+  children,
+}: Props): JSX.Element {
+  const { lines, review, direct, rollout } = preview;
+  const [force, setForce] = useState(false);
+  const action = useAction();
+  const commit = (): void => action.change(() => change.make(preview, force).then(onMade));
+  return (
+    <Dialog
+      title={`Change ${name}?`}
+      error={action.error}
+      onClose={onClose}
+      buttons={
+        <>
+          {onBack && (
+            <button type="button" onClick={onBack}>
+              Back
+            </button>
+          )}
+          <Commit
+            label={change.verb}
+            disabled={lines.length === 0 || (review?.needsForce && !force)}
+            onCommit={commit}
+          />
+        </>
+      }
+    >
+      {children}
+      {review?.needsForce && (
+        <>
+          <Notice tone="bad" text={review.refusal} />
+          <Check
+            label="Force: cut them although hosts have called them"
+            checked={force}
+            onChange={setForce}
+          />
+        </>
+      )}
+      {noticesOf(preview).map((notice) => (
+        <Notice key={notice} text={notice} />
+      ))}
+      <Facts
+        facts={{
+          Hosts: direct && reachOf(direct),
+          Dollars: lines.length > 0 && <Dollars preview={preview} />,
+        }}
+      />
+      {rollout && <Timetable status={rollout} />}
+      {lines.length > 0 ? <Diff lines={lines} /> : <p>That would change nothing.</p>}
+    </Dialog>
+  );
+}

@@ -1,0 +1,62 @@
+// A change to a list: first tried, then made. Each way of making one is a `Change`.
+import { call, type RequestOf } from "../../api/client";
+import type { ListChange, Review, RolloutStatus, ToolList } from "../../protos";
+
+/** What the server says that a change would do. */
+export interface Preview {
+  before?: ToolList;
+  after?: ToolList;
+  lines: string[];
+  review?: Review;
+  /** Of a change that is made at once. */
+  direct?: ListChange;
+  rollout?: RolloutStatus;
+}
+
+export interface Change {
+  /** On the button that makes it. */
+  verb: string;
+  preview: () => Promise<Preview>;
+  /** Rejects if the list is no longer as it was in `seen`. */
+  make: (seen: Preview, force: boolean) => Promise<unknown>;
+}
+
+type Options = RequestOf<"SetList">["options"];
+
+/** `expectedRevision` is the one in force when the operator began, or 0 if there was none. */
+export function directChange(
+  verb: string,
+  expectedRevision: number,
+  send: (options: Options) => Promise<{ change: ListChange }>,
+): Change {
+  return {
+    verb,
+    async preview() {
+      const { change } = await send({ expectedRevision, dryRun: true });
+      return { ...change, direct: change };
+    },
+    make: (_, force) => send({ expectedRevision, force }),
+  };
+}
+
+export function rolloutChange(request: RequestOf<"StartRollout">): Change {
+  const preview = async (): Promise<Preview> => {
+    const { status, review } = await call("StartRollout", { ...request, dryRun: true });
+    const { before, after } = status.rollout;
+    return { before, after, lines: status.change, review, rollout: status };
+  };
+  const gist = ({ lines, rollout }: Preview): string =>
+    [rollout?.rollout.state, ...lines].join("\n");
+  return {
+    verb: "Schedule",
+    preview,
+    async make(seen, force) {
+      if (gist(await preview()) !== gist(seen)) {
+        throw new Error(
+          "The list or its rollouts have changed since this preview. Go back, and preview it again.",
+        );
+      }
+      return call("StartRollout", { ...request, force });
+    },
+  };
+}
