@@ -1,10 +1,9 @@
 // Who may see and change what, and what other people's text and pages can do.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { after, before, describe, test } from "node:test";
-import { drawn, launch, open, visit } from "./browser.js";
+import { confirm, download, drawn, launch, open, visit } from "./browser.js";
 import { startSample } from "./servers.js";
 
 const MARKUP = `=1+1"><img src=x onerror=alert(1)><b class=planted>`;
@@ -33,9 +32,11 @@ describe("access", () => {
     await signIn(` ${token} `);
     await viewer.locator(".account", { hasText: "cfo" }).waitFor();
     assert.equal(await viewer.evaluate(() => localStorage.length), 0);
-    for (const name of ["tools", "rollouts"]) {
+    for (const name of ["tools", "lists", "rollouts", "hosts"]) {
       await visit(viewer, name);
-      const offered = viewer.getByRole("button", { name: /Schedule|Remove|Pause|Promote|Cancel/ });
+      const offered = viewer.getByRole("button", {
+        name: /Schedule|Remove|Defer|Edit|Roll back|New|Pause|Promote|Cancel|Resume|Label|Add|Halt/,
+      });
       assert.equal(await offered.count(), 0);
     }
     const refusal = await viewer.request.post(`${server.url}/v1/rpc/SteerRollout`, {
@@ -45,9 +46,8 @@ describe("access", () => {
     assert.equal(refusal.status(), 403);
 
     server.cli("tokens", "revoke", "cfo");
-    await viewer.getByRole("link", { name: "Hosts" }).click();
     assert.match(await viewer.getByRole("alert").innerText(), /revoked/);
-    assert.equal(await viewer.evaluate(() => sessionStorage.length), 0);
+    assert.equal(await viewer.evaluate(() => sessionStorage.getItem("secateur.token")), null);
     await viewer.close();
   });
 
@@ -69,20 +69,24 @@ describe("access", () => {
     assert.deepEqual(page.problems, []);
 
     await visit(page, "savings?group=host");
-    const saving = page.waitForEvent("download");
-    await button("Download CSV").last().click();
-    const csv = readFileSync(await (await saving).path(), "utf8");
+    const { text: csv } = await download(page, 1);
     assert.ok(csv.includes(`,"'${MARKUP.replace('"', '""')}",`));
   });
 
-  test("an operator's tables fit a small laptop", async () => {
-    const small = await open(browser, `${server.url}/#token=${server.token("operator", "small")}`, {
-      viewport: { width: 1024, height: 768 },
-    });
-    await visit(small, "tools?hosts=env=dev");
-    const overflow = (tables) => tables.map((table) => table.scrollWidth - table.clientWidth);
-    assert.deepEqual(await small.locator(".table").evaluateAll(overflow), [0, 0]);
-    await small.close();
+  test("a limited viewer's pages ask for nothing that she is refused", async () => {
+    const token = server.token("viewer", "lea", "--hosts", "team=mobile");
+    const lea = await open(browser, `${server.url}/#token=${token}`);
+    const refused = [];
+    lea.on("response", (response) => response.ok() || refused.push(response.url()));
+    assert.deepEqual(await lea.locator("nav a").allInnerTexts(), ["Savings", "Tools", "Hosts"]);
+    for (const route of ["savings?group=label:team", "tools", "hosts", "hosts?host=laptop-005"]) {
+      await visit(lea, route);
+      assert.match(await lea.locator("main").innerText(), /You see only .*team=mobile/);
+    }
+    await visit(lea, "savings?group=label:team");
+    assert.equal((await download(lea, 1)).text.trim().split("\n").length, 2);
+    assert.deepEqual(refused, []);
+    await lea.close();
   });
 
   test("the content security policy admits no markup, inline style or other origin", async () => {
@@ -138,9 +142,8 @@ describe("access", () => {
   test("an operator pauses, resumes, promotes and cancels", async () => {
     await visit(page, "rollouts");
     const steer = async (verb) => {
-      await button(verb).click();
-      await button(`${verb} rollout`).click();
-      await page.getByRole("dialog").waitFor({ state: "detached" });
+      await page.locator(".card:has(.timetable)").getByRole("button", { name: verb }).click();
+      await confirm(page, `${verb} rollout`);
     };
     await button("Cancel").click();
     await page.keyboard.press("Escape");
@@ -169,14 +172,14 @@ describe("access", () => {
       await field.fill(good);
     };
     await refusal("Name", "laptops", "There is a list laptops already");
-    await refusal("Hosts", "env=dev", "--force");
+    await refusal("Hosts", "team in (", "selector");
 
     await dialog.getByLabel(/^Start in/).fill("2099-01-05T09:00");
     await button("Preview").click();
     await dialog.getByText("Jan 5, 2099, 09:00").waitFor();
     assert.equal(rollout(5), undefined);
     await button("Schedule").click();
-    await page.getByRole("heading", { name: "Rollout 5 of unused" }).waitFor();
+    await page.getByRole("heading", { name: "Rollout 5 of" }).waitFor();
     const { after: list, state } = rollout(5);
     assert.deepEqual(
       [list.hosts, list.remove, state],

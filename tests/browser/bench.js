@@ -3,8 +3,8 @@ import { drawn, launch, open } from "./browser.js";
 import { startSample } from "./servers.js";
 
 const ROUNDS = 5;
-const TARGET_MS = 1000;
-const EVERY_PAGE = [
+const TARGET_MS = 300;
+const ROUTES = [
   "savings",
   "savings?group=label:team&hosts=env=dev&tz=Asia/Kolkata",
   "savings?group=host",
@@ -12,9 +12,10 @@ const EVERY_PAGE = [
   "lists",
   "rollouts",
   "hosts",
+  "hosts?only=drifted",
+  "hosts?host=laptop-030",
   "prices",
 ];
-const HOST_PAGES = ["hosts", "hosts?only=drifted", "hosts?name=runner-9", "hosts?host=laptop-030"];
 
 async function timeLoad(page, url) {
   await page.goto("about:blank");
@@ -26,12 +27,12 @@ async function timeLoad(page, url) {
   return milliseconds;
 }
 
-async function report(browser, hosts, routes) {
+async function report(browser, hosts) {
   const server = await startSample(hosts);
   try {
     const page = await open(browser, `${server.url}/#token=${server.token("operator")}`);
     console.log(`\n30 days of ${hosts} hosts: median and slowest of ${ROUNDS} loads`);
-    for (const route of routes) {
+    for (const route of ROUTES) {
       const times = [];
       for (let i = 0; i < ROUNDS; ++i) times.push(await timeLoad(page, `${server.url}/#/${route}`));
       times.sort((a, b) => a - b);
@@ -47,7 +48,7 @@ async function report(browser, hosts, routes) {
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [2000, 10_000];
 const browser = await launch();
 try {
-  for (const hosts of sizes) await report(browser, hosts, hosts > 2000 ? HOST_PAGES : EVERY_PAGE);
+  for (const hosts of sizes) await report(browser, hosts);
 } finally {
   await browser.close();
 }

@@ -1,22 +1,29 @@
 import { execFileSync } from "node:child_process";
-import { chromium } from "playwright-core";
+import { readFileSync } from "node:fs";
+import { chromium, firefox } from "playwright-core";
 
 export const PAGES = ["savings", "tools", "lists", "rollouts", "hosts", "prices"];
 export const LAPTOP = { width: 1366, height: 850 };
-export const PHONE = { width: 375, height: 760 };
+export const PHONE = { width: 360, height: 760 };
+/** Set by tests/browser-variants: the address off loopback on which servers listen. */
+export const TLS_HOST = process.env.SECATEUR_TEST_TLS_HOST;
 
-/** CHROMIUM names another browser than the `chromium` on PATH. */
+const onPath = (name) =>
+  execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
+
+/** CHROMIUM names another browser than the `chromium` on PATH. FIREFOX names one to use instead. */
 export function launch() {
-  const onPath = () => execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" });
+  const { FIREFOX, CHROMIUM } = process.env;
+  if (FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: onPath(FIREFOX) });
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? onPath().trim(),
+    executablePath: CHROMIUM ?? onPath("chromium"),
     args: [
       "--disable-gpu",
       "--disable-quic",
       "--disable-background-networking",
       "--disable-component-update",
       "--disable-sync",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${TLS_HOST ?? "127.0.0.1"}`,
     ],
   });
 }
@@ -38,14 +45,17 @@ export async function drawn(page) {
   });
 }
 
+/** Goes to a route of the dashboard, and has it ask afresh even if it is there already. */
 export async function visit(page, route) {
-  await page.goto(`${new URL(page.url()).origin}/#/${route}`);
-  await drawn(page);
+  for (const each of ["nowhere", route]) {
+    await page.evaluate((fragment) => (location.hash = fragment), `#/${each}`);
+    await drawn(page);
+  }
 }
 
-/** A tab in a fresh profile. `page.problems` gathers errors, CSP reports and foreign requests. */
-export async function open(browser, url, options = {}) {
-  const page = await browser.newPage({ viewport: LAPTOP, timezoneId: "UTC", ...options });
+/** Another tab of a profile. `page.problems` gathers errors, CSP reports and foreign requests. */
+export async function openTab(profile, url) {
+  const page = await profile.newPage();
   page.problems = [];
   page.on("pageerror", (error) => page.problems.push(error.message));
   page.on("console", (message) => {
@@ -58,4 +68,53 @@ export async function open(browser, url, options = {}) {
   await page.goto(url);
   await drawn(page);
   return page;
+}
+
+/** A tab in a fresh profile. */
+export async function open(browser, url, options = {}) {
+  const defaults = { viewport: LAPTOP, timezoneId: "UTC", ignoreHTTPSErrors: Boolean(TLS_HOST) };
+  return openTab(await browser.newContext({ ...defaults, ...options }), url);
+}
+
+export const button = (within, name) => within.getByRole("button", { name, exact: true });
+export const field = (within, label) => within.getByLabel(label, { exact: true });
+
+/** Presses a dialog's button, and waits until the dialog has gone. */
+export async function confirm(page, name) {
+  await button(page.getByRole("dialog"), name).click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+}
+
+/** The cells of a table, row by row. */
+export async function rowsOf(page, name) {
+  const table = page.getByRole("table", { name, exact: true });
+  const width = await table.locator("th").count();
+  const cells = (await table.locator("td").allInnerTexts()).map((cell) => cell.trim());
+  return Array.from({ length: cells.length / width }, (_, i) =>
+    cells.slice(i * width, (i + 1) * width),
+  );
+}
+
+/** Of the two files, 0 is by time and 1 by group. */
+export async function download(page, index) {
+  const [file] = await Promise.all([
+    page.waitForEvent("download"),
+    button(page, "Download CSV").nth(index).click(),
+  ]);
+  return { name: file.suggestedFilename(), text: readFileSync(await file.path(), "utf8") };
+}
+
+export const usd = (micros) =>
+  (micros / 1e6).toLocaleString("en-US", { style: "currency", currency: "USD" });
+
+/** Tries `check` until it stops throwing. */
+export async function eventually(check, seconds = 30) {
+  for (const deadline = Date.now() + seconds * 1000; ; ) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  }
 }

@@ -18,9 +18,9 @@ describe("first run", () => {
     assert.equal(page.url(), `${up.url}/#/savings`);
     const advice = {
       savings: "secateur run",
-      tools: "secateur tools scan",
-      lists: "secateur lists set",
-      rollouts: "secateur rollout start",
+      tools: "secateur run",
+      lists: "The Tools page recommends",
+      rollouts: "edit a list",
       prices: "Look one up",
       "hosts?only=away": "Clear a filter",
       nowhere: "Choose one from the menu",

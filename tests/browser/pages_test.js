@@ -1,12 +1,8 @@
 // What each page shows of the sample fleet, checked against the CLI.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
-import { drawn, launch, open, PAGES, PHONE, visit } from "./browser.js";
+import { download, drawn, field, launch, open, PAGES, rowsOf, usd, visit } from "./browser.js";
 import { startSample } from "./servers.js";
-
-const usd = (micros) =>
-  (micros / 1e6).toLocaleString("en-US", { style: "currency", currency: "USD" });
 
 describe("pages", () => {
   let server, browser, page, link;
@@ -22,17 +18,14 @@ describe("pages", () => {
     page.getByRole("table", { name: table, exact: true }).locator("td:first-child").allInnerTexts();
   const usage = (...flags) => server.json("usage", ...flags);
 
-  test("each is marked as sample data, fits a phone, and loads nothing foreign", async () => {
-    const phone = await open(browser, link, { viewport: PHONE });
+  test("each is marked as sample data, and loads nothing foreign", async () => {
     for (const name of PAGES) {
-      await visit(phone, name);
-      assert.equal((await phone.locator("h1").innerText()).toLowerCase(), name);
-      assert.match(await phone.locator(".banner").first().innerText(), /^Sample data/);
-      assert.deepEqual(await phone.getByRole("alert").allInnerTexts(), []);
-      assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+      await visit(page, name);
+      assert.equal((await text("h1")).toLowerCase(), name);
+      assert.match(await text(".banner"), /^Sample data/);
+      assert.deepEqual(await page.getByRole("alert").allInnerTexts(), []);
     }
-    assert.deepEqual(phone.problems, []);
-    await phone.close();
+    assert.deepEqual(page.problems, []);
   });
 
   // Whole days in the past, so that no figure moves while the test runs.
@@ -45,10 +38,10 @@ describe("pages", () => {
     assert.deepEqual(await page.locator(".tile strong").allInnerTexts(), [
       usd(totals.netMicros),
       usd(totals.avoidedMicros),
-      `~${usd(totals.projectedMicros)}`,
+      `~${usd(totals.projectedNetMicros)}`,
       usd(totals.costMicros),
     ]);
-    const counts = [totals.unpricedRequests, lateHosts, totals.subscriptionRequests];
+    const counts = [totals.unpricedRequests, totals.errors, lateHosts, totals.subscriptionRequests];
     assert.ok(counts.every((count) => count > 0));
     const shown = await page.locator(".caveats strong").allInnerTexts();
     assert.deepEqual(
@@ -84,17 +77,93 @@ describe("pages", () => {
   test("window, selector and grouping live in the URL", async () => {
     await visit(page, "savings");
     await page.getByLabel("Window").selectOption("7d");
-    await page.getByLabel("Hosts").fill("team in (data,mobile)");
+    await field(page, "Hosts").fill("team in (data,mobile)");
     await page.keyboard.press("Enter");
     await page.getByLabel("Group by").selectOption("label:team");
     await page.reload();
     await drawn(page);
     assert.equal(await page.getByLabel("Window").inputValue(), "7d");
-    assert.equal(await page.getByLabel("Hosts").inputValue(), "team in (data,mobile)");
+    assert.equal(await field(page, "Hosts").inputValue(), "team in (data,mobile)");
     assert.deepEqual((await names("Breakdown")).sort(), ["data", "mobile"]);
     await page.goBack();
     await drawn(page);
     assert.equal(await page.getByLabel("Group by").inputValue(), "model");
+  });
+
+  test("window, zone and selector survive the menu, and Back keeps the place", async () => {
+    const indian = await open(browser, link, { timezoneId: "Asia/Calcutta" });
+    await visit(indian, "savings?window=7d&hosts=env=dev");
+    await field(indian, "Time zone").selectOption({ index: 1 });
+    const menu = async (name) => {
+      await indian.getByRole("navigation").getByRole("link", { name }).click();
+      await drawn(indian);
+    };
+    await menu("Lists");
+    await menu("Savings");
+    assert.match(await indian.locator(".page-head p").innerText(), /Asia\/(Calcutta|Kolkata)/);
+    assert.equal(await field(indian, "Window").inputValue(), "7d");
+    await menu("Hosts");
+    assert.equal(await field(indian, "Hosts").first().inputValue(), "env=dev");
+
+    const host = indian.locator("tbody a").nth(60);
+    await host.scrollIntoViewIfNeeded();
+    const place = await indian.evaluate(() => scrollY);
+    await host.click();
+    await drawn(indian);
+    assert.equal(await indian.evaluate(() => scrollY), 0);
+    await indian.goBack();
+    await drawn(indian);
+    assert.deepEqual([await indian.evaluate(() => scrollY), place > 1000], [place, true]);
+    await indian.close();
+  });
+
+  test("a typed date is one step of the history, and Backspace only edits it", async () => {
+    await visit(page, `savings?from=${from}&to=${to}`);
+    const steps = () => page.evaluate(() => navigation.currentEntry.index);
+    const before = await steps();
+    await field(page, "From").focus();
+    await page.keyboard.press("Backspace");
+    const [year, month, date] = day(9).split("-");
+    await page.keyboard.type(month + date + year);
+    assert.equal(await steps(), before);
+    await page.keyboard.press("Enter");
+    await drawn(page);
+    assert.ok(page.url().endsWith(`from=${day(9)}&to=${to}`));
+    await page.goBack();
+    await drawn(page);
+    assert.equal(await field(page, "From").inputValue(), from);
+  });
+
+  test("a loss does not look like a saving", async () => {
+    await page.route("**/GetUsage", async (route) => {
+      const json = await (await route.fetch()).json();
+      json.answer.totals.netMicros = -1_500_000;
+      await route.fulfill({ json });
+    });
+    await visit(page, "savings");
+    await page.unrouteAll({ behavior: "wait" });
+    const figure = page.locator(".tile strong").first();
+    const [red, green] = (await figure.evaluate((node) => getComputedStyle(node).color)).match(
+      /\d+/g,
+    );
+    assert.deepEqual([await figure.innerText(), red > 2 * green], ["-$1.50", true]);
+  });
+
+  test("levers add up to the saving, and each kind of waste has its fix", async () => {
+    await visit(page, `savings?from=${from}&to=${to}`);
+    const by = (group) => usage("--from", from, "--to", to, "--group", group).groups;
+    const levers = by("lever").filter(({ netMicros }) => netMicros !== 0);
+    const shown = (await rowsOf(page, "Levers")).filter(([, net]) => net !== "$0.00");
+    assert.deepEqual(
+      shown.map((row) => row.slice(0, 2)).sort(),
+      levers.map((row) => [row.group, usd(row.netMicros)]).sort(),
+    );
+    const expired = by("cause").find(({ group }) => group === "expired");
+    const [cause, wasted] = (await rowsOf(page, "Waste")).find(([name]) =>
+      name.startsWith("expired"),
+    );
+    assert.match(cause, /keep-warm/);
+    assert.ok(wasted.startsWith(usd(expired.wasteMicros)));
   });
 
   test("a bad selector shows the server's reason, and no figures", async () => {
@@ -106,20 +175,21 @@ describe("pages", () => {
   test("each CSV is the CLI's, byte for byte", async () => {
     await visit(page, `savings?from=${from}&to=${to}&group=label:team`);
     for (const [index, flags] of [[], ["--group", "label:team"]].entries()) {
-      const button = page.getByRole("button", { name: "Download CSV" }).nth(index);
-      const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
-      assert.match(download.suggestedFilename(), /^secateur-sample-data-.*\.csv$/);
-      assert.equal(
-        readFileSync(await download.path(), "utf8"),
-        server.cli("usage", "--from", from, "--to", to, "--csv", ...flags),
-      );
+      const file = await download(page, index);
+      assert.match(file.name, /^secateur-sample-data-.*\.csv$/);
+      assert.equal(file.text, server.cli("usage", "--from", from, "--to", to, "--csv", ...flags));
     }
   });
 
   test("tools show cost against calls, and the CLI's recommendation", async () => {
     await visit(page, "tools");
-    const { remove, tools } = server.json("tools", "recommend");
-    assert.deepEqual(await page.locator(".chips li").allInnerTexts(), remove);
+    const { remove, defer, tools } = server.json("tools", "recommend");
+    const proposed = new Set(await page.locator(".chips li").allInnerTexts());
+    assert.deepEqual(proposed, new Set([...remove, ...defer]));
+    assert.match(
+      (await rowsOf(page, "MCP servers")).find(([name]) => name.startsWith("mcp__wiki__"))[3],
+      /by laptops/,
+    );
     const bash = tools.find(({ name }) => name === "Bash");
     const row = page.getByRole("row").filter({ hasText: /^Bash/ });
     assert.deepEqual(await row.locator(".meter").allInnerTexts(), [
@@ -135,10 +205,8 @@ describe("pages", () => {
     await drawn(page);
     const diffOf = (revision) =>
       page.locator(".history > li", { hasText: new RegExp(`^Revision ${revision}`) }).locator("li");
-    assert.deepEqual(await diffOf(2).allInnerTexts(), ["- mode observe", "+ mode enforce"]);
+    assert.deepEqual(await diffOf(2).allInnerTexts(), ["~ mode observe -> enforce"]);
     assert.deepEqual(await diffOf(3).allInnerTexts(), ["+ remove mcp__wiki__*"]);
-    await page.getByLabel("Compare with").selectOption("in-force");
-    assert.deepEqual(await diffOf(2).allInnerTexts(), ["- remove mcp__wiki__*"]);
   });
 
   test("rollouts show timetable and gate, and why one was rolled back", async () => {
@@ -152,12 +220,16 @@ describe("pages", () => {
   test("hosts page, filter, and show drift and errors", async () => {
     await visit(page, "hosts");
     const first = await names("Hosts");
-    await page.getByRole("link", { name: "Next page" }).click();
+    await page.getByRole("link", { name: "Next" }).click();
     await drawn(page);
     assert.deepEqual(
       [first.length, new Set([...first, ...(await names("Hosts"))]).size],
       [100, 120],
     );
+
+    await page.getByRole("link", { name: "Previous" }).click();
+    await drawn(page);
+    assert.deepEqual(await names("Hosts"), first);
 
     await page.getByRole("link", { name: /^Drifted/ }).click();
     await drawn(page);
@@ -169,14 +241,19 @@ describe("pages", () => {
     await page.getByRole("link", { name: "laptop-080" }).click();
     await drawn(page);
     assert.match(await text(".error"), /no space left/);
-    assert.ok((await names("Lists")).includes("laptops@3"));
+    const [, runs, should] = (await rowsOf(page, "Lists")).find(([name]) => name === "laptops");
+    assert.equal(runs, "Not known");
+    assert.match(should, /^Enforces/);
   });
 
   test("prices are the CLI's, with their source", async () => {
     await visit(page, "prices");
     const gateway = "llm-gateway.example.com";
     const { rates } = server.json("pricing", "show", "claude-sonnet-5", "--host", gateway);
-    const row = page.getByRole("row").filter({ hasText: `claude-sonnet-5${gateway}` });
+    const row = page
+      .getByRole("table", { name: "Rates" })
+      .getByRole("row")
+      .filter({ hasText: `claude-sonnet-5${gateway}` });
     assert.deepEqual(
       (await row.locator(".number").allInnerTexts()).map((cell) => Math.round(cell.slice(1) * 1e6)),
       rates.map((rate) => rate.microsPerMillion),

@@ -1,5 +1,5 @@
 // Real servers, each with a home folder and ports of its own.
-import { execFile, execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -20,13 +20,6 @@ export function makeHome() {
     env,
     cli,
     json: (...words) => JSON.parse(cli(...words, "--json")),
-    /** A command line as a page prints it. */
-    shell: (line) =>
-      new Promise((resolve, reject) =>
-        execFile("sh", ["-c", line], { env }, (error, out) =>
-          error ? reject(error) : resolve(out),
-        ),
-      ),
     file(name, text) {
       writeFileSync(join(path, name), text);
       return join(path, name);

@@ -1,6 +1,7 @@
 // Single sign-on against npm's oidc-provider.
 import assert from "node:assert/strict";
 import { after, afterEach, before, describe, test } from "node:test";
+import { button, confirm, launch, open } from "./browser.js";
 import { CLIENT, logInAs, newKey, startIdentityProvider } from "./identity_provider.js";
 import { ANY_PORT, makeHome, PROGRAM, run, startServer } from "./servers.js";
 
@@ -120,6 +121,30 @@ describe("single sign-on", () => {
     assert.equal(live(), signedIn - 1);
     assert.throws(() => home.cli("lists"), /no server is known/);
     home.remove();
+  });
+
+  test("the dashboard signs on, comes back to the same view, and signs out for good", async () => {
+    const browser = await launch();
+    const signOnAs = async (user) => {
+      const page = await open(browser, `${server.url}/#/hosts?only=away`);
+      await button(page, "Sign in with your company's login").click();
+      await page.locator("input[name=user]").fill(user);
+      await page.keyboard.press("Enter");
+      return page;
+    };
+    try {
+      await (await signOnAs("nobody")).getByRole("alert").filter({ hasText: "no group" }).waitFor();
+      const page = await signOnAs("ada");
+      await button(page, "Halt…").click();
+      assert.equal(page.url(), `${server.url}/#/hosts?only=away`);
+      await confirm(page, "Halt");
+      assert.match(server.cli("audit-log"), /ada@example.com +\S*halt/);
+      const token = await page.evaluate(() => localStorage.getItem("secateur.token"));
+      await Promise.all([page.waitForResponse(/SignOut/), button(page, "Sign out").click()]);
+      assert.equal((await server.post("/v1/rpc/GetCaller", {}, token)).status, 401);
+    } finally {
+      await browser.close();
+    }
   });
 
   test("settings that would give too much stop the server, with their line", async () => {

@@ -27,7 +27,7 @@ v1::Upload UploadNaming(const std::string& text, int64_t time) {
   row.mutable_counts()->set_cost_micros(9'000'000'000);
   v1::ToolRow& tool = *report.add_tools();
   tool.set_day(time);
-  tool.set_client(text);
+  tool.set_client("claude-code");
   tool.set_tool(text);
   tool.set_conversations(1);
   tool.set_cost_micros(9'000'000'000);
