@@ -283,6 +283,8 @@ describe("a live fleet", () => {
         server.cli("rollout", "start", "other", "--remove", `Tool${i}`, "--at", "+1h");
         server.cli("rollout", "cancel", "other");
       }
+      // A rollout's end is kept to the second.
+      await new Promise((resolve) => setTimeout(resolve, 1000));
       await eventually(async () => {
         await ci.ask("call NotebookEdit");
         assert.equal(rollout(3)?.state, "ROLLOUT_STATE_ROLLED_BACK");
