@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "common/rules/catalog.h"
-#include "common/rules/lists.h"
 #include "server/advice/proposals.h"
 #include "server/advice/tool_table.h"
 
@@ -28,10 +27,6 @@ struct Survey {
         if (is_called) called.insert(name);
       }
     }
-    // A list can name no other.
-    std::erase_if(clients, [](const std::string& client) {
-      return std::ranges::count(rules::ClientNames(), client) == 0;
-    });
   }
 
   std::set<std::string> clients;
@@ -42,7 +37,7 @@ struct Survey {
 std::vector<Audience> FormAudiences(const Question& question,
                                     const std::set<std::string>& clients) {
   std::vector<Audience> audiences;
-  if (question.list.empty() && clients.size() > 1) {
+  if (question.list.empty() && std::ranges::count_if(clients, IsNameable) > 1) {
     for (const std::string& client : clients) {
       audiences.push_back(
           {DraftOfOwnList(question, "unused-" + client, question.hosts, client), {client}});

@@ -1,8 +1,15 @@
 #include "server/advice/audience.h"
 
+#include <algorithm>
+
 #include "common/rules/catalog.h"
+#include "common/rules/lists.h"
 
 namespace secateur::tools {
+
+bool IsNameable(const std::string& client) {
+  return std::ranges::count(rules::ClientNames(), client) > 0;
+}
 
 std::string ServerOf(const std::string& name, const Coverage& tool) {
   return catalog::ServerGlob(*tool.clients.begin(), name);

@@ -41,6 +41,9 @@ struct Basis {
   }
 };
 
+// Whether a list can name the client. A newer agent may know others, which get rows and no list.
+bool IsNameable(const std::string& client);
+
 // The glob of the tool's MCP server; empty if it has none.
 std::string ServerOf(const std::string& name, const Coverage& tool);
 

@@ -132,7 +132,7 @@ class Proposer {
   void Write(v1::ListToolsResponse& answer) const {
     std::vector<std::string> commands;
     const auto add = [&](const Draft& draft) {
-      if (draft.empty()) return;
+      if (draft.empty() || !std::ranges::all_of(draft.list.clients(), IsNameable)) return;
       const v1::Proposal& proposal = *answer.add_proposals() =
           Finish(draft, basis_.days, basis_.hosts);
       commands.push_back(proposal.command());

@@ -1,6 +1,6 @@
 #include "server/rollout/edits.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -98,12 +98,12 @@ void PlanDirectly(Change change, const std::vector<v1::Rollout>& ahead, Reconcil
 // Takes them out of `ahead`, with the file's later ones.
 std::vector<v1::Rollout> TakeWithdrawn(std::vector<v1::Rollout>& ahead, Change change,
                                        const v1::DeclaredList& declared) {
-  const auto first = std::ranges::find_if(
-      ahead, [&](const v1::Rollout& rollout) { return IsWithdrawn(rollout, change, declared); });
-  const auto rest = std::stable_partition(first, ahead.end(),
-                                          [](const v1::Rollout& each) { return !each.declared(); });
-  std::vector<v1::Rollout> withdrawn(rest, ahead.end());
-  ahead.erase(rest, ahead.end());
+  std::vector<v1::Rollout> withdrawn;
+  for (v1::Rollout& rollout : std::exchange(ahead, {})) {
+    const bool goes =
+        withdrawn.empty() ? IsWithdrawn(rollout, change, declared) : rollout.declared();
+    (goes ? withdrawn : ahead).push_back(std::move(rollout));
+  }
   return withdrawn;
 }
 

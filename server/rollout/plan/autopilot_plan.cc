@@ -25,7 +25,7 @@ absl::StatusOr<absl::Duration> IntervalOf(const v1::AutopilotSettings& settings)
 }
 
 std::string Describe(const v1::AutopilotSettings& settings) {
-  const std::string every = "every " + Every(settings);
+  std::string every = "every " + Every(settings);
   if (settings.window().empty()) return every;
   return fmt::format("{}, {} in {}", every, settings.window(),
                      settings.tz().empty() ? "UTC" : settings.tz());

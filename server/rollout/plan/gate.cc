@@ -110,7 +110,7 @@ double ChanceOfSoFewCallers(const v1::GateUse& now, const v1::GateUse& old) {
 // Whether the model calls the deferred tools at least half as often as it did. Calls lag behind the
 // conversations that make them, so nothing fails before the bake is over.
 GateVerdict JudgeUse(const v1::GateFigures& figures, bool due) {
-  const GateVerdict untested{.deferral = v1::DEFERRAL_TEST_NOT_TESTED};
+  GateVerdict untested{.deferral = v1::DEFERRAL_TEST_NOT_TESTED};
   const v1::GateUse& now = figures.new_use();
   const v1::GateUse& old = figures.old_use();
   if (now.conversations() <= 0 || old.conversations() <= 0 || old.calls() <= 0) return untested;

@@ -146,6 +146,15 @@ TEST_F(ToolsTest, EachClientGetsAListOfItsOwn) {
   EXPECT_THAT(Advice("list: 'l'").remove(), IsEmpty());
 }
 
+TEST_F(ToolsTest, AClientThatOnlyANewerAgentKnowsIsShownAndGetsNoList) {
+  for (const char* client : {"codex", "opencode", "new"}) {
+    Report(hosts_,
+           fmt::format("tools {{ client: '{0}' tool: 'of-{0}' conversations: 10 }}", client));
+  }
+  EXPECT_EQ(Advice().tools_size(), 3);
+  EXPECT_THAT(Advice().remove(), ElementsAre("of-codex", "of-opencode"));
+}
+
 TEST_F(ToolsTest, BringsBackFromUnderAGlobWhatIsLoadedTooOften) {
   ASSERT_OK(Set("also_defer: ['mcp__*', 'Cron']"));
   const std::string deferred =
