@@ -56,6 +56,7 @@ void Timeline::Note(const Entry& entry, const std::string& session, const v1::Co
   request.fail_open = record.fail_open;
   request.resends = record.resends;
   request.subscription = record.subscription;
+  request.billing_unknown = record.billing_unknown;
   request.pruned = entry.Pruned();
   request.projected = entry.Projected();
   request.binding_rejected = record.binding_rejected;
@@ -99,6 +100,7 @@ void Timeline::AddRows(int64_t id, const Request& request, v1::Events& events) {
     event.set_endpoint(request.endpoint);
     event.set_model(request.model);
     event.set_subscription(request.subscription);
+    event.set_billing_unknown(request.billing_unknown);
     event.set_provenance(request.provenance);
     return event;
   };

@@ -32,6 +32,7 @@ class Timeline {
     FailOpen fail_open = FailOpen::kNone;
     std::vector<Resend> resends;
     bool subscription = false;
+    bool billing_unknown = false;
     bool pruned = false;
     bool projected = false;
     bool binding_rejected = false;

@@ -121,6 +121,8 @@ void AddDollars(const Totals& totals, Sheet& sheet) {
   if (counts.subscription_requests() == 0) return;
   const std::string equivalent = "list-price equivalent, in no total";
   sheet.Add("requests on a subscription", counts.subscription_requests(), "count");
+  sheet.CountIfAny("of those, billing unknown", counts.unknown_billing_requests(),
+                   "they may pay per token; see `billing:` in the prices");
   sheet.Add("subscription: $ used", counts.equivalent_cost_micros(), "usd", equivalent);
   sheet.Add("subscription: $ avoided", counts.equivalent_avoided_micros(), "usd", equivalent);
   sheet.Add("subscription: $ re-warm", counts.equivalent_rewarm_micros(), "usd", equivalent);

@@ -28,6 +28,11 @@ Outcome OutcomeOf(int status, Ending ending, const Answer& answer) {
 
 }  // namespace
 
+void AnswerRecorder::Begin(const Dialect& dialect, const ResponseHead& head) {
+  meter_.emplace(dialect);
+  service_tier_ = FindHeader(head.headers, "x-amzn-bedrock-service-tier");
+}
+
 void AnswerRecorder::Feed(std::string_view data) {
   if (!meter_) return;
   meter_->Feed(data);
@@ -54,6 +59,7 @@ void AnswerRecorder::Describe(int status, Ending ending, RequestRecord& record) 
   record.outcome = OutcomeOf(status, ending, answer);
   record.model = answer.model.empty() ? record.requested_model : std::move(answer.model);
   record.usage = std::move(answer.usage);
+  if (record.usage && !service_tier_.empty()) record.usage->service_tier = service_tier_;
   record.calls = std::move(answer.calls);
   if (record.manifest == nullptr) return;
   for (std::string& call : record.calls) NameAsOffered(*record.manifest, call);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <optional>
+#include <string>
 
 #include "agent/exchange/exchange.h"
 #include "agent/meter/meter.h"
@@ -19,7 +20,7 @@ class AnswerRecorder {
   ~AnswerRecorder() { Charge(0); }
 
   // For an answer that is to be read.
-  void Begin(const Dialect& dialect) { meter_.emplace(dialect); }
+  void Begin(const Dialect& dialect, const ResponseHead& head);
   void Feed(std::string_view data);
   void Finish();
   // What is known so far; null if the answer is not being read.
@@ -34,6 +35,8 @@ class AnswerRecorder {
 
   std::atomic<size_t>& held_by_all_;
   std::optional<Meter> meter_;
+  // Bedrock's InvokeModel gives it in a header alone.
+  std::string service_tier_;
   size_t charged_bytes_ = 0;
 };
 

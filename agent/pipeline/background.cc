@@ -33,7 +33,7 @@ class BackgroundResponses::Fetch : public Exchange {
   std::string_view Explanation() const override { return {}; }
 
   bool OnResponseHead(const ResponseHead& head) override {
-    if (Succeeded(head.status)) recorder_.Begin(kResponses);
+    if (Succeeded(head.status)) recorder_.Begin(kResponses, head);
     return Succeeded(head.status);
   }
 

@@ -240,7 +240,7 @@ bool ModelCall::OnResponseHead(const ResponseHead& head) {
     });
   }
   if (kind_ == PathKind::kTokenCount) return false;
-  recorder_.Begin(*dialect_);
+  recorder_.Begin(*dialect_, head);
   return true;
 }
 

@@ -69,7 +69,7 @@ Cells ResponseCells(const v1::Event& event) {
   if (provenance.empty()) return cells;
   if (provenance != "unmetered") cells.figures = Thousands(event.billed_tokens());
   if (event.subscription()) {
-    cells.details.emplace_back("subscription");
+    cells.details.emplace_back(event.billing_unknown() ? "billing unknown" : "subscription");
   } else if (provenance == "unmetered" || provenance == "unpriced") {
     cells.details.push_back(provenance);
   } else {

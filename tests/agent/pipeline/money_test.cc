@@ -105,6 +105,12 @@ TEST_F(MoneyTest, ABackgroundResponseIsBilledOnceHoweverOftenItIsFetched) {
   EXPECT_EQ(sink_.count, 3);
 }
 
+TEST_F(MoneyTest, BedrocksServiceTierIsReadFromItsHeader) {
+  Conversation talk = Open(standin::Api::kBedrockInvoke);
+  Turn(talk, {.headers = {{"X-Amzn-Bedrock-Service-Tier", "flex"}}});
+  EXPECT_EQ(record().usage.value().service_tier, "flex");
+}
+
 TEST_F(MoneyTest, CallersAreRecordedOnlyIfNamedAndChooseLists) {
   Policy("current { lists { name: 'l' hosts: 'env=ci,caller:team=web' remove: 'B' } }");
   EXPECT_EQ(TurnWith("X-Team", "web"), "ABCDEF");
