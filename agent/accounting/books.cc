@@ -11,9 +11,9 @@ namespace {
 
 constexpr size_t kSessionsInMemory = 10'000;
 
-int64_t Micros(pricing::Picos picos) { return static_cast<int64_t>(picos / pricing::kMillion); }
+int64_t ToMicros(pricing::Picos picos) { return static_cast<int64_t>(picos / pricing::kMillion); }
 
-pricing::Picos Picos(double micros) {
+pricing::Picos ToPicos(double micros) {
   return static_cast<pricing::Picos>(micros * static_cast<double>(pricing::kMillion));
 }
 
@@ -155,7 +155,7 @@ void Books::KeepWarm(const Entry& entry, const v1::Counts& posted) {
   for (const Saving& saving : value.savings) {
     if (saving.lever == ledger::Lever::kKeepWarm) surcharge += saving.added;
   }
-  warmer_.NoteMoney(record.end, posted.cost_micros(), posted.net_micros(), Micros(surcharge));
+  warmer_.NoteMoney(record.end, posted.cost_micros(), posted.net_micros(), ToMicros(surcharge));
   if (!record.cache.levers.keep_warm.on()) return warmer_.NoteMovedOn(record.cache.thread);
   if (record.status != 0) {
     warmer_.NoteRateLimit(record.cache.caller, record.end, record.cache.near_rate_limit);
@@ -181,8 +181,8 @@ void Books::BookProjections(absl::Time now) {
                                        .list = lever.list,
                                        .revision = lever.revision,
                                        .projected = true,
-                                       .avoided = Picos(projection.avoided),
-                                       .added = Picos(projection.added)}}};
+                                       .avoided = ToPicos(projection.avoided),
+                                       .added = ToPicos(projection.added)}}};
     const std::vector<BillLine> bill = BillOf(record, true);
     const Entry entry = EntryBetweenRequests(record, value, bill, now);
     const v1::Counts posted = journal_.PostSavings(entry);

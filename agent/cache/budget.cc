@@ -7,7 +7,7 @@
 namespace secateur::agent {
 namespace {
 
-constexpr double kAllowedLoss = 0.0075;
+constexpr double kShareAtRisk = 0.0075;
 
 int64_t DayOf(absl::Time time) {
   return absl::ToCivilDay(time, absl::UTCTimeZone()) - absl::CivilDay();
@@ -42,7 +42,7 @@ double KeepWarmBudget::LeftToday(absl::Time now, int64_t daily_limit) const {
 
 double KeepWarmBudget::LeftToLose(absl::Time now) const {
   if (MonthOf(now) > state_.month()) return 0;
-  return kAllowedLoss * static_cast<double>(state_.spend_micros()) +
+  return kShareAtRisk * static_cast<double>(state_.spend_micros()) +
          static_cast<double>(state_.net_micros());
 }
 

@@ -22,7 +22,7 @@ class PauseTable {
  public:
   static constexpr size_t kSpans = 12;
 
-  PauseTable(v1::PauseKind kind, const v1::PauseCounts& saved = {});
+  explicit PauseTable(v1::PauseKind kind, const v1::PauseCounts& saved = {});
   void Save(v1::PauseCounts& counts) const;
 
   // A pause that had been counted up to `counted` has lasted `length`, and has `ended` or goes on.

@@ -26,10 +26,10 @@ void Rank(Rows& rows) {
              rows.end());
   const auto rank = [](const v1::Counts* row) {
     return std::tuple(row->start(), -row->waste_micros(), -row->equivalent_waste_micros(),
-                      -row->missed_tokens());
+                      -row->missed_tokens(), row->group());
   };
-  std::stable_sort(rows.pointer_begin(), rows.pointer_end(),
-                   [&](const v1::Counts* a, const v1::Counts* b) { return rank(a) < rank(b); });
+  std::sort(rows.pointer_begin(), rows.pointer_end(),
+            [&](const v1::Counts* a, const v1::Counts* b) { return rank(a) < rank(b); });
 }
 
 bool Wastes(const v1::Counts& row) {
