@@ -136,8 +136,15 @@ absl::Status Journal::Remove(const std::string& path, const Key& key, Place& pla
 absl::Status Journal::Append(const std::string& path, const std::string& line, Place& place) {
   ASSIGN_OR_RETURN(const std::string text, place.Read(path));
   const std::string added = (text.empty() || text.ends_with('\n') ? "" : "\n") + line + "\n";
-  changes.push_back(
-      {.kind = kAppended, .file = path, .written = added, .made_file = !place.Has(path)});
+  // A file with nothing but such lines was made for another client, and goes with its last one.
+  const bool is_ours =
+      !text.empty() && std::ranges::all_of(SplitList(text, '\n'), [](const std::string& other) {
+        return other.find(kLineMark) != std::string::npos;
+      });
+  changes.push_back({.kind = kAppended,
+                     .file = path,
+                     .written = added,
+                     .made_file = is_ours || !place.Has(path)});
   place.assumed_files[path] = text + added;
   return absl::OkStatus();
 }

@@ -8,6 +8,9 @@
 
 namespace secateur::connect {
 
+// In each line that is appended to a shell's file.
+inline constexpr char kLineMark[] = "# secateur connect";
+
 // One thing that `connect` has done to a file. It holds URLs and paths, and nothing else of the
 // file.
 struct Change {

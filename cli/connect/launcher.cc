@@ -63,7 +63,7 @@ std::string EarlierFolder(const Client& client, const Place& place) {
 absl::Status PutOnPath(const std::string& folder, const Client& client, Journal& journal,
                        Place& place) {
   const std::string shell = std::filesystem::path(place.Variable("SHELL")).filename();
-  const std::string comment = fmt::format(" # secateur connect {}", client.command);
+  const std::string comment = fmt::format(" {} {}", kLineMark, client.command);
   if (shell == "fish") {
     RETURN_IF_ERROR(
         journal.Append(place.Home() + "/.config/fish/config.fish",

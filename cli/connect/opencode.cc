@@ -113,6 +113,19 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
   return routes;
 }
 
+// The last rule that matches counts, and a new key is written first.
+absl::Status AllowLoader(const Place& place, std::vector<Setting>& settings) {
+  Layers layers(place);
+  RETURN_IF_ERROR(Load(place, layers).status());
+  const std::optional<Found> for_all = layers.Find({"permission"});
+  if (for_all && for_all->IsVariable()) return absl::OkStatus();
+  settings.push_back(
+      {.key = {"permission", fmt::format("{}_load_tools", kLoaderServer)}, .value = "allow"});
+  // One word for all tools must not be lost when a table takes its place.
+  if (for_all) settings.push_back({.key = {"permission", "*"}, .value = for_all->value});
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<Setting>> ForLaunch(const Place& place, const Setup& setup,
                                                Launch& launch) {
   launch.environment = setup.variables;
@@ -120,8 +133,7 @@ absl::StatusOr<std::vector<Setting>> ForLaunch(const Place& place, const Setup& 
   if (!setup.loader_url.empty()) {
     settings.push_back({.key = {"mcp", kLoaderServer, "type"}, .value = "remote"});
     settings.push_back({.key = {"mcp", kLoaderServer, "url"}, .value = setup.loader_url});
-    settings.push_back(
-        {.key = {"permission", fmt::format("{}_load_tools", kLoaderServer)}, .value = "allow"});
+    RETURN_IF_ERROR(AllowLoader(place, settings));
   }
   std::string text = place.Variable(kInlineSettings);
   for (const Setting& setting : settings) {

@@ -1,5 +1,6 @@
 #include "cli/connect/started_agent.h"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -21,6 +22,8 @@ namespace {
 
 constexpr absl::Duration kStartTimeout = absl::Seconds(30);
 constexpr int kPollMilliseconds = 20;
+// Clear of the low ones, which scripts reuse.
+constexpr int kLockDescriptor = 173;
 // Well above the descriptors that a shell or a parent may have left open.
 constexpr int kMostInherited = 1024;
 
@@ -76,9 +79,12 @@ std::vector<std::string> AgentCommand(const Place& place, const cli::LocalApi& a
 
 absl::Status HoldAgent(const Place& place) {
   RETURN_IF_ERROR(MakePrivateFolder(place.data_folder));
-  // Left open on purpose, across exec too.
-  const int lock = open(LockFile(place).c_str(), O_RDONLY | O_CREAT, 0600);
-  if (lock < 0 || flock(lock, LOCK_SH) != 0) return absl::ErrnoToStatus(errno, LockFile(place));
+  const int opened = open(LockFile(place).c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+  const absl::Cleanup closer = [opened] { close(opened); };
+  // The copy is left open on purpose, across exec too.
+  if (opened < 0 || flock(opened, LOCK_SH) != 0 || fcntl(opened, F_DUPFD, kLockDescriptor) < 0) {
+    return absl::ErrnoToStatus(errno, LockFile(place));
+  }
   return absl::OkStatus();
 }
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { newcomers } from "./clients.js";
 import { ANSWER, Host, NOTE } from "./host.js";
-import { startCompanyProxy } from "./vendor.js";
+import { MOCK_ROOT, startCompanyProxy } from "./vendor.js";
 
 const ID =
   /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b[\da-f]{32,}\b|\b(ses|msg|resp)_[\w-]+|cch=\w+/g;
@@ -181,12 +181,42 @@ test("Claude Code on Bedrock with AWS credentials is metered, and its signature 
   assert.ok((await host.json("usage")).totals.costMicros > 0);
 });
 
+const claims = { "https://api.openai.com/auth": { chatgpt_plan_type: "pro" }, exp: 4e9 };
+const token = `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.dummy`;
+const tokens = { id_token: token, access_token: token, refresh_token: "dummy", account_id: "1" };
+const onChatGpt = [
+  {
+    ...newcomers.codex,
+    files: { ".codex/auth.json": { auth_mode: "chatgpt", tokens, last_refresh: new Date() } },
+  },
+  {
+    ...newcomers.opencode,
+    variables: { NODE_EXTRA_CA_CERTS: MOCK_ROOT },
+    files: {
+      ".local/share/opencode/auth.json": {
+        openai: { type: "oauth", access: token, refresh: "dummy", expires: 4e12 },
+      },
+    },
+    start: (prompt) => ["opencode", "run", prompt],
+  },
+];
+
+for (const client of onChatGpt) {
+  test(`${client.name} on a ChatGPT login goes through the agent`, async (t) => {
+    const host = await Host.start(t, client, { upstream: null });
+    await host.script([{ text: ANSWER }]);
+    assert.match(await host.run(client.start("Hello.")), new RegExp(ANSWER));
+    assert.deepEqual([...new Set(host.vendor.modelCalls.map((r) => r.host))], ["chatgpt.com"]);
+    assert.ok((await meteredRequests(host)) > 0);
+  });
+}
+
 test("run works with no agent, and a CI job's agent is a web proxy too", async (t) => {
   const host = await Host.start(t, gemini, { upstream: null });
   await host.script([{ text: ANSWER }]);
   await host.setList(gemini.first);
-  const token = (await host.spawn(["secateur", "tokens", "create"])).trim();
-  const job = ["secateur", "run", "--join", "127.0.0.1:7430", "--token", token, "--"];
+  const joining = (await host.spawn(["secateur", "tokens", "create"])).trim();
+  const job = ["secateur", "run", "--join", "127.0.0.1:7430", "--token", joining, "--"];
   assert.match(await host.spawn([...job, ...gemini.start("Hello.")]), new RegExp(ANSWER));
   await host.stopAgent();
   assert.match(await host.run(gemini.start("Hello again.")), new RegExp(ANSWER));

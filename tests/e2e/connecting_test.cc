@@ -97,6 +97,39 @@ TEST_F(ConnectingTest, RunStartsAnAgentThatLastsUntilTheLastCommandEnds) {
   InShell("flock .local/share/secateur/run.lock true");
 }
 
+TEST_F(ConnectingTest, ClientsGetTheLoaderOnlyWhileAListDefersTheirTools) {
+  const UpProcess up(home_, stand_in_);
+  home_.environment["OPENAI_API_KEY"] = home_.environment["CODEX_API_KEY"] = "dummy-key";
+  home_.Write(".config/opencode/opencode.json", R"({"permission": "ask"})");
+  const std::string toml = "[mcp_servers.notes]\r\ncommand = 'notes'";
+  const std::string codex = home_.Write(".codex/config.toml", toml);
+  for (const char* client : {"claude", "gemini", "opencode"}) {
+    Install(client, R"(echo "$@ $OPENCODE_CONFIG_CONTENT $SECATEUR_LOADER_URL")");
+    EXPECT_THAT(home_.Ok({"run", "--", client}), Not(HasSubstr("/mcp")));
+  }
+  home_.Ok({"connect", "codex"});
+  home_.Ok({"lists", "set", "default", "--defer", "mcp__*"});
+  up.AwaitList("default", 1);
+  const std::string url = up.BaseUrl("mcp");
+  EXPECT_THAT(home_.Ok({"run", "--", "claude"}), Not(HasSubstr(url)));
+  home_.environment["ENABLE_TOOL_SEARCH"] = "false";
+  EXPECT_THAT(home_.Ok({"run", "--", "claude"}),
+              AllOf(HasSubstr(url), HasSubstr("--allowedTools")));
+  EXPECT_THAT(home_.Ok({"run", "--", "opencode"}),
+              AllOf(HasSubstr(url), HasSubstr(R"({"*": "ask","secateur_load_tools": "allow"})")));
+  EXPECT_THAT(home_.Ok({"run", "--", "gemini"}), HasSubstr(url));
+  EXPECT_EQ(home_.Cli({"run", "--", "gemini"}).err, "");
+  home_.Ok({"connect", "gemini", "--undo"});
+  EXPECT_FALSE(std::filesystem::exists(home_.Path(".gemini/settings.json")));
+
+  EXPECT_THAT(Doctor(), Contains("no_loader"));
+  home_.Ok({"connect", "codex"});
+  EXPECT_THAT(Contents(codex), HasSubstr("[mcp_servers.secateur]\r\nurl = \"" + url));
+  EXPECT_THAT(Doctor(), Not(Contains("no_loader")));
+  home_.Ok({"connect", "codex", "--undo"});
+  EXPECT_EQ(Contents(codex), toml);
+}
+
 TEST_F(ConnectingTest, ConnectInstallsTheUserServiceOrSaysWhatHappensWithoutIt) {
   const AgentProcess agent(home_, stand_in_);
   Install("systemctl", R"(echo "$*" >> calls; case "$*" in *is-enabled*|*\ cat\ *) exit 1; esac)");

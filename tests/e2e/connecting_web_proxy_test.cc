@@ -255,6 +255,40 @@ TEST_F(WebProxySetupTest, OpencodeOnAChatGptLoginAndAnUnsetVariable) {
   EXPECT_EQ(Contents(file), text);
 }
 
+// Plays an agent's local API to `connect`, and returns what that says.
+std::string ConnectTo(WireServer& impostor, Home& home) {
+  const std::string url = "http://" + impostor.address().ToString();
+  home.environment["SECATEUR_API"] = url;
+  const std::string state = fmt::format(
+      R"({{"proxyUrl":"{0}","upstreams":[{{"name":"anthropic","url":"https://api.anthropic.com"}}],)"
+      R"("webProxy":{{"url":"{0}","hosts":[{{"address":"api.anthropic.com:443"}}]}}}})",
+      url);
+  const auto connect = home.Spawn({"connect", "claude"});
+  while (connect->Running()) {
+    if (!impostor.HasCaller(std::chrono::milliseconds(20))) continue;
+    Wire wire = impostor.Accept();
+    const std::string body = wire.Read().head.starts_with("GET /v1/ca.pem")
+                                 ? SelfSigned("DNS:api.anthropic.com").certificate_chain
+                                 : state;
+    wire.Send(fmt::format("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}",
+                          body.size(), body));
+  }
+  EXPECT_FALSE(std::filesystem::exists(home.Path(".claude")));
+  return connect->Err();
+}
+
+TEST_F(ConnectingTest, AnAuthorityWithNoConstraintsIsRefused) {
+  WireServer impostor;
+  EXPECT_THAT(ConnectTo(impostor, home_), HasSubstr("not to be trusted"));
+}
+
+TEST_F(ConnectingTest, AnotherUsersPortIsRefused) {
+  if (geteuid() != 0 || seteuid(4711) != 0) GTEST_SKIP() << "this needs root";
+  WireServer impostor;
+  ASSERT_EQ(seteuid(0), 0);
+  EXPECT_THAT(ConnectTo(impostor, home_), HasSubstr("held by a process of user 4711"));
+}
+
 TEST_F(WebProxySetupTest, RootLeavesAUsersFilesTheirs) {
   constexpr uid_t kUser = 4711;
   home_.environment.erase("HTTPS_PROXY");
