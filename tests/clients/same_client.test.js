@@ -204,6 +204,12 @@ const onChatGpt = [
 for (const client of onChatGpt) {
   test(`${client.name} on a ChatGPT login goes through the agent`, async (t) => {
     const host = await Host.start(t, client, { upstream: null });
+    const account = {
+      id: "1",
+      workspace_backend_origin: "NO_CONSTRAINT",
+      account_routing_override: "NO_CONSTRAINT",
+    };
+    host.vendor.pages["/backend-api/wham/accounts/check"] = { accounts: [account] };
     await host.script([{ text: ANSWER }]);
     assert.match(await host.run(client.start("Hello.")), new RegExp(ANSWER));
     assert.deepEqual([...new Set(host.vendor.modelCalls.map((r) => r.host))], ["chatgpt.com"]);

@@ -10,7 +10,8 @@ const REQUEST = fs.realpathSync("tests/data/traffic/claude-code-default/01.json"
 
 // In place of Claude Code: one request that it once sent, in a conversation of its own.
 const CLIENT = `#!/bin/sh
-exec curl -fsS -o /dev/null "$ANTHROPIC_BASE_URL/v1/messages" --data-binary @${REQUEST} \
+url=\${ANTHROPIC_BASE_URL:-$(grep -o 'http[^"]*' ~/.claude/settings.json)}
+exec curl -fsS -o /dev/null "$url/v1/messages" --data-binary @${REQUEST} \
   -H "x-claude-code-session-id: $$" -H 'user-agent: claude-cli/2.1.358' -H 'x-api-key: dummy' \
   -H 'anthropic-version: 2023-06-01' -H 'content-type: application/json'
 `;
@@ -82,10 +83,10 @@ test("a fleet", async (t) => {
 
   machine.env.SECATEUR_CONTEXT = `${machine.home}/server/admin.yaml`;
   assert.ok((await totalsOf(machine, 1)).avoidedMicros > 0);
-  const { hosts } = machine.json("secateur agents --hosts site=Oslo");
+  const { hosts } = machine.json("secateur agents --hosts team=payments");
   assert.deepEqual(
     hosts.map(({ name }) => name),
-    ["alice-mbp"],
+    ["build-7"],
   );
 });
 
