@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "cli/context/context.h"
 #include "cli/serving/agent_flags.h"
 #include "cli/serving/join_flags.h"
@@ -11,6 +13,8 @@ namespace secateur::cli {
 namespace {
 
 absl::Status Run(const std::string& folder, const AgentFlags& flags, const JoinFlags& join) {
+  // The uplink's connection is always being read, so gRPC need not wake to check on it.
+  setenv("GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS", "0", /*overwrite=*/0);
   const Shutdown shutdown;
   ASSIGN_OR_RETURN(agent::AgentOptions options,
                    flags.Options(folder.empty() ? DefaultAgentFolder() : folder));

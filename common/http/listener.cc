@@ -6,11 +6,12 @@
 #include <mutex>
 #include <thread>
 
-#include <fcntl.h>
 #include <poll.h>
 
 #include "common/base/status.h"
 #include "common/http/session.h"
+#include "common/system/stop_signal.h"
+#include "common/system/worker.h"
 
 namespace secateur::http {
 namespace {
@@ -18,14 +19,13 @@ namespace {
 class ThreadedListener final : public Listener {
  public:
   ThreadedListener(ListenerOptions options, Routes routes, TlsContext tls, Socket socket,
-                   std::array<int, 2> stop_pair)
+                   std::unique_ptr<StopSignal> stop)
       : options_(std::move(options)),
         routes_(std::move(routes)),
         tls_(std::move(tls)),
         socket_(std::move(socket)),
-        stop_sender_(stop_pair[0]),
-        stop_receiver_(stop_pair[1]),
-        acceptor_([this] { AcceptCallers(); }) {}
+        stop_(std::move(stop)),
+        acceptor_(Every(absl::InfiniteDuration(), [this] { AcceptCallers(); })) {}
 
   ~ThreadedListener() override {
     {
@@ -36,8 +36,8 @@ class ThreadedListener final : public Listener {
       }
     }
     changed_.notify_all();
-    shutdown(stop_sender_.descriptor(), SHUT_RDWR);
-    acceptor_.join();
+    stop_->Raise();
+    acceptor_.Stop();
     socket_ = Socket();
     callers_.clear();
   }
@@ -58,7 +58,7 @@ class ThreadedListener final : public Listener {
   void AcceptCallers() {
     while (true) {
       std::array<pollfd, 2> watched{
-          {{socket_.descriptor(), POLLIN, 0}, {stop_receiver_.descriptor(), POLLIN, 0}}};
+          {{socket_.descriptor(), POLLIN, 0}, {stop_->descriptor(), POLLIN, 0}}};
       poll(watched.data(), watched.size(), -1);
       std::unique_lock lock(mutex_);
       changed_.wait(lock, [&] {
@@ -96,14 +96,13 @@ class ThreadedListener final : public Listener {
   const TlsContext tls_;
   Socket socket_;
   // An inherited socket is shared, so it cannot be shut down to wake the acceptor.
-  const Socket stop_sender_;
-  const Socket stop_receiver_;
+  const std::unique_ptr<StopSignal> stop_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<Caller> callers_;
   bool stopping_ = false;
-  std::thread acceptor_;
+  Worker acceptor_;
 };
 
 }  // namespace
@@ -115,12 +114,11 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(ListenerOptions option
   }
   ASSIGN_OR_RETURN(Socket socket, Listen(options.address, options.inherited_socket));
   options.address = socket.LocalAddress();
-  std::array<int, 2> stop_pair{};
-  if (socketpair(AF_UNIX, SOCK_STREAM, 0, stop_pair.data()) != 0) return SystemError(errno);
-  for (const int descriptor : stop_pair) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  auto stop = std::make_unique<StopSignal>();
+  if (!stop->ok()) return SystemError(errno);
 
   return std::make_unique<ThreadedListener>(std::move(options), std::move(routes), std::move(tls),
-                                            std::move(socket), stop_pair);
+                                            std::move(socket), std::move(stop));
 }
 
 }  // namespace secateur::http

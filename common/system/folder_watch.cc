@@ -1,8 +1,8 @@
 #include "common/system/folder_watch.h"
 
-#include <fcntl.h>
+#include <array>
+
 #include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/system/platform.h"
@@ -18,13 +18,12 @@ constexpr absl::Duration kBetweenEvents = absl::Milliseconds(50);
 
 FolderWatch::FolderWatch(const std::vector<std::string>& folders, std::function<void()> on_change)
     : events_(platform::WatchFolders(folders)) {
-  if (events_ < 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, stop_.data()) != 0) {
+  if (events_ < 0 || !stop_.ok()) {
     worker_.Start(Every(kBetweenLooks, std::move(on_change)));
     return;
   }
-  for (const int descriptor : stop_) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   worker_.Start(Every(kBetweenEvents, [this, on_change = std::move(on_change)] {
-    std::array<pollfd, 2> watched{{{events_, POLLIN, 0}, {stop_[1], POLLIN, 0}}};
+    std::array<pollfd, 2> watched{{{events_, POLLIN, 0}, {stop_.descriptor(), POLLIN, 0}}};
     poll(watched.data(), watched.size(), -1);
     std::array<char, 4096> events{};
     while (read(events_, events.data(), events.size()) > 0) {
@@ -34,11 +33,9 @@ FolderWatch::FolderWatch(const std::vector<std::string>& folders, std::function<
 }
 
 FolderWatch::~FolderWatch() {
-  if (stop_[0] >= 0) shutdown(stop_[0], SHUT_RDWR);
+  stop_.Raise();
   worker_.Stop();
-  for (const int descriptor : {events_, stop_[0], stop_[1]}) {
-    if (descriptor >= 0) close(descriptor);
-  }
+  if (events_ >= 0) close(events_);
 }
 
 }  // namespace secateur

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "common/system/stop_signal.h"
 #include "common/system/worker.h"
 
 namespace secateur {
@@ -18,8 +18,7 @@ class FolderWatch {
 
  private:
   const int events_;
-  // A connected pair, by which the destructor ends the wait.
-  std::array<int, 2> stop_{-1, -1};
+  StopSignal stop_;
   Worker worker_;
 };
 

@@ -1,7 +1,7 @@
 #include "server/rpc/acceptor.h"
 
 #include <algorithm>
-#include <array>
+#include <cerrno>
 #include <vector>
 
 #include <fcntl.h>
@@ -47,11 +47,8 @@ void Cut(const http::Socket& socket) {
 
 absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Listen(const http::Address& address) {
   std::unique_ptr<Acceptor> acceptor(new Acceptor());
+  if (!acceptor->stop_.ok()) return http::SystemError(errno);
   ASSIGN_OR_RETURN(acceptor->listening_, Bind(address));
-  std::array<int, 2> pair{};
-  if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair.data()) != 0) return http::SystemError(errno);
-  acceptor->stop_sender_ = http::Socket(pair[0]);
-  acceptor->stop_receiver_ = http::Socket(pair[1]);
   return acceptor;
 }
 
@@ -62,7 +59,7 @@ void Acceptor::Start(Serve serve) {
 }
 
 void Acceptor::Stop() {
-  shutdown(stop_sender_.descriptor(), SHUT_RDWR);
+  stop_.Raise();
   worker_.Stop();
   listening_ = http::Socket();
 }
@@ -90,7 +87,7 @@ bool Acceptor::MakeRoom() {
 
 absl::Duration Acceptor::Step(const Serve& serve) {
   std::unique_lock lock(mutex_);
-  std::vector<pollfd> watched = {{stop_receiver_.descriptor(), POLLIN, 0},
+  std::vector<pollfd> watched = {{stop_.descriptor(), POLLIN, 0},
                                  {MakeRoom() ? listening_.descriptor() : -1, POLLIN, 0}};
   for (const auto& [key, each] : unproven_) watched.push_back({each.socket.descriptor(), 0, 0});
   lock.unlock();

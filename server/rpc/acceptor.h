@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "common/http/socket.h"
+#include "common/system/stop_signal.h"
 #include "common/system/worker.h"
 
 namespace secateur::server {
@@ -55,9 +56,7 @@ class Acceptor {
   bool MakeRoom();
 
   http::Socket listening_;
-  // Shutting it down wakes the worker.
-  http::Socket stop_sender_;
-  http::Socket stop_receiver_;
+  StopSignal stop_;
   std::mutex mutex_;
   // By the caller's address. Only the worker adds or erases.
   std::map<std::string, Unproven> unproven_;

@@ -11,7 +11,7 @@ folder=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$folder"' EXIT
 export SECATEUR_CONTEXT=$folder/server/admin.yaml
 "$program" server --data "$folder/server" --listen 127.0.0.1:0 --http-listen 127.0.0.1:0 2>"$folder/log" &
-until grep -q 'gRPC on' "$folder/log"; do sleep 0.2; done
+until grep -qs 'gRPC on' "$folder/log"; do sleep 0.2; done
 address=$(sed -n 's/.*gRPC on \([^,]*\),.*/\1/p' "$folder/log")
 token=$("$program" tokens create 2>/dev/null)
 "$program" agent --data "$folder/agent" --listen 127.0.0.1:0 --api-listen 127.0.0.1:0 \

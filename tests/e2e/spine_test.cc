@@ -138,7 +138,9 @@ TEST_F(SpineTest, AFileIsReloadedAndABadOneKeepsTheLastGoodList) {
   EXPECT_THAT(ToolsSeen(), ElementsAre("Read", "Edit"));
 
   EXPECT_EQ(agent.Stop(), 0);
-  const CliResult refused = home_.Cli(agent.arguments);
+  const CliResult refused =
+      home_.Cli({"agent", "--data", home_.Path("new"), "--config", file, "--listen",
+                 agent.proxy_port.address(), "--api-listen", agent.api_port.address()});
   EXPECT_EQ(refused.exit_code, 1);
   EXPECT_THAT(refused.err, AllOf(HasSubstr("c.yaml:6"), HasSubstr("remvoe")));
 

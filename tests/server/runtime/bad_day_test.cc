@@ -5,6 +5,7 @@
 
 #include "common/protos/schema.h"
 #include "secateur/v1/link.pb.h"
+#include "secateur/v1/rollout.pb.h"
 #include "server/rpc/acceptor.h"
 #include "server/runtime/credentials.h"
 #include "server/store/database.h"
@@ -115,11 +116,14 @@ TEST_F(BadDayTest, ARevocationThatAFailoverLosesIsMadeAgain) {
   EXPECT_TRUE(WaitUntil([&] { return Int("SELECT revoked FROM hosts") == 1; }));
 }
 
-TEST_F(BadDayTest, AStartWithTheClockAYearAheadDeletesAndMisdatesNothing) {
+TEST_F(BadDayTest, AStartWithTheClockAYearAheadDeletesMisdatesAndBeginsNothing) {
   const auto agent = Join("a", NewToken(""));
   agent->Spend(7);
   ASSERT_OK(agent->uplink->Flush(kLong));
   const int64_t pages = Int("SELECT COUNT(*) FROM ledger");
+
+  Admin<v1::StartRolloutResponse, v1::StartRolloutRequest>(
+      "patch { name: 'l' remove { names: 'A' } } plan { at: '+2400h' tz: 'UTC' steps: '100%' }");
 
   server_.reset();
   agent->Spend(20);
@@ -127,7 +131,10 @@ TEST_F(BadDayTest, AStartWithTheClockAYearAheadDeletesAndMisdatesNothing) {
   Start();
   // Its certificate has expired by that clock, and the next is not yet valid by TLS's.
   EXPECT_FALSE(agent->uplink->Flush(absl::Seconds(1)).ok());
+  absl::SleepFor(absl::Seconds(1));
   EXPECT_EQ(Int("SELECT COUNT(*) FROM ledger"), pages);
+  const auto rollouts = Admin<v1::ListRolloutsResponse, v1::ListRolloutsRequest>("");
+  EXPECT_EQ(rollouts.rollouts(0).rollout().state(), v1::ROLLOUT_STATE_SCHEDULED);
 
   seconds_ahead_ = 0;
   Start();
