@@ -8,7 +8,8 @@ namespace secateur::agent {
 
 Pipeline::Pipeline(PinBook& pins, RecordSink& sink, Clock clock)
     : shared_{pins, sink, std::move(clock)} {
-  Configure({});
+  const Settings none;
+  Configure(none);
 }
 
 void Pipeline::Configure(Settings settings) {
