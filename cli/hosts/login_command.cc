@@ -1,5 +1,6 @@
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <future>
 #include <mutex>
@@ -108,6 +109,9 @@ absl::Status Login(const Flags& flags) {
              server::RoleName(token.role()),
              token.hosts().empty() ? "" : " of " + Printable(token.hosts()),
              LocalTime(token.expire_time()));
+  if (const char* named = std::getenv("SECATEUR_CONTEXT"); named != nullptr && *named != 0) {
+    fmt::print("SECATEUR_CONTEXT is set, and commands use that until you unset it.\n");
+  }
   return absl::OkStatus();
 }
 

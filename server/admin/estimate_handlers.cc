@@ -48,6 +48,16 @@ struct Worth {
   }
 };
 
+// Hosts that have the same lists before the change, and the same after it.
+struct Group {
+  // As HostJudges numbers them.
+  size_t before = 0;
+  size_t after = 0;
+  // By client, then by tool: what is done to it before and after.
+  std::unordered_map<std::string, std::unordered_map<std::string, std::pair<Action, Action>>>
+      actions;
+};
+
 // The lists in force, with `list` in place of any that is called `name`.
 tools::Lists ListsWith(const std::vector<v1::ListRevision>& in_force, const std::string& name,
                        const v1::ToolList& list) {
@@ -71,23 +81,37 @@ absl::StatusOr<v1::EstimateChangeResponse> EstimateChange(
 
   const absl::Time since = call.now - absl::Hours(24) * kDays;
   ASSIGN_OR_RETURN(const std::vector<Host> hosts, HostsSeenSince(call.db, since));
-  std::unordered_map<int64_t, std::pair<size_t, size_t>> groups;
+  // Hosts with the same lists share their verdicts, and those that the list is not for go unread.
+  std::map<std::pair<size_t, size_t>, Group> groups;
+  std::unordered_map<int64_t, Group*> group_of;
+  ASSIGN_OR_RETURN(const Selector was_for, Selector::Parse(request.before().hosts()));
+  ASSIGN_OR_RETURN(const Selector is_for, Selector::Parse(request.after().hosts()));
   for (const Host& host : hosts) {
-    groups[host.number] = {before.GroupOf(&host.labels), after.GroupOf(&host.labels)};
+    if (!(request.has_before() && was_for.Matches(host.labels)) &&
+        !(request.has_after() && is_for.Matches(host.labels))) {
+      continue;
+    }
+    const std::pair lists(before.GroupOf(&host.labels), after.GroupOf(&host.labels));
+    group_of[host.number] =
+        &groups.try_emplace(lists, Group{lists.first, lists.second}).first->second;
   }
   Worth worth;
   const int64_t today = absl::ToUnixSeconds(call.now) / kSecondsPerDay;
   int64_t days = 0;
   const auto visit = [&](int64_t host, const v1::ToolRow& row) {
     days = std::max({days, today - row.day() / kSecondsPerDay + 1, int64_t{1}});
-    const auto tool = rules::ToolId::FromFullName(row.tool(), row.tool_namespace());
-    const auto [old_group, new_group] = groups.at(host);
-    // Reports name no path, so a list that is only for some paths counts for nothing.
-    worth.Add(row, before.For(old_group, row.client(), "").Of(tool).action,
-              after.For(new_group, row.client(), "").Of(tool).action);
+    Group& group = *group_of.at(host);
+    const auto [actions, is_new] = group.actions[row.client()].try_emplace(row.tool());
+    if (is_new) {
+      const auto tool = rules::ToolId::FromFullName(row.tool(), row.tool_namespace());
+      // Reports name no path, so a list that is only for some paths counts for nothing.
+      actions->second = {before.For(group.before, row.client(), "").Of(tool).action,
+                         after.For(group.after, row.client(), "").Of(tool).action};
+    }
+    worth.Add(row, actions->second.first, actions->second.second);
   };
   RETURN_IF_ERROR(
-      VisitToolRows(call.db, since, [&](int64_t host) { return groups.contains(host); }, visit));
+      VisitToolRows(call.db, since, [&](int64_t host) { return group_of.contains(host); }, visit));
 
   v1::EstimateChangeResponse response;
   if (days == 0) return response;

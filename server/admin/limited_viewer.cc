@@ -85,7 +85,7 @@ struct Limited {
 absl::Status ServeLimitedViewer(const Api::Method& method, Call& call, const Message& request,
                                 Message& response) {
   const Limited limited{method, call, response};
-  const std::string name(method.descriptor->name());
+  const std::string_view name = method.descriptor->name();
   if (name == "GetCaller" || name == "SignOut") return limited.Serve(request);
   if (const auto* asked = dynamic_cast<const v1::GetUsageRequest*>(&request)) {
     return limited.GetUsage(*asked);

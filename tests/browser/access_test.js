@@ -158,6 +158,18 @@ describe("access", () => {
     assert.equal(rollout(4).reason, "operator cancelled it");
   });
 
+  test("a preview's dollars are what the Tools page says that the tool costs", async () => {
+    const { tools } = server.json("tools", "recommend", "--hosts", "team=search");
+    const { monthlyMicros } = tools.find(({ name }) => name === "WebFetch");
+    const after = { name: "web", hosts: "team=search", remove: ["WebFetch", "Workflow"] };
+    const token = server.token("viewer");
+    const estimate = (change) => server.post("/v1/rpc/EstimateChange", change, token);
+    // Another list removes Workflow already, so it counts for nothing.
+    const { savedMicros } = await estimate({ after });
+    assert.ok(monthlyMicros > 0 && Math.abs(savedMicros - monthlyMicros) <= 1);
+    assert.equal((await estimate({ after: { ...after, mode: "MODE_OBSERVE" } })).savedMicros, 0);
+  });
+
   test("an operator schedules a recommendation, after a preview", async () => {
     await visit(page, "tools");
     await button("Remove mcp__warehouse__*").click();

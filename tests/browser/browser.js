@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { chromium, firefox } from "playwright-core";
 
 export const PAGES = ["savings", "tools", "lists", "rollouts", "hosts", "prices"];
@@ -11,10 +13,22 @@ export const TLS_HOST = process.env.SECATEUR_TEST_TLS_HOST;
 const onPath = (name) =>
   execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
 
-/** CHROMIUM names another browser than the `chromium` on PATH. FIREFOX names one to use instead. */
+// CHROMIUM names another browser than the `chromium` on PATH. FIREFOX names one to use instead.
+const { FIREFOX, CHROMIUM } = process.env;
+const FIREFOX_DOWNLOADS = join(homedir(), "secateur-test-downloads");
+
 export function launch() {
-  const { FIREFOX, CHROMIUM } = process.env;
-  if (FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: onPath(FIREFOX) });
+  if (FIREFOX) {
+    return firefox.launch({
+      channel: "moz-firefox",
+      executablePath: onPath(FIREFOX),
+      downloadsPath: FIREFOX_DOWNLOADS,
+      firefoxUserPrefs: {
+        "browser.download.folderList": 2,
+        "browser.download.dir": FIREFOX_DOWNLOADS,
+      },
+    });
+  }
   return chromium.launch({
     executablePath: CHROMIUM ?? onPath("chromium"),
     args: [
@@ -97,6 +111,17 @@ export async function rowsOf(page, name) {
 
 /** Of the two files, 0 is by time and 1 by group. */
 export async function download(page, index) {
+  if (FIREFOX) {
+    // Playwright hears of no download from a stock Firefox, so the file itself is waited for.
+    await button(page, "Download CSV").nth(index).click();
+    return eventually(() => {
+      const name = readdirSync(FIREFOX_DOWNLOADS).find((each) => each.endsWith(".csv"));
+      const text = readFileSync(join(FIREFOX_DOWNLOADS, name), "utf8");
+      if (!text.endsWith("\r\n")) throw new Error("the file is not whole yet");
+      rmSync(join(FIREFOX_DOWNLOADS, name));
+      return { name, text };
+    }, 10);
+  }
   const [file] = await Promise.all([
     page.waitForEvent("download"),
     button(page, "Download CSV").nth(index).click(),

@@ -423,7 +423,7 @@ describe("a live fleet", () => {
 
   step("a host shows what it really runs, beside what it should", async () => {
     const listAll = async () => (await rowsOf(ada, "Lists"))[0].slice(0, 3);
-    const answer = () => ada.getByRole("status").innerText();
+    const answer = () => ada.locator(".card").getByRole("status").innerText();
     const enforces = () => `Enforces ${list("all").revision}`;
     await comesTo(ada, "hosts?host=web-1&tool=Workflow", async () =>
       assert.deepEqual(await listAll(), ["all", enforces(), enforces()]),

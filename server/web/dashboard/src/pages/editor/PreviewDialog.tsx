@@ -21,7 +21,7 @@ function worthOf({
   equivalentSavedMicros,
   givenBackMicros,
 }: EstimateChangeResponse): string {
-  if (days === 0) return "Not known: no host has reported its tools yet.";
+  if (days === 0) return "Not known: none of its hosts has reported its tools yet.";
   const parts = [
     savedMicros !== 0 &&
       `${projectedDollars(Math.abs(savedMicros))} a month ${savedMicros > 0 ? "saved" : "lost to loads"}.`,

@@ -82,7 +82,8 @@ export async function download(part: "overTime" | "grouped"): Promise<void> {
   link.download = fileName(response.answer, params);
   link.href = URL.createObjectURL(new Blob([response.csv], { type: "text/csv" }));
   link.click();
-  URL.revokeObjectURL(link.href);
+  // A browser may read it only after it has asked where to save.
+  setTimeout(() => URL.revokeObjectURL(link.href), 600_000);
 }
 
 /** With nothing priced the dollars are unknown, which is not $0. */
