@@ -83,7 +83,7 @@ std::string DescribePricesInUse(const v1::ListPricesResponse& response) {
       return source.has_micros_per_million() ? Rate(source.micros_per_million()) : "-";
     };
     const v1::PriceUse& used = price.used();
-    const bool none_priced = used.cost_micros() == 0 && used.unpriced_requests() > 0;
+    const bool none_priced = used.cost_micros() == 0 && !price.problems().empty();
     table.AddRow({price.host(), price.model(), Thousands(used.requests()),
                   Thousands(used.unpriced_requests()),
                   none_priced ? "-" : Dollars(used.cost_micros()), rate(pricing::kInput),

@@ -46,9 +46,12 @@ std::string UsageTable(const v1::UsageAnswer& answer) {
   Table table(std::move(columns));
   const auto add = [&](std::vector<std::string> cells, const v1::Counts& counts) {
     cells.resize(name_columns);
+    // What has no price did not cost $0.
+    const bool no_spend_known = counts.requests() > counts.errors() &&
+                                counts.priced_requests() == 0 && counts.cost_micros() == 0;
     cells.insert(cells.end(), {Thousands(counts.requests()), Thousands(counts.unpriced_requests()),
-                               Dollars(counts.cost_micros()), Dollars(counts.avoided_micros()),
-                               Dollars(counts.rewarm_micros())});
+                               no_spend_known ? "-" : Dollars(counts.cost_micros()),
+                               Dollars(counts.avoided_micros()), Dollars(counts.rewarm_micros())});
     if (totals.overhead_micros() != 0) cells.push_back(Dollars(counts.overhead_micros()));
     if (totals.keep_warm_micros() != 0) cells.push_back(Dollars(counts.keep_warm_micros()));
     cells.push_back(Dollars(counts.net_micros()));

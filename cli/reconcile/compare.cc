@@ -105,6 +105,11 @@ void AddPriceFinding(bool has_unpriced, v1::Comparison& row) {
     row.add_findings("unpriced in the ledger");
     return;
   }
+  if (row.vendor_micros() == 0) {
+    // As for Anthropic's Priority Tier, or a day whose costs are not in yet.
+    row.add_findings("the report has its tokens, but no cost");
+    return;
+  }
   row.set_multiplier(std::round(billed / booked * 1000) / 1000);
   row.add_findings(fmt::format("priced differently: times {:.3f}", row.multiplier()));
 }

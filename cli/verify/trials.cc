@@ -21,8 +21,9 @@ namespace {
 using boost::json::array;
 using boost::json::object;
 
-// Where only the prompt's size matters, and where the model has to think or call.
-constexpr int64_t kShortAnswer = 16;
+// Where only the prompt's size matters, and where the model has to think or call. Chat may refuse
+// a request whose reasoning does not fit, so even the first leaves room.
+constexpr int64_t kShortAnswer = 160;
 constexpr int64_t kLongAnswer = 1500;
 constexpr int kBulkWords = 600;
 // Above every model's shortest cached prefix.

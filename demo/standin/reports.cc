@@ -153,7 +153,7 @@ absl::StatusOr<Json> Page(const Report& report, const Reports::Lines& lines,
   const size_t stop =
       std::min(entries.size(), skip + std::min<size_t>(limit, Reports::kEntriesAPage));
   const bool more = stop < entries.size();
-  return Object{{"data", Array(entries.begin() + skip, entries.begin() + stop)},
+  return Object{{"data", Array(entries.data() + skip, entries.data() + stop)},
                 {"has_more", more},
                 {"next_page", more ? Json(fmt::format("{}{}", kCursor, stop)) : Json()}};
 }
