@@ -90,7 +90,8 @@ std::optional<int64_t> Charge(std::string_view name, const Tokens& tokens) {
   const int64_t nanos = tokens.input * rates.input + tokens.cache_read * rates.cache_read +
                         tokens.short_write * rates.short_write +
                         tokens.long_write * rates.long_write + tokens.output * rates.output;
-  const bool regional = IsAmong(name, {"us.*", "eu.*", "jp.*", "au.*"});
+  // A Bedrock id with no routing prefix stays in one region.
+  const bool regional = IsAmong(name, {"us.*", "eu.*", "jp.*", "au.*", "anthropic.*"});
   return regional ? nanos * 11 / 10 : nanos;
 }
 
