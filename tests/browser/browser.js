@@ -26,6 +26,8 @@ export function launch() {
       firefoxUserPrefs: {
         "browser.download.folderList": 2,
         "browser.download.dir": FIREFOX_DOWNLOADS,
+        // Its panel would take the keyboard.
+        "browser.download.alwaysOpenPanel": false,
       },
     });
   }

@@ -188,7 +188,7 @@ describe("pages", () => {
     assert.deepEqual(proposed, new Set([...remove, ...defer]));
     assert.match(
       (await rowsOf(page, "MCP servers")).find(([name]) => name.startsWith("mcp__wiki__"))[3],
-      /by laptops/,
+      /Lists that cut it: .*laptops/,
     );
     const bash = tools.find(({ name }) => name === "Bash");
     const row = page.getByRole("row").filter({ hasText: /^Bash/ });

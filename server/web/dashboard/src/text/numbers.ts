@@ -38,5 +38,5 @@ export function briefDollars(micros: number): string {
 }
 
 export function percent(fraction: number): string {
-  return share.format(fraction);
+  return fraction > 0 && fraction < 0.001 ? "under 0.1%" : share.format(fraction);
 }

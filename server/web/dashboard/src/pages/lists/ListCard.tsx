@@ -111,8 +111,8 @@ export function ListCard({
       {coming && (
         <p class="banner info">
           <a href={linkTo("rollouts")}>Rollout {coming.rollout}</a>, by {coming.author}, is{" "}
-          {inForce ? "changing this list" : "bringing this list in"}. It is enforced on{" "}
-          {thousands(coming.enforcingHosts)} of {counted(coming.hostCount, "host")} so far.
+          {inForce ? "changing this list" : "bringing this list in"}. The new revision is enforced
+          on {thousands(coming.enforcingHosts)} of {counted(coming.hostCount, "host")} so far.
         </p>
       )}
       <Facts

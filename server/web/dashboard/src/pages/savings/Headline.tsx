@@ -30,7 +30,7 @@ export function Headline({ totals }: { totals: Counts }): JSX.Element {
         note={
           unknown
             ? "Not known in dollars"
-            : `Before ${dollars(avoidedMicros - netMicros)} that the edits cost`
+            : `Before ${dollars(avoidedMicros - netMicros)} of added costs`
         }
       />
       <Tile

@@ -52,19 +52,22 @@ function offerFor(
 
 function Advice({ tool, report }: { tool: ToolAdvice; report: ListToolsResponse }): JSX.Element {
   const { mayOperate, seesFleet } = useRights();
+  const listLink = (list: string, index: number): JSX.Element => (
+    <span key={list}>
+      {index > 0 && ", "}
+      {seesFleet ? <a href={linkTo("lists", { list })}>{list}</a> : list}
+    </span>
+  );
   const offer = mayOperate && offerFor(tool, report);
   return (
     <div class="spread">
       <div>
         <Detail notes={[tool.evidence]}>
           <Badge tone={TONES[tool.verdictCode] ?? "plain"} text={tool.verdict} />
-          {tool.cutBy.map((list) => (
-            <span key={list} class="small">
-              {" "}
-              by {seesFleet ? <a href={linkTo("lists", { list })}>{list}</a> : list}
-            </span>
-          ))}
         </Detail>
+        {tool.cutBy.length > 0 && (
+          <p class="muted small">Lists that cut it: {tool.cutBy.map(listLink)}</p>
+        )}
       </div>
       {offer && (
         <Opener
