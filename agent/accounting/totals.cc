@@ -51,6 +51,8 @@ void Tally::Note(const Entry& entry, const v1::Counts& posted) {
   if (record.fail_open != FailOpen::kNone)
     ++totals_.fail_open[std::string(NameOf(record.fail_open))];
   for (const Resend& resend : record.resends) ++totals_.resends[std::string(NameOf(resend.body))];
+  totals_.saving_requests += entry.value.cost && !record.subscription &&
+                             (entry.value.saved_tokens.Prompt() > 0 || posted.avoided_micros() > 0);
   totals_.fallbacks += record.fallback;
   totals_.binding_rejections += record.binding_rejected;
   totals_.abandoned += record.outcome == Outcome::kAbandoned;

@@ -35,6 +35,8 @@ struct EditTotals {
 struct Totals {
   absl::Time since;
   v1::Counts counts;
+  // The priced requests on which any lever avoided something.
+  int64_t saving_requests = 0;
   EditTotals applied;
   EditTotals projected;
   std::map<std::string, int64_t> unpriced_by_model;

@@ -93,9 +93,9 @@ void AddSizes(const EditTotals& edits, const Marking& marking, Sheet& sheet) {
 void AddDollars(const Totals& totals, Sheet& sheet) {
   const v1::Counts& counts = totals.counts;
   const std::string rates = RatesNote(counts);
-  const std::string saved = EstimateNote(totals.applied, totals.applied.priced);
+  const std::string saved = EstimateNote(totals.applied, totals.saving_requests);
   sheet.Add("$ saved", counts.avoided_micros(), "usd", saved + "; gross" + rates);
-  sheet.Add("$ saved / request", Each(counts.avoided_micros(), totals.applied.priced), "usd",
+  sheet.Add("$ saved / request", Each(counts.avoided_micros(), totals.saving_requests), "usd",
             saved);
   sheet.Add("$ re-warm", counts.rewarm_micros(), "usd", "estimate; high where in doubt");
   sheet.DollarsIfAny("$ overhead", counts.overhead_micros(),

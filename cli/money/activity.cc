@@ -76,8 +76,7 @@ Cells ResponseCells(const v1::Event& event) {
     cells.details.push_back(
         fmt::format("cost {} ({} rates)", Dollars(event.cost_micros()), provenance));
   }
-  if (!event.cache_miss().empty()) {
-    const int64_t waste = event.waste_micros();
+  if (const int64_t waste = event.waste_micros(); waste + event.equivalent_waste_micros() > 0) {
     cells.details.push_back(fmt::format("{} uncached: {}{}", Abbreviated(event.missed_tokens()),
                                         event.cache_miss(),
                                         waste > 0 ? " (" + Dollars(waste) + " wasted)" : ""));
