@@ -69,6 +69,10 @@ class Message final : public beast::http::basic_parser<kIsRequest> {
     }
   }
 
+  // Current Boost hands trailers to this instead. Debian's has no such function to override.
+  void on_trailer_field_impl(beast::http::field, beast::string_view, beast::string_view,
+                             error_code&) {}
+
   void on_header_impl(error_code&) override {
     Head& head = store_.head;
     std::string_view text = store_.text;

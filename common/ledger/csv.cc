@@ -27,7 +27,7 @@ std::string TextCell(std::string_view text) {
 }
 
 std::string Heading(const Field& figure) {
-  const std::string& name = figure.name();
+  std::string name(figure.name());
   return name.ends_with(kMicros) ? name.substr(0, name.size() - kMicros.size()) + "_usd" : name;
 }
 

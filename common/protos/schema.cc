@@ -15,11 +15,11 @@ const pb::MethodDescriptor& MethodTaking(const pb::Descriptor& request) {
       if (service.method(j)->input_type() == &request) return *service.method(j);
     }
   }
-  throw std::logic_error("no RPC takes a " + request.full_name());
+  throw std::logic_error("no RPC takes a " + std::string(request.full_name()));
 }
 
 std::string PathOf(const pb::MethodDescriptor& method) {
-  return "/" + method.service()->full_name() + "/" + method.name();
+  return "/" + std::string(method.service()->full_name()) + "/" + std::string(method.name());
 }
 
 absl::Status Parse(std::string_view bytes, pb::Message& message) {

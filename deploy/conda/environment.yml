@@ -26,7 +26,7 @@ dependencies:
   - prometheus-cpp
   - rapidcheck
   - simdjson
-  - spdlog
+  - spdlog >=1.15
   - tomlplusplus
   - xxhash
   - yaml-cpp

@@ -35,7 +35,7 @@ std::unique_ptr<Api::Message> Api::Method::NewRequest() const {
 void Api::Add(const google::protobuf::Descriptor* request,
               const google::protobuf::Descriptor* response, Method method) {
   method.descriptor = &rpc::MethodTaking(*request);
-  const std::string& name = method.descriptor->name();
+  const std::string name(method.descriptor->name());
   if (method.descriptor->output_type() != response ||
       !methods_.emplace(name, std::move(method)).second) {
     log::Error("{} has two handlers, or one with the wrong response", name);
@@ -78,7 +78,7 @@ absl::StatusOr<std::unique_ptr<Api::Message>> Api::Invoke(const Method& method,
 }
 
 const Api::Method& Api::MethodFor(const Message& request) const {
-  return methods_.at(rpc::MethodTaking(*request.GetDescriptor()).name());
+  return methods_.at(std::string(rpc::MethodTaking(*request.GetDescriptor()).name()));
 }
 
 absl::Status Api::Act(const std::string& actor, absl::FunctionRef<absl::Status(Call&)> work) const {

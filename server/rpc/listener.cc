@@ -61,10 +61,10 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
  public:
   Listener(const Api& api, const Enrolment& enrolment, HubThread& hub)
       : api_(api), enrolment_(enrolment), hub_(hub) {
-    std::set<std::string> services = {enroll_.service()->full_name()};
+    std::set<std::string> services = {std::string(enroll_.service()->full_name())};
     for (const auto& [name, method] : api.methods()) {
       methods_[rpc::PathOf(*method.descriptor)] = &method;
-      services.insert(method.descriptor->service()->full_name());
+      services.emplace(method.descriptor->service()->full_name());
     }
     services_.assign(services.begin(), services.end());
   }
