@@ -22,7 +22,8 @@ int64_t KeptSince(absl::Time now) {
 
 absl::Status Decode(std::string_view bytes, google::protobuf::MessageLite& message) {
   if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return absl::OkStatus();
-  return absl::DataLossError("the agent's database holds a damaged " + message.GetTypeName());
+  return absl::DataLossError("the agent's database holds a damaged " +
+                             std::string(message.GetTypeName()));
 }
 
 template <typename Stored>
