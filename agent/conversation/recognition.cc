@@ -25,7 +25,7 @@ Recognition::Recognition(PinBook& pins, const Clues& clues, const Facts& facts)
       accepted_{.time = facts.time} {
   const History& history = clues.history();
   // A token count belongs to its conversation even before the first answer.
-  const bool continues = history.continues || facts.auxiliary;
+  const bool continues = (history.continues && !facts.follows_warm_up) || facts.auxiliary;
   const bool opening = answers_ == 0 && !continues;
   if (!opening) found_ = pins.Find(clues, facts.time);
   const Pin* pin = found_ ? found_->pin.get() : nullptr;

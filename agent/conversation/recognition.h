@@ -19,6 +19,8 @@ class Recognition {
     bool auxiliary = false;
     bool attested = false;
     bool has_tools = false;
+    // What it continues had no tools and no input.
+    bool follows_warm_up = false;
     // Differs for each request of this agent.
     uint64_t serial = 0;
   };

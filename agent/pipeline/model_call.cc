@@ -167,10 +167,12 @@ void ModelCall::Read(const ParsedBody& body) {
           .auxiliary = IsAuxiliary(),
           .attested = billing_.MayBeFlatFee() && (caller_.attested || request.attested),
           .has_tools = offer_ != nullptr,
+          .follows_warm_up = shared_.memory.FollowsWarmUp(request.history),
           .serial = ++shared_.requests,
       });
   const bool opening = conversation_->situation().opening;
   record_.pin_state = opening ? PinState::kOpening : PinState::kPinned;
+  is_warm_up_ = opening && may_be_continued_ && offer_ == nullptr && request.history.said.empty();
   if (offer_ == nullptr) return;
 
   auto [loading, loader] = LoadingFor(body);
@@ -254,6 +256,7 @@ void ModelCall::OnResponseData(std::string_view data) {
 
 void ModelCall::NoteAnswer() {
   const Answer* answer = recorder_.answer();
+  if (answer != nullptr && is_warm_up_) shared_.memory.NoteWarmUp(*answer);
   if (answer == nullptr || !attempts_ || std::exchange(answer_noted_, true)) return;
   if (may_be_continued_ && attempts_->Defers()) shared_.memory.NoteCalls(*answer);
   conversation_->NoteMarks(

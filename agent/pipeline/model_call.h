@@ -74,6 +74,7 @@ class ModelCall : public Exchange {
   std::optional<CacheTurn> cache_;
   int status_ = 0;
   AnswerRecorder recorder_;
+  bool is_warm_up_ = false;
   bool answer_noted_ = false;
 
   // Only written to: no decision reads it.

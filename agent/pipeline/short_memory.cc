@@ -23,6 +23,15 @@ std::optional<HeldCall> ShortMemory::Find(uint64_t call_key) {
   return call != nullptr ? std::optional(*call) : std::nullopt;
 }
 
+void ShortMemory::NoteWarmUp(const Answer& answer) {
+  if (answer.id != 0) warm_ups_.Put(answer.id, std::make_shared<const WarmUp>());
+}
+
+bool ShortMemory::FollowsWarmUp(const History& history) {
+  return history.continues && history.marks.size() == 1 &&
+         warm_ups_.Find(MarkKey(history.marks.front().id)) != nullptr;
+}
+
 void ShortMemory::NoteRefusedDeferral(std::string_view upstream, std::string_view model,
                                       absl::Time now) {
   deferrals_.Put(Mix(Hash(upstream), Hash(model)),

@@ -8,6 +8,7 @@
 
 #include "agent/dialect/answer.h"
 #include "agent/dialect/loader.h"
+#include "agent/dialect/request.h"
 #include "common/base/recent.h"
 
 namespace secateur::agent {
@@ -19,6 +20,11 @@ class ShortMemory : public HeldCalls {
   // For a conversation whose next request will have the results of these calls, but not the calls.
   void NoteCalls(const Answer& answer);
   std::optional<HeldCall> Find(uint64_t call_key) override;
+
+  // Codex opens a WebSocket with a request that has neither tools nor input. The one that goes on
+  // from its answer is the conversation's first.
+  void NoteWarmUp(const Answer& answer);
+  bool FollowsWarmUp(const History& history);
 
   void NoteRefusedDeferral(std::string_view upstream, std::string_view model, absl::Time now);
   // Within the last day.
@@ -34,6 +40,9 @@ class ShortMemory : public HeldCalls {
 
     static size_t Weight() { return 1; }
   };
+  struct WarmUp {
+    static size_t Weight() { return 1; }
+  };
   struct Effects {
     std::vector<uint64_t> effects;
 
@@ -42,6 +51,7 @@ class ShortMemory : public HeldCalls {
 
   Recent<HeldCall> calls_{1 << 20};
   Recent<RefusalTime> deferrals_{1000};
+  Recent<WarmUp> warm_ups_{1000};
   Recent<Effects> searches_{50'000};
 };
 

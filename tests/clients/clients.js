@@ -153,7 +153,7 @@ export const clients = [
     variables: { ...claude.variables, AWS_BEARER_TOKEN_BEDROCK: KEY, AWS_REGION: "us-east-1" },
     files: {
       ".claude/settings.json": {
-        model: "anthropic.claude-opus-5",
+        model: "global.anthropic.claude-opus-5",
         env: { CLAUDE_CODE_USE_BEDROCK: "1", ANTHROPIC_BEDROCK_BASE_URL: GATEWAY },
       },
     },

@@ -55,6 +55,8 @@ for (const [name, { prefix, own, flags, configure }] of Object.entries(cases)) {
     const offered = async (exported) => {
       configure(host, exported);
       await host.run([...client.start("Hello."), ...flags]);
+      // A glob is expanded by the tools that the server has heard of.
+      await host.json("usage");
       return (await host.turns()).at(-1).tools.filter(watched).toSorted();
     };
     // The list is only observed, so whatever is missing is the client's doing.
