@@ -31,6 +31,7 @@ export function TextFilter({ label, param, also, placeholder }: TextProps): JSX.
       {label}
       <input
         ref={input}
+        data-param={param}
         type="search"
         placeholder={placeholder}
         spellcheck={false}
@@ -66,6 +67,7 @@ export function DateFilter({ label, param, required }: DateProps): JSX.Element {
       {label}
       <input
         ref={input}
+        data-param={param}
         type="date"
         min="2000-01-01"
         max="2999-12-31"
@@ -79,9 +81,12 @@ export function DateFilter({ label, param, required }: DateProps): JSX.Element {
   );
 }
 
-/** Applies what has been typed into a filter and not yet entered. */
+/** Applies what has been typed into the page's filters and not yet entered. */
 export function applyTyping(): void {
-  if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
+  const typed = [...document.querySelectorAll<HTMLInputElement>("input[data-param]")]
+    .filter(({ validity }) => validity.valid)
+    .map(({ dataset, value }) => [dataset.param, value.trim()]);
+  go(linkWith(Object.fromEntries(typed)));
 }
 
 interface ChoiceProps {
