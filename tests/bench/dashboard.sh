@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # How long Chromium takes to draw each page of a large sample fleet. See docs/dashboard.md.
-#   ./dev bench dashboard [HOSTS...]     (default: 2000 10000)
+#   ./dev bench dashboard [HOSTS...]     (default: 10000)
 set -euo pipefail
 source scripts/lib.sh
 source scripts/npm.sh

@@ -45,7 +45,7 @@ async function report(browser, hosts) {
   }
 }
 
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [2000, 10_000];
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [10_000];
 const browser = await launch();
 try {
   for (const hosts of sizes) await report(browser, hosts);
