@@ -18,8 +18,8 @@ using Rows = std::vector<std::pair<std::string, std::string>>;
 // The root's commands, in the order in which a user comes to need them.
 constexpr std::pair<const char*, const char*> kTopics[] = {
     {"Start here", "demo up run connect doctor"},
-    {"Decide what to cut", "tools lists rollout halt why prune"},
-    {"See spend and savings", "usage waste status events pricing"},
+    {"Decide what to cut", "tools lists rollout autopilot halt why keep prune"},
+    {"See spend and savings", "usage waste status events pricing reconcile verify"},
     {"Run a fleet", "server agent tokens login logout agents apply diff export audit-log"},
 };
 
