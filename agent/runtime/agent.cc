@@ -95,7 +95,7 @@ class RunningAgent : public Agent {
     if (const std::optional<int> inherited = options_.inherited_api_socket) {
       options_.api_listen = http::Socket(dup(*inherited)).LocalAddress();
     }
-    const absl::Status listening = ListenForApi();
+    absl::Status listening = ListenForApi();
     api_address_ = listening.ok() ? api_->address() : options_.api_listen;
     if (!listening.ok()) {
       if (!configuration_.has_served()) return listening;
