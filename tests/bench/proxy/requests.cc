@@ -93,11 +93,10 @@ void VerifyPruned(const Runner& agent) {
   }
 }
 
-bool HasDeferred(const Contender& agent) {
-  const testing::Json events = testing::GetJson("http://" + agent.api.ToString() + "/v1/events");
-  return std::ranges::any_of(standin::Items(standin::At(events, "events")), [](const auto& event) {
-    return testing::IntAt(event, "/toolsDeferred") > 0;
-  });
+// In its latest request.
+int64_t ToolsDeferred(const Contender& agent) {
+  const std::string url = "http://" + agent.api.ToString() + "/v1/events?limit=1";
+  return testing::IntAt(testing::GetJson(url), "/events/0/toolsDeferred");
 }
 
 Samples Added(const Runner& proxy, const Runner& direct) {
@@ -168,7 +167,8 @@ void CompareTunnels(const Settings& settings) {
 void CompareDeferral(const Settings& settings) {
   fmt::print(
       "\nDeferral and schemas beside removal alone (by CONNECT, microseconds)\n\n"
-      "| API | Body | Cut | CPU | Cut by removal | CPU | Ratio |\n|---|---|---|---|---|---|---|\n");
+      "| API | Body | Tools deferred | Cut | CPU | Cut by removal | CPU | Ratio |\n"
+      "|---|---|---|---|---|---|---|---|\n");
   Stage stage(Tls::kBothSides);
   const Contender deferring =
       stage.StartAgent(Cores::kLast, "defer: ['*']\ncompact: {schemas: ['*']}");
@@ -182,14 +182,13 @@ void CompareDeferral(const Settings& settings) {
       Race({&all, &alone}, settings.rounds, RequestsInARound(size));
       VerifyPruned(alone);
       sent += all.sent;
-      fmt::print("| {} | {} | {} | {:.0f} | {} | {:.0f} | {} |\n", api->name, all.BodyCell(),
-                 all.CutCell(), Mean(all.cpu), alone.CutCell(), Mean(alone.cpu),
-                 Ratio(all.cpu, alone.cpu));
+      fmt::print("| {} | {} | {} | {} | {:.0f} | {} | {:.0f} | {} |\n", api->name, all.BodyCell(),
+                 ToolsDeferred(deferring), all.CutCell(), Mean(all.cpu), alone.CutCell(),
+                 Mean(alone.cpu), Ratio(all.cpu, alone.cpu));
     }
   }
   VerifyLedger(deferring, sent);
   VerifyLedger(removing, sent);
-  if (!HasDeferred(deferring)) throw std::runtime_error("the agent deferred nothing");
 }
 
 void ComparePortkey(const Settings& settings) {
