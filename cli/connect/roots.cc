@@ -42,8 +42,8 @@ absl::StatusOr<std::string> WriteBundle(const std::vector<std::string>& sources,
     if (!source.empty()) text += ReadFile(source).value_or("") + "\n";
   }
   text += authorities;
-  const std::string file = fmt::format("{}/{}{:08x}.pem", folder, kBundleStem,
-                                       Hash(Join(sources) + state.proxy_url()) >> 32);
+  std::string file = fmt::format("{}/{}{:08x}.pem", folder, kBundleStem,
+                                 Hash(Join(sources) + state.proxy_url()) >> 32);
   if (ReadFile(file).value_or("") == text) return file;
   RETURN_IF_ERROR(MakePrivateFolder(folder));
   RETURN_IF_ERROR(WriteFile(file, text));

@@ -51,7 +51,7 @@ bool MayRunTheAgent(uid_t owner, uid_t user) {
 }
 
 absl::StatusOr<v1::AgentState> TrustedState(const cli::LocalApi& api) {
-  const absl::StatusOr<v1::AgentState> state = api.Call<v1::AgentState>("/v1/state");
+  absl::StatusOr<v1::AgentState> state = api.Call<v1::AgentState>("/v1/state");
   RETURN_IF_ERROR(state.status());
   RETURN_IF_ERROR(CheckHolder(api.Url()));
   RETURN_IF_ERROR(CheckHolder(state->proxy_url()));
