@@ -110,7 +110,8 @@ TEST_F(ReconcileTest, AMonthMatchesEachVendorsReport) {
     EXPECT_EQ(result.rows_size(), 62);
     const v1::Comparison& totals = result.totals();
     EXPECT_EQ(totals.ledger_tokens(), totals.vendor_tokens());
-    EXPECT_NEAR(totals.ledger_micros(), totals.vendor_micros(), totals.vendor_micros() / 10'000);
+    EXPECT_NEAR(totals.ledger_micros(), totals.vendor_micros(),
+                static_cast<double>(totals.vendor_micros()) / 1e4);
     billed += totals.vendor_micros();
   }
   EXPECT_NEAR(billed, stand_in_.provider.GetBill().Micros(), 62);
