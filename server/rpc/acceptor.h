@@ -34,6 +34,7 @@ class Acceptor {
   static absl::StatusOr<std::unique_ptr<Acceptor>> Listen(const http::Address& address);
   ~Acceptor();
 
+  int descriptor() const { return listening_.descriptor(); }
   uint16_t port() const { return listening_.LocalAddress().port; }
 
   void Start(Serve serve);

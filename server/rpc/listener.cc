@@ -27,12 +27,14 @@ constexpr int kIdleConnectionMilliseconds = 5 * 60 * 1000;
 constexpr std::chrono::milliseconds kShutdownGrace(500);
 
 // OpenSSL keeps 33 KB of buffers for each connection, however idle, and gRPC has no setting for
-// that. OpenSSL does call the owner of an index of extra data for each new connection.
+// that. OpenSSL does call the owner of an index of extra data for each new context, whose
+// connections inherit its mode. The same call for a connection comes too early from OpenSSL 3.2 on,
+// and crashes.
 void ReleaseIdleTlsBuffers() {
-  [[maybe_unused]] static const int kIndex = SSL_get_ex_new_index(
+  [[maybe_unused]] static const int kIndex = SSL_CTX_get_ex_new_index(
       0, nullptr,
-      [](void* connection, void*, CRYPTO_EX_DATA*, int, long, void*) {
-        SSL_set_mode(static_cast<SSL*>(connection), SSL_MODE_RELEASE_BUFFERS);
+      [](void* context, void*, CRYPTO_EX_DATA*, int, long, void*) {
+        SSL_CTX_set_mode(static_cast<SSL_CTX*>(context), SSL_MODE_RELEASE_BUFFERS);
       },
       nullptr, nullptr);
 }
@@ -113,8 +115,10 @@ class Listener final : public RpcListener, private grpc::CallbackGenericService 
       server_->GetHealthCheckService()->SetServingStatus(service, true);
     }
     address_ = {.host = options.address.host, .port = acceptor_->port()};
-    acceptor_->Start([this](int descriptor) {
+    acceptor_->Start([this, listening = acceptor_->descriptor()](int descriptor) {
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+      // Current gRPC drops a connection that comes without this.
+      connection.listener_fd = listening;
       connection.fd = descriptor;
       entrance_->HandleNewConnection(&connection);
     });
