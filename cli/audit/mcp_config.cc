@@ -43,7 +43,7 @@ struct Surroundings {
 
 // The project that a settings file is for; the current folder if it is the user's own.
 fs::path ProjectOf(const fs::path& file, const fs::path& home) {
-  const fs::path folder = file.parent_path();
+  fs::path folder = file.parent_path();
   const std::string name = file.filename();
   const bool in_clients_folder =
       Has({".vscode", ".cursor", ".gemini", ".codex", ".opencode", ".zed"}, folder.filename());

@@ -128,8 +128,8 @@ class Gatherer {
         Note(Invalid("{}: bundles are not unpacked; start its server with --mcp", config));
         continue;
       }
-      absl::StatusOr<std::string> text = ReadFile(config);
-      Note(text.ok() ? AddConfig(*std::move(text), config).status() : text.status());
+      const absl::StatusOr<std::string> text = ReadFile(config);
+      Note(text.ok() ? AddConfig(*text, config).status() : text.status());
     }
     return absl::OkStatus();
   }

@@ -135,7 +135,7 @@ class TableReader {
 absl::StatusOr<LabelFile> ParseLabelFile(std::string_view text, std::string_view file,
                                          std::string_view host_column) {
   ASSIGN_OR_RETURN(const std::vector<CsvRecord> records, ReadCsv(text, file));
-  const absl::Status no_table =
+  absl::Status no_table =
       Invalid("{} needs a line such as `host,team`, and then a line for each host", file);
   if (records.empty()) return no_table;
   const std::optional<Header> named =

@@ -32,14 +32,14 @@ std::optional<int64_t> Value::Int() const {
   const std::string_view raw = Raw();
   const char* const end = raw.data() + raw.size();
   int64_t whole = 0;
-  if (const auto read = std::from_chars(raw.data(), end, whole);
+  if (const auto read = std::from_chars(raw.data(), raw.data() + raw.size(), whole);
       read.ec == std::errc() && read.ptr == end) {
     return whole;
   }
   constexpr double kLargestExact = 9007199254740992.0;
   double real = 0;
-  if (absl::from_chars(raw.data(), end, real).ec != std::errc() || std::trunc(real) != real ||
-      std::abs(real) > kLargestExact) {
+  if (absl::from_chars(raw.data(), raw.data() + raw.size(), real).ec != std::errc() ||
+      std::trunc(real) != real || std::abs(real) > kLargestExact) {
     return std::nullopt;
   }
   return static_cast<int64_t>(real);

@@ -24,8 +24,9 @@ std::string PercentDecoded(std::string_view text) {
     const std::string_view digits = text.substr(i + 1, 2);
     const char* const end = digits.data() + digits.size();
     unsigned char byte = 0;
-    const bool escape = text[i] == '%' && digits.size() == 2 &&
-                        std::from_chars(digits.data(), end, byte, 16).ptr == end;
+    const bool escape =
+        text[i] == '%' && digits.size() == 2 &&
+        std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16).ptr == end;
     decoded += escape ? static_cast<char>(byte) : text[i];
     if (escape) i += 2;
   }

@@ -1,5 +1,8 @@
 // Labels from files, and hosts that leave, on the real binary.
 
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
 #include "tests/harness/harness.h"
 
 namespace secateur::testing {
