@@ -48,7 +48,7 @@ need_toolchain() {
 }
 
 need_test_tools() {
-  need chromium curl fonts-dejavu-core iproute2 mandoc openssl postgresql systemd
+  need chromium curl fonts-dejavu-core iproute2 lsof mandoc openssl postgresql systemd
 }
 
 # configure DIR [CMAKE OPTION...]
