@@ -83,7 +83,7 @@ TEST_F(DeferralTest, EachApiLoadsAToolInItsOwnWayAndGoesOnAtAnotherAgent) {
     EXPECT_EQ(Show(conversation, {.calls = {{"mcp__x__b"}}}), loaded);
     EXPECT_EQ(record().loaded_now, std::vector<size_t>{1});
     EXPECT_EQ(record().pin_state, restores ? PinState::kMoved : PinState::kPinned);
-    if (!restores) EXPECT_GE(receipt_.tokens.cache_read, cached);
+    EXPECT_GE(receipt_.tokens.cache_read, restores ? 0 : cached);
 
     const standin::Request next = conversation.Next();
     Send(next);

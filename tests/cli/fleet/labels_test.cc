@@ -1,5 +1,6 @@
 // Labels from files, and hosts that leave, on the real binary.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
