@@ -1,6 +1,7 @@
 #include "common/system/log.h"
 
-#include <absl/strings/str_replace.h>
+#include <boost/json/serialize.hpp>
+#include <boost/locale/utf.hpp>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -26,11 +27,20 @@ spdlog::logger& Logger() {
   return *logger;
 }
 
-// fmt's quoting is JSON's, but for two escapes, which stay visible as text. \xNN also stands for
-// a byte that is not UTF-8.
+// JSON must be UTF-8, so a byte that is not stands as the text \xNN.
 std::string JsonString(std::string_view text) {
-  return absl::StrReplaceAll(fmt::format("{:?}", text),
-                             {{R"(\\)", R"(\\)"}, {R"(\x)", R"(\\x)"}, {R"(\U)", R"(\\U)"}});
+  using Utf8 = boost::locale::utf::utf_traits<char>;
+  std::string valid;
+  while (!text.empty()) {
+    const char* end = text.data();
+    const bool is_valid =
+        boost::locale::utf::is_valid_codepoint(Utf8::decode(end, text.data() + text.size()));
+    const size_t size = is_valid ? end - text.data() : 1;
+    valid += is_valid ? std::string(text.substr(0, size))
+                      : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(size);
+  }
+  return boost::json::serialize(boost::json::string_view(valid));
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ test("bash completes commands, flags and choices, and leaves files to itself", a
       echo -n "\${COMPREPLY[*]}"`);
   assert.equal(complete("secateur rol"), "rollout");
   assert.equal(complete("secateur lists --context set hi"), "history");
-  assert.equal(complete("secateur lists set x --also"), "--also-remove --also-keep");
+  assert.equal(complete("secateur lists set x --also"), "--also-remove --also-defer --also-keep");
   assert.equal(complete("secateur lists set x --mode ''"), "enforce observe");
   assert.equal(complete("secateur apply -f ''"), "");
   assert.equal(complete("secateur run -- claude --j"), "");
@@ -78,10 +78,10 @@ test("the log is JSON on request, up to the last error and whatever bytes it quo
   assert.deepEqual([Date.parse(time) > 0, level, typeof message], [true, "info", "string"]);
 
   const failure = machine.run(
-    String.raw`! SECATEUR_LOG_FORMAT=json secateur agent --config $'"é\\x\xff\n' 2>&1`,
+    String.raw`! SECATEUR_LOG_FORMAT=json secateur agent --config $'"é\\x\xff\xfe\n' 2>&1`,
   );
   assert.equal(lines(failure).at(-1).level, "error");
-  assert.ok(lines(failure).at(-1).message.includes('"é\\x\\xff'), failure);
+  assert.ok(lines(failure).at(-1).message.includes('"é\\x\\xff\\xfe'), failure);
 });
 
 /** The status of a request on a connection of its own, or the code of its error. */
