@@ -78,7 +78,7 @@ std::vector<std::string> Configuration::Folders() const {
           std::filesystem::weakly_canonical(file, unknown).parent_path()};
 }
 
-bool Configuration::Poll() {
+bool Configuration::Poll(absl::Duration settling) {
   const std::lock_guard lock(mutex_);
   if (const v1::Halt halt = ReadLocalHalt(data_folder_, now_.sources.local_halt);
       halt != now_.sources.local_halt) {
@@ -91,7 +91,7 @@ bool Configuration::Poll() {
   const absl::StatusOr<std::string> text = ReadText();
   if (std::exchange(polled_text_, text) != text) changed_at_ = SteadyNow();
   if (text == taken_text_) return false;
-  if (SteadyNow() - changed_at_ < kSettling) return true;
+  if (SteadyNow() - changed_at_ < settling) return true;
   now_.file_error = Message(TakeFile(text));
   if (now_.file_error.empty()) {
     log::Info("reloaded {}", file_);

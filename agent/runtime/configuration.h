@@ -37,10 +37,10 @@ class Configuration {
   bool has_served() const { return has_served_; }
   // From now on each good file is also copied into the data folder, for the next Load.
   void NoteServing();
-  // Takes up a change once the file has read the same for kSettling, since an editor may be
+  // Takes up a change once the file has read the same for `settling`, since an editor may be
   // half-way through saving it. After a bad change the last good file stays in force. True if a
   // change waits for that.
-  bool Poll();
+  bool Poll(absl::Duration settling = kSettling);
   // Where a change may show.
   std::vector<std::string> Folders() const;
 

@@ -79,9 +79,8 @@ void AddOwnStateRoutes(http::Routes& routes, Configuration& configuration,
     return http::TextResponse(is_callers ? 400 : 500, std::string(Message(kept)));
   });
   routes.Add("POST", "/v1/reload", [&configuration, state](const http::Request&) {
-    // A change is taken up once the file has read the same twice.
-    configuration.Poll();
-    configuration.Poll();
+    // The caller has finished writing, and counts on the change being in force on our answer.
+    configuration.Poll(/*settling=*/absl::ZeroDuration());
     return http::JsonResponse(200, ToJson(state()));
   });
 }
