@@ -19,7 +19,8 @@ TEST(ProtoJsonTest, CountsAreNumbersZerosArePresentAndItReadsBack) {
   EXPECT_EQ(
       json,
       R"({"id":"","name":"a\"\né","role":"ROLE_UNSPECIFIED","labels":{"a":"2","z":"1"},)"
-      R"("creator":"","createTime":"1970-01-02T00:00:00Z","maxUses":9007199254740993,"uses":0})");
+      R"("creator":"","createTime":"1970-01-02T00:00:00Z","maxUses":9007199254740993,"uses":0,)"
+      R"("hosts":"","signedOn":false})");
   v1::Token read;
   ASSERT_OK(FromJson(json, read));
   EXPECT_EQ(read.DebugString(), token.DebugString());

@@ -50,9 +50,10 @@ TEST_F(MonthTest, RepricingGivesWhatTheRightPricesWouldHaveFromTheStart) {
   EXPECT_NEAR(after.totals().cost_micros(), wanted.totals().cost_micros(), 20);
   ASSERT_EQ(after.buckets_size(), wanted.buckets_size());
   for (int i = 0; i < after.buckets_size(); ++i) {
-    // A micro and a half is the most that the two roundings of a row can differ by.
-    EXPECT_NEAR(after.buckets(i).cost_micros(), wanted.buckets(i).cost_micros(),
-                std::max<int64_t>(after.buckets(i).requests(), 2));
+    // A micro for each row. The second model's passes have rows, but no requests, of their own.
+    const v1::Counts& bucket = after.buckets(i);
+    const int64_t rows = bucket.requests() > 0 ? bucket.requests() : bucket.input_tokens() / 777;
+    EXPECT_NEAR(bucket.cost_micros(), wanted.buckets(i).cost_micros(), rows) << bucket.group();
   }
   // What the agents booked is still there.
   EXPECT_EQ(SpendBy("window: '30d' group: 'correction' hosts: 'team=red'").at("(none)"),
