@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "common/ledger/groups.h"
 #include "common/rules/selector.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "secateur/v1/tools.pb.h"
+#include "server/ledger/names_in_use.h"
 
 namespace secateur::server {
 namespace {
@@ -19,6 +21,29 @@ absl::Status Narrow(const std::string& limit, std::string& asked) {
   RETURN_IF_ERROR(Selector::Parse(asked).status());
   asked = Trim(asked).empty() ? limit : limit + "," + asked;
   return absl::OkStatus();
+}
+
+// A name that only others use is refused as one that nobody does, and no hint has theirs.
+absl::Status Narrow(const std::string& limit, const NamesInUse& names, v1::UsageQuery& query) {
+  ASSIGN_OR_RETURN(const auto groupings, ledger::ParseGroupings(query.group()));
+  for (const ledger::Grouping& grouping : groupings) {
+    if (grouping.by == ledger::GroupBy::kLabel) {
+      RETURN_IF_ERROR(ledger::ExpectKnown(grouping, names.label_keys));
+    } else if (grouping.by == ledger::GroupBy::kCaller) {
+      RETURN_IF_ERROR(ledger::ExpectKnown(grouping, names.caller_names));
+    }
+  }
+  return Narrow(limit, *query.mutable_hosts());
+}
+
+void TrimNames(const NamesInUse& names, v1::UsageAnswer& answer) {
+  answer.mutable_caller_names()->Assign(names.caller_names.begin(), names.caller_names.end());
+  // A host that has moved to another team has that team's labels now.
+  auto& keys = *answer.mutable_label_keys();
+  const auto is_foreign = [&](const std::string& key) {
+    return !std::ranges::binary_search(names.label_keys, key);
+  };
+  keys.erase(std::remove_if(keys.begin(), keys.end(), is_foreign), keys.end());
 }
 
 // The host that it was cloned from may be another team's.
@@ -41,11 +66,17 @@ struct Limited {
   }
 
   absl::Status GetUsage(v1::GetUsageRequest request) const {
-    RETURN_IF_ERROR(Narrow(call.hosts, *request.mutable_query()->mutable_hosts()));
+    ASSIGN_OR_RETURN(const Selector limit, Selector::Parse(call.hosts));
+    ASSIGN_OR_RETURN(const NamesInUse names, NamesInUseBy(call.db, limit));
+    RETURN_IF_ERROR(Narrow(call.hosts, names, *request.mutable_query()));
     for (v1::UsageQuery& query : *request.mutable_more_queries()) {
-      RETURN_IF_ERROR(Narrow(call.hosts, *query.mutable_hosts()));
+      RETURN_IF_ERROR(Narrow(call.hosts, names, query));
     }
-    return Serve(request);
+    RETURN_IF_ERROR(Serve(request));
+    auto& usage = dynamic_cast<v1::GetUsageResponse&>(response);
+    TrimNames(names, *usage.mutable_answer());
+    for (v1::UsageAnswer& answer : *usage.mutable_more_answers()) TrimNames(names, answer);
+    return absl::OkStatus();
   }
 
   absl::Status ListTools(v1::ListToolsRequest request) const {

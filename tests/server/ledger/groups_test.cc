@@ -1,4 +1,5 @@
 #include "common/ledger/csv.h"
+#include "server/admin/handlers.h"
 #include "tests/server/ledger/month_fixture.h"
 
 namespace secateur::testing {
@@ -6,6 +7,7 @@ namespace {
 
 using ::testing::Contains;
 using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::Key;
 using ::testing::StartsWith;
@@ -70,6 +72,28 @@ TEST_F(MonthTest, AKeyThatNoHostHasIsAnErrorWithTheNearest) {
   EXPECT_THAT(error("label:Team"), HasSubstr("did you mean label:team?"));
   EXPECT_THAT(error("model,caller:usr"), HasSubstr("did you mean caller:user?"));
   EXPECT_THAT(error("label:cost-centre"), HasSubstr("there are host, team"));
+}
+
+TEST_F(MonthTest, ALimitedViewerLearnsNoKeyOfAnotherTeam) {
+  Send(world_.Add("c", {{"team", "red"}, {"merger", "x"}}), Booked(Traffic(4, 5)));
+  Send(b_, OneRequest(world_.now, 7));
+  server::Api api(world_.database(), world_.policy, [&] { return world_.now; }, nullptr);
+  server::AddHandlers(api);
+  const auto ask = [&](const std::string& limit, const std::string& group) {
+    const auto made = Must(world_.Try<v1::CreateTokenResponse, v1::CreateTokenRequest>(
+        "role: ROLE_VIEWER hosts: '" + limit + "'"));
+    return api.Invoke<v1::GetUsageResponse>(
+        made.secret(), FromText<v1::GetUsageRequest>("more_queries { group: '" + group + "' }"));
+  };
+  for (const char* limit : {"team=blue", "host=b"}) {
+    EXPECT_EQ(Must(ask(limit, "label:team")).more_answers(0).caller_names_size(), 0);
+    EXPECT_THAT(ErrorOf(ask(limit, "label:merger")), EndsWith("there are host, team"));
+    EXPECT_THAT(ErrorOf(ask(limit, "label:mergr")), EndsWith("there are host, team"));
+    EXPECT_THAT(ErrorOf(ask(limit, "caller:user")), EndsWith("under `callers`"));
+    EXPECT_THAT(ErrorOf(ask(limit, "caller:usr")), EndsWith("under `callers`"));
+  }
+  EXPECT_THAT(Must(ask("team=red", "label:merger,caller:user")).answer().caller_names(),
+              ElementsAre("team", "user"));
 }
 
 TEST_F(MonthTest, CiJobsWithTheSameLabelsAreOneRow) {
