@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include <absl/strings/numbers.h>
+
 #include "common/ledger/query.h"
 #include "common/protos/protojson.h"
 #include "common/protos/schema.h"
@@ -55,13 +57,34 @@ http::Handler Authenticated(const Api& api, Handler handler) {
   };
 }
 
+// The parameter `max_groups`, or 0 without it.
+absl::StatusOr<int> MaxGroups(const http::Request& request) {
+  const auto parameter = request.query.find("max_groups");
+  if (parameter == request.query.end()) return 0;
+  int most = 0;
+  if (absl::SimpleAtoi(parameter->second, &most) && most > 0) return most;
+  return Invalid("max_groups: give a whole number above 0");
+}
+
+// Ten thousand groups take longer to send than to add up. Totals and periods stay whole.
+void KeepFirstGroups(int most, v1::UsageAnswer& answer) {
+  if (answer.groups_size() <= most) return;
+  answer.mutable_groups()->DeleteSubrange(most, answer.groups_size() - most);
+  answer.clear_buckets();
+}
+
 absl::StatusOr<http::Response> ServeRpc(const Api& api, const http::Request& request,
                                         std::string_view token) {
   const auto method = api.methods().find(request.Capture("name"));
   if (method == api.methods().end()) return absl::NotFoundError("there is no such RPC");
   const std::unique_ptr<Api::Message> message = method->second.NewRequest();
   if (!request.body.empty()) RETURN_IF_ERROR(FromJson(request.body, *message));
+  ASSIGN_OR_RETURN(const int max_groups, MaxGroups(request));
   ASSIGN_OR_RETURN(const auto response, api.Invoke(method->second, token, *message));
+  if (auto* usage = dynamic_cast<v1::GetUsageResponse*>(response.get()); usage && max_groups > 0) {
+    KeepFirstGroups(max_groups, *usage->mutable_answer());
+    for (v1::UsageAnswer& more : *usage->mutable_more_answers()) KeepFirstGroups(max_groups, more);
+  }
   return http::JsonResponse(200, ToJson(*response));
 }
 

@@ -135,7 +135,7 @@ describe("pages", () => {
   });
 
   test("a loss does not look like a saving", async () => {
-    await page.route("**/GetUsage", async (route) => {
+    await page.route("**/GetUsage?*", async (route) => {
       const json = await (await route.fetch()).json();
       json.answer.totals.netMicros = -1_500_000;
       await route.fulfill({ json });
@@ -179,6 +179,22 @@ describe("pages", () => {
       assert.match(file.name, /^secateur-sample-data-.*\.csv$/);
       assert.equal(file.text, server.cli("usage", "--from", from, "--to", to, "--csv", ...flags));
     }
+  });
+
+  test("a long breakdown comes in part, with the whole headline and CSV", async () => {
+    const group = "host,model";
+    const flags = ["--from", from, "--to", to, "--group", group];
+    const { groups, totals } = usage(...flags);
+    assert.ok(groups.length > 220);
+    await visit(page, `savings?from=${from}&to=${to}&group=${group}`);
+    assert.equal(await text(".tile strong"), usd(totals.netMicros));
+    assert.equal((await download(page, 1)).text, server.cli("usage", "--csv", ...flags));
+    await page.getByRole("button", { name: "Show more", exact: true }).click();
+    await page.getByRole("button", { name: `Show more of the ${groups.length}` }).waitFor();
+    assert.deepEqual(
+      await names("Breakdown"),
+      groups.slice(0, 220).map(({ groupValues }) => groupValues[0]),
+    );
   });
 
   test("tools show cost against calls, and the CLI's recommendation", async () => {

@@ -21,15 +21,14 @@ export type ResponseOf<Name extends Rpc> = Rpcs[Name][1];
 export function call<Name extends Rpc>(
   name: Name,
   request: RequestOf<Name>,
-  options: Options = {},
+  { maxGroups, ...options }: Options & { maxGroups?: number } = {},
 ): Promise<ResponseOf<Name>> {
   const token = currentToken();
-  return post<ResponseOf<Name>>(`v1/rpc/${name}`, request, { ...options, token }).catch(
-    (error: ApiError) => {
-      if (error.code === "UNAUTHENTICATED" && token === currentToken()) dropToken(error.message);
-      throw error;
-    },
-  );
+  const path = `v1/rpc/${name}${maxGroups ? `?max_groups=${maxGroups}` : ""}`;
+  return post<ResponseOf<Name>>(path, request, { ...options, token }).catch((error: ApiError) => {
+    if (error.code === "UNAUTHENTICATED" && token === currentToken()) dropToken(error.message);
+    throw error;
+  });
 }
 
 /** The browser forgets the token even if the server cannot be told. */

@@ -21,9 +21,11 @@ export interface Outcome {
   isCurrent: boolean;
 }
 
-export interface Timing {
+export interface Asking {
   refreshSeconds: number;
   timeoutSeconds?: number;
+  /** For GetUsage: how many groups each answer may have. */
+  maxGroups?: number;
 }
 
 /** `asOf` is missing if nothing at all is known. */
@@ -49,7 +51,7 @@ export class Answer extends Store<Outcome> {
   constructor(
     private readonly name: Rpc,
     private readonly request: object,
-    private readonly timing: Timing,
+    private readonly how: Asking,
   ) {
     super({ isCurrent: false });
   }
@@ -68,7 +70,8 @@ export class Answer extends Store<Outcome> {
   ask(): void {
     this.stop();
     const { signal } = (this.asking = new AbortController());
-    call(this.name, this.request, { signal, timeoutSeconds: this.timing.timeoutSeconds }).then(
+    const { timeoutSeconds, maxGroups } = this.how;
+    call(this.name, this.request, { signal, timeoutSeconds, maxGroups }).then(
       (data) => signal.aborted || this.accept(data),
       (error: ApiError) =>
         signal.aborted ||
@@ -88,7 +91,7 @@ export class Answer extends Store<Outcome> {
     this.stop();
     this.set(outcome);
     announce();
-    const seconds = outcome.error?.isOutage ? RETRY_SECONDS : this.timing.refreshSeconds;
+    const seconds = outcome.error?.isOutage ? RETRY_SECONDS : this.how.refreshSeconds;
     if (this.viewers > 0)
       this.timer = setTimeout(() => document.hidden || this.ask(), seconds * 1000);
   }
@@ -99,9 +102,9 @@ export class Answer extends Store<Outcome> {
   }
 }
 
-export function answerTo(name: Rpc, request: object, timing: Timing): Answer {
-  const key = name + JSON.stringify(request);
-  const answer = answers.get(key) ?? new Answer(name, request, timing);
+export function answerTo(name: Rpc, request: object, how: Asking): Answer {
+  const key = name + JSON.stringify([request, how.maxGroups]);
+  const answer = answers.get(key) ?? new Answer(name, request, how);
   answers.delete(key);
   for (const [oldKey, old] of answers) {
     if (answers.size >= MOST_KEPT && old.viewers === 0) answers.delete(oldKey);

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { RequestOf, ResponseOf, Rpc } from "../api/client";
 import type { ApiError } from "../api/http";
-import { answerTo, type Timing } from "./answers";
+import { type Asking, answerTo } from "./answers";
 import { useStore } from "./store";
 
 export interface Query<Data> {
@@ -16,9 +16,9 @@ export interface Query<Data> {
 export function useQuery<Name extends Rpc>(
   name: Name,
   request: RequestOf<Name>,
-  timing: Timing = { refreshSeconds: 10 },
+  how: Asking = { refreshSeconds: 10 },
 ): Query<ResponseOf<Name>> {
-  const answer = answerTo(name, request, timing);
+  const answer = answerTo(name, request, how);
   const { data, error, isCurrent } = useStore(answer);
   useLayoutEffect(() => answer.show(), [answer]);
   // Holds the page's shape while a changed filter is answered.

@@ -16,6 +16,8 @@ interface Props<Row> {
   rowKey: (row: Row) => string;
   /** How many rows to draw before the reader asks for more. */
   first?: number;
+  /** Given if `rows` are only the first ones. */
+  getRest?: () => void;
 }
 
 /** A column of figures. */
@@ -27,8 +29,19 @@ const MORE = 200;
 const MANY_COLUMNS = 6;
 
 /** Where its columns do not fit, each row becomes a block, with the headings beside its values. */
-export function Table<Row>({ label, columns, rows, rowKey, first = 50 }: Props<Row>): JSX.Element {
+export function Table<Row>({
+  label,
+  columns,
+  rows,
+  rowKey,
+  first = 50,
+  getRest,
+}: Props<Row>): JSX.Element {
   const [shown, setShown] = useState(first);
+  const showMore = (): void => {
+    setShown(shown + MORE);
+    getRest?.();
+  };
   const align = (column: Column<Row>): string | undefined =>
     column.numeric ? "number" : undefined;
   return (
@@ -55,9 +68,9 @@ export function Table<Row>({ label, columns, rows, rowKey, first = 50 }: Props<R
           ))}
         </tbody>
       </table>
-      {rows.length > shown && (
-        <button type="button" onClick={() => setShown(shown + MORE)}>
-          Show more of the {thousands(rows.length)}
+      {(rows.length > shown || getRest) && (
+        <button type="button" onClick={showMore}>
+          {getRest ? "Show more" : `Show more of the ${thousands(rows.length)}`}
         </button>
       )}
     </div>

@@ -8,7 +8,7 @@ import { ChoiceFilter } from "../../ui/Filters";
 import { largest, Meter } from "../../ui/Meter";
 import { type Column, figure, Table } from "../../ui/Table";
 import { CsvButton } from "./CsvButton";
-import { DEFAULT_GROUP, dollarsIn } from "./figures";
+import { DEFAULT_GROUP, dollarsIn, restOf } from "./figures";
 
 const GROUPS = [
   "model",
@@ -100,6 +100,7 @@ export function Breakdown({ answer }: { answer: UsageAnswer }): JSX.Element {
         rows={answer.groups}
         rowKey={(row) => JSON.stringify([row.group, row.groupValues])}
         first={20}
+        getRest={restOf(answer)}
       />
     </Card>
   );

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { RolloutStatus, UsageAnswer } from "../../protos";
+import type { ListRolloutsResponse, RolloutStatus, UsageAnswer } from "../../protos";
 import { useRights } from "../../state/caller";
-import { useQuery } from "../../state/query";
+import { type Query, useQuery } from "../../state/query";
 import { linkTo } from "../../state/route";
 import { writtenTime } from "../../text/times";
 import { Card } from "../../ui/Card";
@@ -71,8 +71,18 @@ export function Charts({ answer }: { answer: UsageAnswer }): JSX.Element {
   return useRights().seesFleet ? <MarkedCharts answer={answer} /> : <Plots answer={answer} />;
 }
 
+function useRollouts(): Query<ListRolloutsResponse> {
+  return useQuery("ListRollouts", { finished: 30 }, { refreshSeconds: 60 });
+}
+
+/** Asks for the charts' marks while their figures are still on the way. */
+export function PrefetchRollouts(): null {
+  useRollouts();
+  return null;
+}
+
 function MarkedCharts({ answer }: { answer: UsageAnswer }): JSX.Element {
-  const { data, busy } = useQuery("ListRollouts", { finished: 30 }, { refreshSeconds: 60 });
+  const { data, busy } = useRollouts();
   return (
     <>
       <Plots answer={answer} rollouts={data?.rollouts} />

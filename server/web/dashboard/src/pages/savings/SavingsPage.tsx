@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { UsageAnswer } from "../../protos";
+import { useRights } from "../../state/caller";
 import { useRoute } from "../../state/route";
 import { counted } from "../../text/numbers";
 import { writtenTime } from "../../text/times";
@@ -8,7 +9,7 @@ import { Page } from "../../ui/Page";
 import { NoTraffic } from "../hosts/FirstSteps";
 import { Breakdown } from "./Breakdown";
 import { Caveats } from "./Caveats";
-import { Charts } from "./Charts";
+import { Charts, PrefetchRollouts } from "./Charts";
 import { type Figures, isUnpriced, useFigures } from "./figures";
 import { Headline } from "./Headline";
 import { Levers } from "./Levers";
@@ -52,12 +53,14 @@ function Report({ overTime, grouped, levers, causes, wasteFixes }: Figures): JSX
 
 export function SavingsPage(): JSX.Element {
   const query = useFigures();
+  const { seesFleet } = useRights();
   return (
     <Page
       title="Savings"
       note={query.data ? scopeOf(query.data.overTime) : "What was saved, beside spend."}
       controls={<WindowControls />}
     >
+      {seesFleet && <PrefetchRollouts />}
       <Loaded query={query}>{(figures) => <Report {...figures} />}</Loaded>
     </Page>
   );

@@ -2,15 +2,31 @@
 // ledger, so the headline, the charts, the rows and a download agree while traffic flows.
 import { call, type RequestOf, type Sent } from "../../api/client";
 import type { Counts, GetUsageResponse, UsageAnswer, UsageQuery } from "../../protos";
-import { answerTo } from "../../state/answers";
+import { type Asking, answerTo } from "../../state/answers";
 import { type Query, useQuery } from "../../state/query";
 import { type Params, route, useRoute } from "../../state/route";
 import { isSample } from "../../state/server";
+import { Store, useStore } from "../../state/store";
 import { dollars } from "../../text/numbers";
 
 export const DEFAULT_WINDOW = "30d";
 export const DEFAULT_GROUP = "model";
-const TIMING = { refreshSeconds: 30 };
+/** An answer with this many groups may lack some, until the reader asks for all. */
+const FIRST_GROUPS = 200;
+
+/** The grouping of which the reader has asked for every row. */
+const groupInFull = new Store<string | undefined>(undefined);
+
+function askingFor({ group = DEFAULT_GROUP }: Params): Asking {
+  return { refreshSeconds: 30, maxGroups: group === groupInFull.value ? undefined : FIRST_GROUPS };
+}
+
+/** If `answer` may lack groups, the function that gets them, with all the page's figures anew. */
+export function restOf({ groups }: UsageAnswer): (() => void) | undefined {
+  const { group = DEFAULT_GROUP } = route.value.params;
+  const isPart = groups.length === FIRST_GROUPS && group !== groupInFull.value;
+  return isPart ? () => groupInFull.set(group) : undefined;
+}
 
 export interface Figures {
   overTime: UsageAnswer;
@@ -45,7 +61,9 @@ function figuresOf({ answer, moreAnswers, wasteFixes }: GetUsageResponse): Figur
 }
 
 export function useFigures(): Query<Figures> {
-  const query = useQuery("GetUsage", requestOf(queriesOf(useRoute().params)), TIMING);
+  const { params } = useRoute();
+  useStore(groupInFull);
+  const query = useQuery("GetUsage", requestOf(queriesOf(params)), askingFor(params));
   return { ...query, data: query.data && figuresOf(query.data) };
 }
 
@@ -70,9 +88,10 @@ export async function download(part: "overTime" | "grouped"): Promise<void> {
   const queries = queriesOf(params);
   // The CSV is that of the first query.
   const order = <Item>(items: Item[]): Item[] => (part === "grouped" ? swapFirstTwo(items) : items);
-  const response = await call("GetUsage", { ...requestOf(order(queries)), csv: true });
+  const how = askingFor(params);
+  const response = await call("GetUsage", { ...requestOf(order(queries)), csv: true }, how);
   const [answer, ...moreAnswers] = order([response.answer, ...response.moreAnswers]);
-  answerTo("GetUsage", requestOf(queries), TIMING).accept({
+  answerTo("GetUsage", requestOf(queries), how).accept({
     ...response,
     answer,
     moreAnswers,
