@@ -1,6 +1,9 @@
+#include <memory>
+
 #include "common/base/text.h"
 #include "common/rules/list_patch.h"
 #include "server/admin/handlers.h"
+#include "server/lists/evidence_cache.h"
 #include "server/lists/tool_report.h"
 #include "server/lists/write.h"
 #include "server/rollout/autopilot.h"
@@ -9,10 +12,6 @@
 
 namespace secateur::server {
 namespace {
-
-absl::StatusOr<v1::ListToolsResponse> ListTools(Call& call, const v1::ListToolsRequest& request) {
-  return ReportOnTools(call, request);
-}
 
 // An empty list, for autopilot to fill.
 absl::Status MakeList(Call& call, const v1::SetAutopilotRequest& request) {
@@ -70,7 +69,10 @@ absl::StatusOr<v1::ListAutopilotsResponse> ListAutopilots(
 }  // namespace
 
 void AddToolHandlers(Api& api) {
-  api.Reads(v1::ROLE_VIEWER, ListTools);
+  const auto cache = std::make_shared<EvidenceCache>();
+  api.Reads(v1::ROLE_VIEWER, [cache](Call& call, const v1::ListToolsRequest& request) {
+    return ReportOnTools(call, request, /*for_autopilot=*/false, cache.get());
+  });
   api.Reads(v1::ROLE_VIEWER, ListAutopilots);
   api.Writes(v1::ROLE_OPERATOR, SetAutopilot);
 }

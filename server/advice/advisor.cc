@@ -1,7 +1,8 @@
 #include "server/advice/advisor.h"
 
 #include <algorithm>
-#include <unordered_set>
+
+#include <absl/container/flat_hash_set.h>
 
 #include "common/rules/catalog.h"
 #include "server/advice/proposals.h"
@@ -30,7 +31,7 @@ struct Survey {
   }
 
   std::set<std::string> clients;
-  std::unordered_set<int64_t> hosts;
+  absl::flat_hash_set<int64_t> hosts;
   std::set<std::string> called;
 };
 

@@ -27,7 +27,7 @@ rules::Verdict VerdictOf(const rules::Judge& judge, const std::vector<rules::Too
 }  // namespace
 
 Coverage& Coverage::operator+=(const Coverage& other) {
-  if (clients.empty()) id = other.id;
+  if (clients.empty()) return *this = other;
   for (const auto size : {&Coverage::bytes, &Coverage::tokens, &Coverage::catalogue_tokens,
                           &Coverage::schema_tokens}) {
     this->*size = std::max(this->*size, other.*size);

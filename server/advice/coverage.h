@@ -4,7 +4,8 @@
 #include <map>
 #include <set>
 #include <string>
-#include <unordered_map>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "server/advice/evidence.h"
 #include "server/advice/impact.h"
@@ -42,7 +43,7 @@ struct Coverage {
   std::set<std::string> scheduled_by;
 
   // By host. The dollars of hosts that keep or remove it are left out: no new entry saves those.
-  std::unordered_map<int64_t, ToolUse> by_host;
+  UseByHost by_host;
 };
 
 // Applies a question's lists to the evidence. It borrows both.
@@ -56,7 +57,7 @@ class Coverer {
   HostJudges in_force_;
   HostJudges planned_;
   // Each host's groups in those two.
-  std::unordered_map<int64_t, std::pair<size_t, size_t>> groups_;
+  absl::flat_hash_map<int64_t, std::pair<size_t, size_t>> groups_;
 };
 
 }  // namespace secateur::tools

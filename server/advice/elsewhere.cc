@@ -5,7 +5,7 @@
 
 namespace secateur::tools {
 
-std::optional<Elsewhere> FindElsewhere(const std::unordered_map<int64_t, ToolUse>& by_host,
+std::optional<Elsewhere> FindElsewhere(const UseByHost& by_host,
                                        const std::unordered_map<int64_t, Labels>& hosts,
                                        int64_t min_conversations) {
   ToolUse all;
@@ -26,7 +26,7 @@ std::optional<Elsewhere> FindElsewhere(const std::unordered_map<int64_t, ToolUse
     int64_t conversations = 0;
     for (const auto& [host, use] : by_host) {
       if (std::ranges::count(hosts.at(host), label) > 0) continue;
-      found.others.emplace(host, use);
+      found.others[host] = use;
       found.cost_micros += use.cost_micros;
       conversations += use.conversations;
     }

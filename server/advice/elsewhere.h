@@ -13,12 +13,12 @@ struct Elsewhere {
   std::string key;
   std::string value;
   // Of the hosts without that label.
-  std::unordered_map<int64_t, ToolUse> others;
+  UseByHost others;
   int64_t cost_micros = 0;
 };
 
 // The most telling such label, if any is more than chance.
-std::optional<Elsewhere> FindElsewhere(const std::unordered_map<int64_t, ToolUse>& by_host,
+std::optional<Elsewhere> FindElsewhere(const UseByHost& by_host,
                                        const std::unordered_map<int64_t, Labels>& hosts,
                                        int64_t min_conversations);
 

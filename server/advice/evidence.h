@@ -5,6 +5,10 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "common/rules/selector.h"
 #include "secateur/v1/ledger.pb.h"
@@ -34,6 +38,32 @@ struct ToolUse {
   void AddSibling(const ToolUse& other);
 };
 
+// A map from a host to its use of a tool. The entries lie side by side, because the advisor passes
+// over each tool's many times.
+class UseByHost {
+ public:
+  // Valid until another host is added.
+  ToolUse& operator[](int64_t host) {
+    const auto [place, added] = places_.try_emplace(host, entries_.size());
+    if (added) entries_.emplace_back(host, ToolUse());
+    return entries_[place->second].second;
+  }
+
+  void Reserve(size_t hosts) {
+    entries_.reserve(hosts);
+    places_.reserve(hosts);
+  }
+
+  auto begin() { return entries_.begin(); }
+  auto end() { return entries_.end(); }
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+
+ private:
+  std::vector<std::pair<int64_t, ToolUse>> entries_;
+  absl::flat_hash_map<int64_t, size_t> places_;
+};
+
 // One tool of one client.
 struct Offer {
   // Unset if no agent has told it.
@@ -42,7 +72,7 @@ struct Offer {
   int64_t tokens = 0;
   int64_t catalogue_tokens = 0;
   int64_t schema_tokens = 0;
-  std::unordered_map<int64_t, ToolUse> by_host;
+  UseByHost by_host;
 };
 
 // From the ledger, for one client.

@@ -204,7 +204,7 @@ Weighing Weigh(const std::string& name, const Coverage& tool, const Circumstance
           fmt::format("{}; {} conversations are needed to tell", DescribeUse(tool), needed)};
 }
 
-std::string DescribeOffers(const std::unordered_map<int64_t, ToolUse>& by_host) {
+std::string DescribeOffers(const UseByHost& by_host) {
   int64_t conversations = 0;
   int64_t hosts = 0;
   for (const auto& [host, use] : by_host) {
@@ -215,7 +215,7 @@ std::string DescribeOffers(const std::unordered_map<int64_t, ToolUse>& by_host) 
                      Counted(hosts, "host"));
 }
 
-std::string DescribeCalls(const std::unordered_map<int64_t, ToolUse>& by_host) {
+std::string DescribeCalls(const UseByHost& by_host) {
   int64_t calls = 0;
   int64_t hosts = 0;
   for (const auto& [host, use] : by_host) {

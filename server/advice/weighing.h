@@ -75,7 +75,7 @@ struct Weighing {
 Weighing Weigh(const std::string& name, const Coverage& tool, const Circumstances& known);
 
 // "offered in 50 conversations on 5 hosts", and "called 3 times on 1 host".
-std::string DescribeOffers(const std::unordered_map<int64_t, ToolUse>& by_host);
-std::string DescribeCalls(const std::unordered_map<int64_t, ToolUse>& by_host);
+std::string DescribeOffers(const UseByHost& by_host);
+std::string DescribeCalls(const UseByHost& by_host);
 
 }  // namespace secateur::tools

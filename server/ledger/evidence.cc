@@ -2,6 +2,7 @@
 
 #include "common/base/status.h"
 #include "common/ledger/plan.h"
+#include "server/ledger/closed_days.h"
 #include "server/store/messages.h"
 
 namespace secateur::server {
@@ -9,17 +10,10 @@ namespace secateur::server {
 absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
                            absl::FunctionRef<bool(int64_t host)> wanted,
                            absl::FunctionRef<void(int64_t host, const v1::ToolRow&)> visit) {
-  v1::Report page;
-  absl::Status parsed;
-  RETURN_IF_ERROR(db.Scan("SELECT host, body FROM tool_evidence WHERE day >= ?",
-                          {ledger::RowStart(absl::ToUnixSeconds(since), ledger::Grain::kDay)},
-                          [&](const sql::Row& row) {
-                            const int64_t host = row.Int(0);
-                            if (!wanted(host)) return;
-                            parsed.Update(rpc::Parse(row.View(1), page));
-                            for (const v1::ToolRow& tool : page.tools()) visit(host, tool);
-                          }));
-  return parsed;
+  return VisitToolDays(db, ledger::RowStart(absl::ToUnixSeconds(since), ledger::Grain::kDay),
+                       INT64_MAX, wanted, [&](int64_t host, const v1::Report& day) {
+                         for (const v1::ToolRow& tool : day.tools()) visit(host, tool);
+                       });
 }
 
 absl::Status VisitLatestToolRows(sql::Connection& db,

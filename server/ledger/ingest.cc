@@ -7,6 +7,7 @@
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
+#include "server/ledger/closed_days.h"
 #include "server/ledger/dating.h"
 #include "server/ledger/evidence_editor.h"
 #include "server/ledger/report_check.h"
@@ -49,6 +50,7 @@ int64_t LabelSetAt(const std::vector<LabelPeriod>& periods, int64_t time) {
 struct Ingest::Editors {
   PageEditor pages;
   EvidenceEditor evidence;
+  bool has_late_tools = false;
 };
 
 void Ingest::Expect(const v1::Holding& holding) { db_.Expect(kSelectCursor, {holding.epoch()}); }
@@ -138,6 +140,7 @@ absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& uploa
   }
   RETURN_IF_ERROR(editors.pages.Store(taken.cost));
   RETURN_IF_ERROR(editors.evidence.Store(taken.cost));
+  if (editors.has_late_tools) RETURN_IF_ERROR(RaiseLateStamp(db_, source.host, now_));
   for (const auto& [epoch, sequence] : cursors) {
     RETURN_IF_ERROR(SetCursor(epoch, sequence));
     v1::Cursor& cursor = *taken.receipt.add_cursors();
@@ -179,6 +182,7 @@ absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Edi
   }
   for (v1::ToolRow& row : *report.mutable_tools()) {
     row.set_day(DayOf(source, row));
+    if (IsLate(row.day(), now_)) editors.has_late_tools = true;
     editors.evidence.Add(std::move(row));
   }
   for (v1::RevisionRow& row : *report.mutable_revisions()) {

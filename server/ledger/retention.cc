@@ -77,8 +77,10 @@ absl::StatusOr<bool> ExpireEvidence(sql::Connection& db, int64_t cutoff) {
         db.QueryText(fmt::format("SELECT list FROM {} WHERE list > ? ORDER BY list LIMIT 1", table),
                      {*list}));
   }
-  if (!any) RETURN_IF_ERROR(db.Execute("DELETE FROM called_tools WHERE day < ?", {cutoff}));
-  return any;
+  if (any) return true;
+  RETURN_IF_ERROR(db.Execute("DELETE FROM called_tools WHERE day < ?", {cutoff}));
+  RETURN_IF_ERROR(db.Execute("DELETE FROM late_tool_evidence WHERE stamp < ?", {cutoff}));
+  return false;
 }
 
 }  // namespace

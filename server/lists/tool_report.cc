@@ -11,6 +11,7 @@
 #include "server/advice/advisor.h"
 #include "server/ledger/evidence.h"
 #include "server/ledger/usage.h"
+#include "server/lists/evidence_cache.h"
 #include "server/store/lists.h"
 #include "server/store/rollouts.h"
 
@@ -77,7 +78,7 @@ absl::Status AddSpend(Call& call, const std::string& hosts, absl::Time since,
 }  // namespace
 
 absl::StatusOr<v1::ListToolsResponse> ReportOnTools(Call& call, const v1::ListToolsRequest& request,
-                                                    bool for_autopilot) {
+                                                    bool for_autopilot, EvidenceCache* cache) {
   const int days = request.days() == 0 ? kDefaultDays : request.days();
   if (days < 0 || days * absl::Hours(24) > kKeepEvidence) {
     return Invalid("days: evidence is kept for {} days", kKeepEvidence / absl::Hours(24));
@@ -94,9 +95,8 @@ absl::StatusOr<v1::ListToolsResponse> ReportOnTools(Call& call, const v1::ListTo
   for (Host& host : hosts) {
     if (selector.Matches(host.labels)) evidence.hosts[host.number] = std::move(host.labels);
   }
-  RETURN_IF_ERROR(VisitToolRows(
-      call.db, since, [&](int64_t host) { return evidence.hosts.contains(host); },
-      [&](int64_t host, const v1::ToolRow& row) { evidence.Add(host, row); }));
+  EvidenceCache own;
+  RETURN_IF_ERROR((cache != nullptr ? *cache : own).AddTo(evidence, call.db, since, call.now));
   RETURN_IF_ERROR(AddSpend(call, question.hosts, since, evidence));
   return tools::Advise(std::move(evidence), question);
 }
