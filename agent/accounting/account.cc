@@ -54,10 +54,11 @@ absl::StatusOr<T> ReadFrom(sql::Database& database, Query query) {
 
 class RunningAccount final : public Account {
  public:
-  RunningAccount(sql::Database& database, Clock clock, ReportSink outbox, Clock retention_time)
+  RunningAccount(sql::Database& database, Clock clock, ReportSink outbox,
+                 const Clock& retention_time)
       : database_(database),
         clock_(std::move(clock)),
-        retention_time_(retention_time ? std::move(retention_time) : clock_),
+        retention_time_(retention_time ? retention_time : clock_),
         outbox_(std::move(outbox)),
         since_(clock_()),
         // Without what was stored, estimates start afresh; no figure is lost.
@@ -269,9 +270,9 @@ class RunningAccount final : public Account {
 }  // namespace
 
 std::unique_ptr<Account> Account::Start(sql::Database& database, Clock clock, ReportSink outbox,
-                                        Clock retention_time) {
+                                        const Clock& retention_time) {
   return std::make_unique<RunningAccount>(database, std::move(clock), std::move(outbox),
-                                          std::move(retention_time));
+                                          retention_time);
 }
 
 }  // namespace secateur::agent

@@ -29,7 +29,7 @@ class Account : public RecordSink {
   // `retention_time`, or if that is null by `clock`.
   static std::unique_ptr<Account> Start(sql::Database& database, Clock clock,
                                         ReportSink outbox = nullptr,
-                                        Clock retention_time = nullptr);
+                                        const Clock& retention_time = nullptr);
 
   // Commits what is left, so `database` and `outbox` must still work.
   ~Account() override = default;

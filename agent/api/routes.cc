@@ -27,7 +27,7 @@ absl::StatusOr<int64_t> Number(const http::Request& request, std::string_view na
   return Invalid("{} must be a whole number, 0 or more", name);
 }
 
-void Serve(http::Routes& routes, const char* path, Account& account, auto read) {
+void Serve(http::Routes& routes, const char* path, Account& account, const auto& read) {
   routes.Add("GET", path, [&account, read](const http::Request& request) {
     const auto answer = read(account, request);
     if (answer.ok()) return http::JsonResponse(200, ToJson(*answer) + "\n");

@@ -51,7 +51,7 @@ absl::StatusOr<std::string> KeyFor(const std::string& url, const std::string& va
     return Invalid("{} is not https, so the key would travel in the clear", parsed.ToString());
   }
   const char* value = std::getenv(variable.c_str());
-  const std::string key(Trim(value == nullptr ? "" : value));
+  std::string key(Trim(value == nullptr ? "" : value));
   if (key.empty()) return Invalid("set {} to the key", variable);
   if (Printable(key) != key) return Invalid("{} has a line break or the like in it", variable);
   return key;

@@ -27,8 +27,9 @@ std::string TextCell(std::string_view text) {
 }
 
 std::string Heading(const Field& figure) {
-  std::string name(figure.name());
-  return name.ends_with(kMicros) ? name.substr(0, name.size() - kMicros.size()) + "_usd" : name;
+  const std::string_view name = figure.name();
+  if (!name.ends_with(kMicros)) return std::string(name);
+  return std::string(name.substr(0, name.size() - kMicros.size())) + "_usd";
 }
 
 std::string FigureCell(const v1::Counts& counts, const Field& figure) {

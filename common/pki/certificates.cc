@@ -180,7 +180,7 @@ std::vector<std::string> Subtrees(const STACK_OF(GENERAL_SUBTREE) * subtrees, in
 }
 
 absl::Status AddConstrainedNames(const X509* authority, std::set<std::string>& names) {
-  const absl::Status loose = Invalid("the authority is not constrained to a list of names");
+  absl::Status loose = Invalid("the authority is not constrained to a list of names");
   int critical = 0;
   const Owned<NAME_CONSTRAINTS> constraints(static_cast<NAME_CONSTRAINTS*>(
       X509_get_ext_d2i(authority, NID_name_constraints, &critical, nullptr)));

@@ -210,7 +210,7 @@ absl::StatusOr<Imported> Import(const std::vector<PriceMap>& maps,
       continue;
     }
     for (const auto& field : entry.get_object()) {
-      if (field.value().is_null() && field.key().find("cost") != std::string_view::npos) {
+      if (field.value().is_null() && field.key().contains("cost")) {
         imported.null_prices.push_back(Remark(*map, name, Printable(field.key()) + " is null"));
       }
     }

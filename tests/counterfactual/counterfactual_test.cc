@@ -235,6 +235,7 @@ TEST(CounterfactualTest, NetSavingIsTheDifferenceOfTheTwoBills) {
     }
     fmt::print("{}\n", row);
   }
+  if (toolboxes.size() == 1) GTEST_SKIP() << "ran without the published MCP servers' tools";
 }
 
 }  // namespace

@@ -175,7 +175,7 @@ TEST(DeferralBooksTest, LosingAStartThatOthersKeepWarmIsRewarm) {
   open_beside_others(3);
   const int64_t lost = host.LastEvents().events(1).cost_micros() - unedited;
   EXPECT_GT(lost, 0);
-  EXPECT_NEAR(-host.Booked().net_micros(), lost, lost / 20);
+  EXPECT_NEAR(-host.Booked().net_micros(), lost, 0.05 * static_cast<double>(lost));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ TEST_F(WasteTest, AnExpiredCacheWastesWhatWasCachedAtTheWriteLessTheRead) {
   EXPECT_EQ(Answer().cache_miss(), "expired");
   const v1::Counts expired = host_.Booked("expired");
   EXPECT_EQ(expired.missed_tokens(), cached);
-  EXPECT_NEAR(expired.waste_micros(), cached * kMissMicros / 10, 1);
+  EXPECT_NEAR(expired.waste_micros(), static_cast<double>(cached * kMissMicros) / 10, 1);
   EXPECT_EQ(host_.Booked().gaps_5m_to_15m(), 1);
   EXPECT_EQ(host_.Booked().net_micros(), 0);
   EXPECT_THAT(agent::PrometheusText(host_.totals()),
