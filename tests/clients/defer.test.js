@@ -159,6 +159,7 @@ for (const [name, command] of Object.entries(inTerminal)) {
     settled[name](host);
     const tmux = (...words) => host.spawn(["tmux", "-S", path.join(host.home, "tmux"), ...words]);
     await tmux("new-session", "-d", "-x", "150", "-y", "60", "secateur", "run", "--", ...command);
+    const pane = (await tmux("display-message", "-p", "#{pane_pid}")).trim();
     let screen;
     try {
       await until(async () => (screen = await tmux("capture-pane", "-p")).includes(ANSWER), 40_000);
@@ -166,6 +167,8 @@ for (const [name, command] of Object.entries(inTerminal)) {
       assert.fail(screen);
     } finally {
       await tmux("kill-server");
+      // Until it has ended, the client writes into the home that is about to be deleted.
+      await until(() => !fs.existsSync(`/proc/${pane}/cwd`));
     }
     assert.match(await host.standIn("log"), /"assistantTurns":2/);
   });
