@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "agent/cache/outline.h"
+#include "agent/dialect/prompt.h"
 #include "common/base/hash.h"
 
 namespace secateur::agent {

@@ -41,10 +41,6 @@ bool IsAttended(const History& history) {
 
 }  // namespace
 
-bool IsBillingBlock(Value block) {
-  return block["text"].Raw().starts_with("\"x-anthropic-billing-header:");
-}
-
 PromptOutline OutlineOf(const Request& request) {
   const History& history = request.history;
   PromptOutline outline{.messages = static_cast<int>(history.said.size()),

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "agent/dialect/dialect.h"
+#include "agent/dialect/prompt.h"
 #include "agent/dialect/usage.h"
 
 namespace secateur::agent {
@@ -88,9 +89,7 @@ void ReadResult(Value result, Request& request) {
 // Talking to its vendor, Claude Code opens `system` with a line that has a checksum of the body.
 bool HasChecksum(Value system) {
   for (const Value block : system.Elements()) {
-    const std::string_view text = block["text"].Raw();
-    return text.starts_with("\"x-anthropic-billing-header:") &&
-           text.find(" cch=") != std::string_view::npos;
+    return IsBillingBlock(block) && block["text"].Raw().find(" cch=") != std::string_view::npos;
   }
   return false;
 }

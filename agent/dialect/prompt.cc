@@ -66,4 +66,8 @@ uint64_t HashContent(json::Value content) {
   return hash;
 }
 
+bool IsBillingBlock(json::Value block) {
+  return block["text"].Raw().starts_with("\"x-anthropic-billing-header:");
+}
+
 }  // namespace secateur::agent

@@ -18,4 +18,8 @@ std::optional<std::string> SystemText(const Request& request);
 // text block, since clients change both between turns.
 uint64_t HashContent(json::Value content);
 
+// Claude Code's first system block, which changes with each request and which the vendor passes
+// over.
+bool IsBillingBlock(json::Value block);
+
 }  // namespace secateur::agent

@@ -96,7 +96,6 @@ Outgoing ModelCall::Prepared() {
 Outgoing ModelCall::WithMarkers(const ParsedBody& body) {
   CacheState* state = shared_.sink.cache();
   if (state == nullptr || !conversation_ || IsAuxiliary()) return Prepared();
-  const bool is_signed = caller_.signs_body && !head_.signed_again;
   return cache_.emplace(*state, head_, start_)
       .OnRequest(
           {.request = body.request(),
@@ -107,7 +106,7 @@ Outgoing ModelCall::WithMarkers(const ParsedBody& body) {
            .conversation = conversation_->conversation(),
            .tools = attempts_ ? Mix(offer_->manifest.hash, attempts_->prefix()) : 0,
            .levers = rules_->cache,
-           .may_edit = !is_signed && !conversation_->situation().attested && !may_be_continued_,
+           .may_edit = !IsSigned() && !conversation_->situation().attested && !may_be_continued_,
            .pays_by_token = !billing_.MayBeFlatFee()},
           Prepared());
 }
@@ -190,7 +189,7 @@ void ModelCall::Read(const ParsedBody& body) {
           .path = path_,
           .loading = loading,
           .loader = std::move(loader),
-          .is_signed = caller_.signs_body && !head_.signed_again,
+          .is_signed = IsSigned(),
           .may_be_continued = may_be_continued_,
       },
       body);

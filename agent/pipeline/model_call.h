@@ -43,6 +43,8 @@ class ModelCall : public Exchange {
   void NoteAnswer();
   void DescribeCache();
   bool IsAuxiliary() const;
+  // A signature that we cannot make again covers the body.
+  bool IsSigned() const { return caller_.signs_body && !head_.signed_again; }
   // Trouble in metering must never reach the request.
   template <typename Work>
   void Guarded(const Work& work);
