@@ -6,6 +6,7 @@
 
 #include "agent/dialect/models.h"
 #include "agent/dialect/prompt.h"
+#include "agent/dialect/refusal.h"
 #include "common/base/hash.h"
 #include "common/http/message/url.h"
 #include "common/rules/lists.h"
@@ -207,6 +208,7 @@ bool ModelCall::MayResend(int status) const {
 }
 
 std::optional<Outgoing> ModelCall::OnRejection(int status, std::string_view answer) {
+  if (CauseOfRefusal(answer) == RefusalCause::kNotTheEdit) return std::nullopt;
   if (cache_ && cache_->OnRejection(status)) return Prepared();
   try {
     const ParsedBody body(text_, dialect_);

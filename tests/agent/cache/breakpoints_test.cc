@@ -140,6 +140,16 @@ TEST(BreakpointsTest, AClientsOwnErrorDoesNotSwitchThemOff) {
   EXPECT_GT(host.provider().Last().receipt.tokens.cache_read, 5000);
 }
 
+TEST(BreakpointsTest, APromptThatIsTooLongIsNotSentAgainWithoutThem) {
+  SimulatedHost host(Cl100kProvider());
+  host.SetList(kList);
+  Conversation conversation(Task(1, Caching::kNone));
+  Work(host, conversation, 3);
+  conversation.Turn(host.transport(), {.text = "prompt is too long", .status = 400});
+  EXPECT_THAT(host.provider().Last().request.body, HasSubstr("cache_control"));
+  EXPECT_EQ(host.provider().GetBill().refused_requests, 1);
+}
+
 TEST(BreakpointsTest, WithRemovalNoTokenIsCreditedTwice) {
   TwoBills bills;
   bills.agent.SetList(R"(cache: "breakpoints" remove: "mcp__*")");
