@@ -30,8 +30,8 @@ unpack_debian() {
     cp -rL /usr/local/share/ca-certificates "$1/usr/local/share"
 }
 
-# inside ROOT SCRIPT. What the script mounts or starts ends with it. `compiler_cache`, if it is
-# set, becomes the root's ccache folder.
+# inside ROOT SCRIPT. What the script mounts or starts ends with it. `lent_cache`, if it is set,
+# appears there as /srv/cache.
 inside() {
   # shellcheck disable=SC2016
   unshare --mount --pid --fork --kill-child bash -ec '
@@ -39,10 +39,32 @@ inside() {
     mount -t proc proc "$1/proc"
     mount --rbind /dev "$1/dev"
     mount --rbind /sys "$1/sys"
-    [[ -z $3 ]] || mount --bind --mkdir "$3" "$1/root/.cache/ccache"
+    [[ -z $3 ]] || mount --bind --mkdir "$3" "$1/srv/cache"
     # Unlike chroot, this lets the tests inside make namespaces of their own.
     cd "$1" && pivot_root . mnt && umount --lazy /mnt
     # ccache tells compilations apart by their LANG.
     exec env -i ${LANG:+"LANG=$LANG"} HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
-      DEBIAN_FRONTEND=noninteractive bash -euo pipefail -c "$2"' inside "$1" "$2" "${compiler_cache:-}"
+      DEBIAN_FRONTEND=noninteractive bash -euo pipefail -c "$2"' inside "$1" "$2" "${lent_cache:-}"
+}
+
+# follow_readme ROOT [CHECK]: in a clone of HEAD, a user who is not root but may use sudo starts the
+# demo, and then runs CHECK, by default the tests.
+follow_readme() {
+  git init -q --bare -b main "$1/srv/secateur.git"
+  git push -q "$1/srv/secateur.git" HEAD:refs/heads/main
+  cat >"$1/srv/readme.sh" <<SCRIPT
+git clone -q file:///srv/secateur.git && cd secateur
+./dev run demo >../demo &
+until grep -q "#token=" ../demo; do kill -0 \$! && sleep 1 || exit; done
+node -e 'fetch(process.argv[1]).then(page => page.text()).then(console.log)' \\
+  "\$(grep -o "http:.*#" ../demo)" | grep data-sample
+kill \$! && wait \$!
+cat ../demo
+${2:-./dev test}
+SCRIPT
+  inside "$1" '
+    apt-get update -qq && apt-get install -y -qq --no-install-recommends git sudo >/dev/null
+    useradd --create-home user && echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user
+    mkdir -p /srv/cache && ln -s /srv/cache /home/user/.cache && chown -R user /srv
+    runuser -l user -c "bash -euo pipefail /srv/readme.sh"'
 }

@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # secateur on a bare Debian 12, made by debootstrap. It needs root.
-#   ./dev test fresh [--ccache DIR] [package] [source]      (default: both parts)
+#   ./dev test fresh [--cache DIR] [package] [source]      (default: both parts)
 # package: the tarball and the .deb with no checkout, and the services under a real systemd.
-# source: `./dev test` and `./dev run demo` in a clone of HEAD. --ccache lends that build a cache.
+# source: the demo and .ci/run in a clone of HEAD, as a user who is not root. It is timed, and cold
+# unless --cache lends it a folder, which that user then owns, for the compiler's and linter's caches.
 set -euo pipefail
 source scripts/lib.sh
 source tests/fresh/root.sh
 ((EUID == 0)) || fail "run this suite as root"
 
-if [[ ${1:-} == --ccache ]]; then
-  compiler_cache=$(realpath -e "${2:?name the cache folder}")
+if [[ ${1:-} == --cache ]]; then
+  lent_cache=$(realpath -e "${2:?name the cache folder}")
   shift 2
 fi
 roots=$(mktemp -d)
@@ -57,18 +58,7 @@ UNIT
 test_source() {
   local root=$roots/source
   unpack_debian "$root"
-  git init -q --bare -b main "$root/srv/secateur.git"
-  git push -q "$root/srv/secateur.git" HEAD:refs/heads/main
-  # shellcheck disable=SC2016
-  inside "$root" '
-    apt-get update -qq && apt-get install -y -qq --no-install-recommends git >/dev/null
-    git clone -q file:///srv/secateur.git /root/secateur && cd /root/secateur
-    ./dev test
-    ./dev run demo >/root/demo &
-    until grep -q "#token=" /root/demo; do kill -0 $! && sleep 1 || exit; done
-    curl -fsS "$(grep -o "http:.*#" /root/demo)" | grep data-sample
-    kill $! && wait $!
-    cat /root/demo'
+  time follow_readme "$root" .ci/run
 }
 
 (($#)) || set -- package source

@@ -48,14 +48,7 @@ test_debian13() (
   root=$(mktemp -d)
   trap 'rm -rf --one-file-system "$root"' EXIT
   unpack_debian "$root" trixie
-  git init -q --bare -b main "$root/srv/secateur.git"
-  git push -q "$root/srv/secateur.git" HEAD:refs/heads/main
-  inside "$root" '
-    apt-get update -qq && apt-get install -y -qq --no-install-recommends git sudo >/dev/null
-    useradd --create-home user && chown -R user /srv/secateur.git
-    echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user
-    runuser -l user -c "git clone -q /srv/secateur.git && cd secateur &&
-      ./dev run demo --once && ./dev test"'
+  follow_readme "$root"
 )
 
 test_workflow() {
