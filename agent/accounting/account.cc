@@ -214,7 +214,8 @@ class RunningAccount final : public Account {
     if (status.ok() == failing_) {
       failing_ = !failing_;
       if (failing_) {
-        log::Warning("figures wait in memory until they can be stored: {}{}", Message(status),
+        log::Warning("cannot store usage figures, so they are held in memory for now: {}{}",
+                     Message(status),
                      absl::IsDataLoss(status) ? "; restart the agent to begin a new database" : "");
       } else {
         log::Info("figures are being stored again");

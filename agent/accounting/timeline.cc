@@ -26,10 +26,11 @@ std::string Provenance(const Valuation& value, Outcome outcome) {
 }
 
 const char* NoteOf(Resent body) {
-  if (body == Resent::kOriginal) return "fallback: the edit was rejected, so the original was sent";
+  if (body == Resent::kOriginal)
+    return "fallback: the provider rejected the pruned request, so the original was sent";
   if (body == Resent::kWithoutMarkers)
     return "fallback: sent again without the agent's cache markers";
-  return "thinking was bound to other tools, so an earlier edit was sent";
+  return "its earlier reasoning needs other tools, so it was sent with those of an earlier list";
 }
 
 std::vector<std::string> NamesOf(const Entry& entry, const std::vector<size_t>& tools) {

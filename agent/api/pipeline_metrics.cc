@@ -46,14 +46,17 @@ std::string RatesNote(const v1::Counts& counts) {
   if (counts.priced_requests() > configured + family) {
     parts.emplace_back("bundled or imported list prices, overstated if you have a discount");
   }
-  if (family > 0) parts.push_back(fmt::format("{} at a family's rates, high or low", family));
+  if (family > 0)
+    parts.push_back(
+        fmt::format("{} at the rates of a related model, which may be high or low", family));
   return parts.empty() ? "" : "; " + Join(parts, "; ");
 }
 
 std::string EstimateNote(const EditTotals& edits, int64_t n) {
   std::string note = fmt::format("estimate, n={}", n);
   if (edits.uncalibrated > 0) {
-    note += fmt::format("; {} uncalibrated, so low for Claude", edits.uncalibrated);
+    note += fmt::format("; {} counted with OpenAI's tokenizer alone, which is low for Claude",
+                        edits.uncalibrated);
   }
   return note;
 }
@@ -99,7 +102,7 @@ void AddDollars(const Totals& totals, Sheet& sheet) {
             saved);
   sheet.Add("$ re-warm", counts.rewarm_micros(), "usd", "estimate; high where in doubt");
   sheet.DollarsIfAny("$ overhead", counts.overhead_micros(),
-                     "catalogues, loads and write surcharges");
+                     "what deferring tools and adding cache markers cost");
   sheet.DollarsIfAny("$ keep-warm", counts.keep_warm_micros(), "pings; also in $ spent");
   const bool adds = counts.overhead_micros() + counts.keep_warm_micros() > 0;
   sheet.Add("$ saved, net", counts.net_micros(), "usd",
@@ -111,7 +114,7 @@ void AddDollars(const Totals& totals, Sheet& sheet) {
     sheet.Add("$ projected", counts.projected_micros(), "usd", note + "; gross" + rates);
     if (counts.projected_overhead_micros() > 0) {
       sheet.Add("$ projected, net", counts.projected_net_micros(), "usd",
-                note + "; less what it would add");
+                note + "; less what the lists would cost");
     }
     sheet.Add("$ projected / request", Each(counts.projected_micros(), totals.projected.priced),
               "usd", note);
@@ -178,10 +181,13 @@ void AddTrouble(const Totals& totals, Sheet& sheet) {
     sheet.CountIfAny("fail-open: " + reason, count, "forwarded untouched");
   }
   for (const auto& [reason, count] : totals.resends) sheet.CountIfAny("resent: " + reason, count);
-  sheet.CountIfAny("fallbacks", totals.fallbacks, "the edit was rejected and the original passed");
+  sheet.CountIfAny("fallbacks", totals.fallbacks,
+                   "the provider rejected the pruned request and accepted the original");
   sheet.CountIfAny("binding rejections", totals.binding_rejections,
-                   "thinking was bound to tools that no known edit gives");
-  sheet.CountIfAny("requests unbooked", totals.unbooked, "served, but in no figure");
+                   "the provider rejected earlier reasoning, and no known list has the tools that "
+                   "it was made with");
+  sheet.CountIfAny("requests unbooked", totals.unbooked,
+                   "answered, but missing from these figures");
   sheet.CountIfAny("failed commits", totals.failed_commits, "see the agent's log");
 }
 

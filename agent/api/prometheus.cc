@@ -41,15 +41,20 @@ std::string PrometheusText(const Totals& totals) {
               "tier", ByPromptTier(totals.applied.tokens));
 
   out.Dollars("spend", "Spend, from the providers' own usage.", counts.cost_micros());
-  out.Dollars("avoided", "What was not sent, or not missed in the cache, would have cost.",
-              counts.avoided_micros());
-  out.Dollars("rewarm", "What edits cost in cache rewrites.", counts.rewarm_micros());
-  out.Dollars("overhead", "What catalogues, loads and write surcharges cost.",
+  out.Dollars(
+      "avoided",
+      "Estimated gross saving: the cost of what was cut, and of the cache misses prevented.",
+      counts.avoided_micros());
+  out.Dollars("rewarm", "What it cost to rebuild caches because tools were cut.",
+              counts.rewarm_micros());
+  out.Dollars("overhead", "What deferring tools and adding cache markers cost.",
               counts.overhead_micros());
-  out.Dollars("keep_warm", "What pings cost. It is part of the spend.", counts.keep_warm_micros());
-  out.Dollars("projected_overhead", "What observed lists would have added.",
+  out.Dollars("keep_warm", "What the requests that keep caches warm cost. It is part of the spend.",
+              counts.keep_warm_micros());
+  out.Dollars("projected_overhead", "What lists in observe mode would have cost.",
               counts.projected_overhead_micros());
-  out.Dollars("projected", "What observed lists would have avoided.", counts.projected_micros());
+  out.Dollars("projected", "What lists in observe mode would have saved, gross.",
+              counts.projected_micros());
   out.Counter("subscription_equivalent_dollars", "Flat-fee traffic at list price. Nobody paid it.",
               "figure",
               {{"spend", counts.equivalent_cost_micros()},
@@ -65,10 +70,10 @@ std::string PrometheusText(const Totals& totals) {
   out.Count("loads", "Turns that loaded deferred tools.", counts.loads());
   out.Count("unloaded_calls", "Calls to a deferred tool that had not been loaded.",
             counts.unloaded_calls());
-  out.Counter("missed_tokens", "Prompt tokens not read from the cache, new content aside.", "cause",
-              totals.missed_tokens);
-  out.Counter("waste_dollars", "What avoidable cache misses cost above a read.", "cause",
-              totals.waste_micros, 1e6);
+  out.Counter("missed_tokens", "Prompt tokens that missed the cache, not counting new content.",
+              "cause", totals.missed_tokens);
+  out.Counter("waste_dollars", "What avoidable cache misses cost, beyond the price of a cache hit.",
+              "cause", totals.waste_micros, 1e6);
   out.Count("marked_requests", "Requests that were given cache breakpoints.",
             totals.marked_requests);
   out.Count("pings", "Requests sent to keep a cache warm.", counts.pings());
@@ -78,10 +83,14 @@ std::string PrometheusText(const Totals& totals) {
   out.Counter("fail_open", "Requests forwarded untouched although a list applied.", "reason",
               totals.fail_open);
   out.Counter("resends", "Times that a request was sent again.", "reason", totals.resends);
-  out.Count("fallbacks", "Edits rejected where the original passed.", totals.fallbacks);
-  out.Count("binding_rejections", "Clients told that thinking is bound to another conversation.",
+  out.Count("fallbacks",
+            "Pruned requests that the provider rejected, when it accepted the original.",
+            totals.fallbacks);
+  out.Count("binding_rejections",
+            "Requests that failed because the provider rejected their earlier reasoning.",
             totals.binding_rejections);
-  out.Count("unbooked_requests", "Requests served but in no figure.", totals.unbooked);
+  out.Count("unbooked_requests", "Requests that were answered, but are missing from the figures.",
+            totals.unbooked);
   out.Count("failed_commits", "Times that figures could not be stored.", totals.failed_commits);
   return out.Text();
 }

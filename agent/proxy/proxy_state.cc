@@ -72,7 +72,10 @@ void ProxyState::RenewAndPublish(Routing next) {
   renewed_ = options.clock();
   if (const absl::Status made = next.authorities.Cover(HttpsHosts(next.upstreams), renewed_);
       !made.ok()) {
-    log::Error("a host without a certificate is tunnelled unread: {}", Message(made));
+    log::Error(
+        "cannot make a certificate for an upstream, so its traffic passes unpruned and unmetered: "
+        "{}",
+        Message(made));
   }
   auto published = std::make_shared<const Routing>(std::move(next));
   const std::lock_guard lock(mutex_);

@@ -99,7 +99,8 @@ class RunningAgent : public Agent {
     api_address_ = listening.ok() ? api_->address() : options_.api_listen;
     if (!listening.ok()) {
       if (!configuration_.has_served()) return listening;
-      log::Error("{}; requests go on, and the local API comes when it can", Message(listening));
+      log::Error("{}; requests are still relayed, and the local API starts as soon as it can",
+                 Message(listening));
     }
     configuration_.NoteServing();
     tending_.Start([this] { return Tend(); });
@@ -165,7 +166,8 @@ class RunningAgent : public Agent {
     if (!options_.join) {
       if (!outbox_) return absl::OkStatus();
       log::Warning(
-          "without --join the fleet's lists do not apply, and figures wait for its server");
+          "this host has joined a fleet, but was started without --join, so the fleet's lists do "
+          "not apply and usage is not reported to its server");
       ApplyStoredConfig(options_.data_folder, [this](const v1::Config& config) {
         account_->SetFleetPricing(config.pricing());
         return absl::OkStatus();
@@ -223,7 +225,7 @@ class RunningAgent : public Agent {
   // Keeps only what the running answers need: SQLite lets both processes add their figures. What
   // those answers add to their pins is not stored, as after a crash.
   void HandOver() {
-    log::Info("a new agent takes over; this one only finishes its running requests");
+    log::Info("a new agent has taken over; this one stops once its running requests have finished");
     StopTending();
     uplink_.reset();
     Warn(account_->Commit());

@@ -42,10 +42,12 @@ absl::Status SetKeep(const std::string& data_folder, const std::string& tool, ab
       keep.mutable_end_time()->set_seconds(absl::ToUnixSeconds(now + span));
     }
   } else if (!had) {
-    return absl::NotFoundError(fmt::format("this host has no keep for {}", Printable(tool)));
+    return absl::NotFoundError(fmt::format("this host does not keep {}", Printable(tool)));
   }
   if (keeps.size() > kMostKeeps) {
-    return Invalid("a host has at most {} keeps; put more under `keep` in its file", kMostKeeps);
+    return Invalid(
+        "`secateur keep` holds at most {} tools; put more under `keep` in the host's file",
+        kMostKeeps);
   }
   RETURN_IF_ERROR(rules::Validate(ListOfKeeps(keeps)));
   std::ranges::sort(keeps, {}, &v1::Keep::tool);

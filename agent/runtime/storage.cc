@@ -50,10 +50,11 @@ absl::StatusOr<Storage> Storage::Open(const std::string& folder, const Clock& cl
       path, [&] { return OpenAgentDatabase(folder); },
       [&] {
         RecordGap(folder, absl::UnixEpoch(), clock(),
-                  "the agent's database was damaged, and was begun again");
+                  "the agent's database was damaged, so it started a new one");
       });
   if (MayPass(database.status())) {
-    log::Error("{}; requests go on, and figures wait in memory", Message(database.status()));
+    log::Error("{}; requests are still relayed, and usage figures are held in memory",
+               Message(database.status()));
     database = sql::OpenSqlite(path);
     storage.unready_folder = folder;
   }

@@ -54,7 +54,7 @@ void Describe(const Proxy& proxy, v1::AgentState& state) {
 void AddRootsRoute(http::Routes& routes, const Proxy& proxy) {
   routes.Add("GET", "/v1/ca.pem", [&proxy](const http::Request&) {
     const std::optional<WebProxyState> now = proxy.web_proxy();
-    if (!now) return http::TextResponse(404, "this agent is no web proxy\n");
+    if (!now) return http::TextResponse(404, "this agent does not act as a web proxy\n");
     return http::Response{.headers = {{"Content-Type", "application/x-pem-file"}},
                           .body = now->roots};
   });

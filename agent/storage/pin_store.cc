@@ -120,7 +120,10 @@ absl::Duration PinStore::Step() {
   }
   const absl::Status status = Flush();
   if (!status.ok() && !failing_) {
-    log::Error("cannot store conversations' pins, which a restart would lose: {}", Message(status));
+    log::Error(
+        "cannot store which lists running conversations began with, so a restart would lose that: "
+        "{}",
+        Message(status));
   }
   failing_ = !status.ok();
   return failing_ ? kAfterFailure : next_expiry_ - SteadyNow();

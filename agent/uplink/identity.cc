@@ -37,7 +37,8 @@ absl::StatusOr<v1::Identity> EstablishIdentity(const std::string& data_folder,
         "--token, --token-file or SECATEUR_JOIN_TOKEN");
   }
   if (stored.ok() && stored->ca_certificate() == ca_certificate) return stored;
-  if (stored.ok()) log::Warning("the token is another fleet's, so this host joins that one");
+  if (stored.ok())
+    log::Warning("the token belongs to another fleet, so this host joins that fleet");
   if (!stored.ok() && !absl::IsNotFound(stored.status()) && !absl::IsDataLoss(stored.status())) {
     return stored;
   }

@@ -172,7 +172,9 @@ absl::Status Outbox::Prune(absl::Time now) {
     ASSIGN_OR_RETURN(const std::optional<int64_t> bytes,
                      db.QueryInt("SELECT SUM(LENGTH(report)) FROM outbox"));
     if (bytes > kMaxBytes) {
-      log::Warning("the outbox is over 1 GiB, so its oldest quarter goes");
+      log::Warning(
+          "over 1 GiB of usage figures are waiting for the server, so the oldest quarter is "
+          "dropped");
       RETURN_IF_ERROR(db.Execute(
           "DELETE FROM outbox WHERE (epoch, sequence) IN (SELECT epoch, sequence FROM outbox JOIN "
           "epochs USING (epoch) ORDER BY ordinal, sequence LIMIT (SELECT COUNT(*) / 4 FROM "

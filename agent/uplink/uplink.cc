@@ -138,7 +138,8 @@ class RunningUplink final : public Uplink {
     if (stopping_) return absl::InfiniteDuration();
     if (ended.ok()) return absl::ZeroDuration();
     const std::string error = Printable(Message(ended));
-    if (error != state_.error) log::Warning("{}; requests go on, and figures wait on disk", error);
+    if (error != state_.error)
+      log::Warning("{}; requests are still relayed, and usage figures wait on disk", error);
     state_.connected = false;
     state_.error = error;
     refused_ = absl::IsPermissionDenied(ended);
@@ -218,7 +219,7 @@ class RunningUplink final : public Uplink {
       renewal_due_ = absl::IsUnauthenticated(message.status());
       RETURN_IF_ERROR(message.status());
       if (absl::AbsDuration(clock_() - now()) > kClockJump) {
-        return absl::AbortedError("the clock jumped, so it connects again");
+        return absl::AbortedError("the clock jumped, so the agent reconnects");
       }
       if (*message) {
         v1::ConnectResponse response;

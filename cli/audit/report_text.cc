@@ -71,7 +71,7 @@ std::string Findings(const SourceCost& source, const std::string& model) {
   }
   if (const int64_t tools = count(&ToolCost::lopsided); tools > 0) {
     table.AddRow({fmt::format("past 1:{}", kLopsidedRatio),
-                  Counted(tools, "tool") + ": mostly shape, with little on when to use it"});
+                  Counted(tools, "tool") + ": mostly schema, with little on when to use it"});
   }
   if (const int64_t tools = count(&ToolCost::long_description); tools > 0) {
     table.AddRow({"long description",
@@ -190,9 +190,10 @@ std::string Report::Text() const {
     if (diff) text += Diff(source);
   }
   if (baseline) text += GrowthTable(*baseline, Total());
-  return text + fmt::format("Total: {}, counted exactly in o200k. That is a floor for Claude{}.\n",
-                            Counted(Total(), "token"),
-                            model.empty() ? "; --count-with MODEL asks Anthropic" : "");
+  return text +
+         fmt::format("Total: {}, counted with OpenAI's tokenizer o200k. Claude counts more{}.\n",
+                     Counted(Total(), "token"),
+                     model.empty() ? "; --count-with MODEL asks Anthropic" : "");
 }
 
 }  // namespace secateur::audit

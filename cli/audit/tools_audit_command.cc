@@ -121,7 +121,8 @@ class Gatherer {
     const audit::PluginFolder plugin = found.value_or(audit::PluginFolder());
     Result skills = audit::ReadSkills(path, plugin.prompts);
     const bool has_none = skills.ok() && skills->skills.empty();
-    if (has_none && !found) return Invalid("{}: has no SKILL.md, and is no plugin's folder", path);
+    if (has_none && !found)
+      return Invalid("{}: has no SKILL.md, and is not a plugin's folder", path);
     if (!has_none || plugin.configs.empty()) Add(std::move(skills));
     for (const std::string& config : plugin.configs) {
       if (config.ends_with(".mcpb") || config.ends_with(".dxt")) {
@@ -247,8 +248,9 @@ void Define(Command tools) {
   command.Flag("--budget", flags.budget, "Fail if the total is above N tokens").ValueName("N");
   command.Flag("--baseline", flags.baseline, "Show what grew since an earlier --json")
       .ValueName("OLD.json");
-  command.Flag("--keep", flags.keep, "Tools that are expensive on purpose").ValueName("A,B");
-  command.Flag("--diff", flags.diff, "Show the rewrites");
+  command.Flag("--keep", flags.keep, "Tools that are large on purpose, and need no advice")
+      .ValueName("A,B");
+  command.Flag("--diff", flags.diff, "Show how each schema would be shortened");
   command.Flag("--json", flags.json, "Print JSON");
   const LocalApi& api = LocalApi::Of(command);
   command.Example("secateur tools audit --plugin dist/index.js skills/ --budget 6000");

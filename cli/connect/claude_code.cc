@@ -152,7 +152,7 @@ absl::StatusOr<std::vector<Route>> Routes(const Place& place) {
     route.file = OwnFile(place);
     if (route.set && IsManaged(route.set->origin)) {
       route.no_base_url_because =
-          fmt::format("{} sets its URL, and outranks you", route.set->origin);
+          fmt::format("{} sets its URL, and overrides your settings", route.set->origin);
     }
   }
   return routes;
@@ -204,7 +204,8 @@ absl::Status OutrankFiles(const cli::Environment& variables, Layers layers, Laun
   // Paths in its permission rules start from that file's folder, so a copy would mean other ones.
   if (is_file) {
     return absl::FailedPreconditionError(
-        "its settings set variables that only --settings can outrank, and that names your file");
+        "its settings set variables that only --settings can override, and you already use "
+        "--settings");
   }
   arguments.insert(arguments.begin() + static_cast<ptrdiff_t>(FirstOwnArgument(arguments)),
                    {"--settings", std::string(Trim(text))});

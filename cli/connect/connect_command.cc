@@ -122,14 +122,19 @@ void Define(Command command) {
   auto& flags = command.State<Flags>();
   command.Flag("CLIENT", flags.client, "claude, codex, gemini or opencode").Required();
   command.Flag("--undo", flags.undo, "Put its settings back as they were");
-  command.Flag("-y,--yes", flags.yes, "Move running conversations off a base URL without asking");
+  command.Flag("-y,--yes", flags.yes, "Switch from a base URL to the web proxy without asking");
   command.Flag("--service", flags.service, "Install the user service without asking");
   const LocalApi& api = LocalApi::Of(command);
   command.Example("secateur connect claude");
   command.OnRun([&] { return Run(flags, api); });
 }
 
-const Registration kConnect("connect", "Point a client's own settings at the agent", Define);
+const Registration kConnect(
+    "connect",
+    "Make a client go through the agent every time it starts\n"
+    "Changes the client's own settings and records what they were, so that --undo can put them "
+    "back. A connected client needs the agent to be running.",
+    Define);
 
 }  // namespace
 }  // namespace secateur::cli

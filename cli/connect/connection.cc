@@ -192,7 +192,7 @@ absl::Status Disconnect(const Client& client, const Place& place, const cli::Loc
   said.emplace_back(kResumeCost);
   const absl::StatusOr<v1::AgentState> state = api.Call<v1::AgentState>("/v1/state");
   if (state.ok() && state->bound_conversations() > 0) {
-    said.push_back(fmt::format("This host has {} with such thinking.",
+    said.push_back(fmt::format("This host has {} that would be affected.",
                                Counted(state->bound_conversations(), "conversation")));
   }
   said.push_back(fmt::format("To finish one as it is: secateur run -- {}", client.command));
@@ -221,10 +221,10 @@ absl::StatusOr<Launch> PlanLaunch(const std::vector<std::string>& command, const
   Launch launch{command};
   if (!UsesAgent(setup)) return launch;
   if (!target.state.has_web_proxy() && !request.by_base_url) {
-    said.push_back(fmt::format(
-        "this agent is no web proxy, so {} gets a base URL, which changes how it behaves. If "
-        "secateur was upgraded, restart the agent.",
-        client.command));
+    said.push_back(
+        fmt::format("this agent does not act as a web proxy, so {} gets a base URL, which changes "
+                    "how it behaves. If secateur was upgraded, restart the agent.",
+                    client.command));
   }
   const absl::StatusOr<std::vector<Setting>> settings = client.launch(place, setup, launch);
   if (absl::IsFailedPrecondition(settings.status())) {

@@ -25,11 +25,12 @@ void ExamineLink(const v1::AgentState::Link& link, Findings& found) {
   }
   const char* lists = link.config_version().empty()
                           ? "It has never had the fleet's lists"
-                          : "It goes on with its last lists, but gets no changes";
-  found.push_back({kProblem, "server_away",
-                   fmt::format("The server at {} is away: {}. {}, and its figures wait here.",
-                               link.server(), link.error(), lists),
-                   "Check the server and the way to it; the agent reconnects by itself."});
+                          : "It keeps using its last lists, but gets no changes";
+  found.push_back(
+      {kProblem, "server_away",
+       fmt::format("The server at {} cannot be reached: {}. {}, and its usage figures wait here.",
+                   link.server(), link.error(), lists),
+       "Check the server and the network; the agent reconnects by itself."});
 }
 
 bool HasTraffic(const v1::ToolList& list, const v1::AgentState& state) {
@@ -119,7 +120,7 @@ std::vector<Finding> ExamineAgent(const v1::AgentState& state) {
   if (!state.config_error().empty()) {
     found.push_back({kProblem, "bad_file",
                      "The last change to its file was refused: " + state.config_error(),
-                     "Mend the file; until then its last good version stays in force."});
+                     "Fix the file; until then its last good version stays in force."});
   }
   if (state.has_link()) ExamineLink(state.link(), found);
   if (state.halt() != v1::HALT_UNSPECIFIED) {
@@ -163,7 +164,8 @@ std::vector<Finding> ExamineRequests(const v1::Events& events) {
   return {
       {kProblem, "requests_fail",
        fmt::format("Its last {} failed: {} answered {}.", which, last->endpoint(), last->status()),
-       "`secateur events` shows each. `secateur halt --local` rules the lists out."}};
+       "`secateur events` shows each one. To see whether a list is the cause, try `secateur halt "
+       "--local`."}};
 }
 
 }  // namespace secateur::connect

@@ -106,7 +106,7 @@ class Examination {
                     const Layers& variables) const {
     if (plan.url != now.url()) {
       return {kProblem, "other_gateway",
-              fmt::format("{} is meant for {}, but {} outranks that with {}.", who,
+              fmt::format("{} is meant for {}, but {} overrides that with {}.", who,
                           plan.destination, now.set->origin, now.url()),
               Reconnect()};
     }
@@ -126,11 +126,14 @@ class Examination {
       return {kProblem, "stale_setup",
               fmt::format("{} has the agent as its proxy, but {}.", who, cause), Reconnect()};
     };
-    if (!plan.new_upstream.empty()) return stale("its host is no upstream, and passes unread");
-    if (IsExempt(plan.destination, variables)) return stale("NO_PROXY takes its host round it");
+    if (!plan.new_upstream.empty())
+      return stale(
+          "its provider is not one of the agent's upstreams, so its requests pass unpruned and "
+          "unmetered");
+    if (IsExempt(plan.destination, variables)) return stale("NO_PROXY exempts its provider");
     const bool names_authorities = proxy.find('@') != std::string::npos;
     if (names_authorities && proxy != WebProxyUrl(state_, std::string(client_.name))) {
-      return stale("it does not know the agent's newest authority");
+      return stale("it does not trust the agent's newest certificate authority");
     }
     std::string roots = variables.Value({"env", client_.roots_variable});
     if (roots.empty() && &client_ == &kCodex) roots = variables.Value({"env", "SSL_CERT_FILE"});
@@ -162,11 +165,11 @@ class Examination {
         })) {
       return;
     }
-    found.push_back(
-        {kProblem, "no_loader",
-         fmt::format("A list defers tools, but {} has no loader, so it keeps them whole.",
-                     client_.command),
-         Reconnect()});
+    found.push_back({kProblem, "no_loader",
+                     fmt::format("A list defers tools, but {} has no tool with which to load them, "
+                                 "so they are all still sent.",
+                                 client_.command),
+                     Reconnect()});
   }
 
   const Client& client_;
@@ -184,8 +187,8 @@ void ExamineTraffic(const v1::AgentState& state, Findings& found) {
                      fmt::format("{} has refused the agent's certificate for {}, {}.",
                                  refusal.client().empty() ? "A program" : refusal.client(),
                                  refusal.address(), Counted(refusal.count(), "time")),
-                     "Connect it again and restart it. A program that it starts needs the roots in "
-                     "$SSL_CERT_FILE."});
+                     "Connect it again and restart it. A program that it starts must trust the "
+                     "certificates in $SSL_CERT_FILE."});
   }
   if (!state.has_web_proxy() || std::ranges::count(found, "base_url", &Finding::code) > 0) return;
   for (const v1::AgentState::Client& client : state.clients()) {

@@ -17,9 +17,9 @@ constexpr const char* kLevels[] = {"ok", "note", "problem"};
 std::vector<Finding> Examine(const LocalApi& api) {
   const absl::StatusOr<v1::AgentState> state = api.Call<v1::AgentState>("/v1/state");
   if (!state.ok()) {
-    return {
-        {Finding::kProblem, "no_agent", std::string(Message(state.status())),
-         "Until it runs, a connected client fails; `secateur connect CLIENT --undo` frees it."}};
+    return {{Finding::kProblem, "no_agent", std::string(Message(state.status())),
+             "Until it runs, a connected client fails; `secateur connect CLIENT --undo` makes it "
+             "go direct again."}};
   }
   std::vector<Finding> findings = connect::ExamineAgent(*state);
   if (const auto events = api.Call<v1::Events>("/v1/events?limit=5"); events.ok()) {
@@ -68,7 +68,10 @@ void Define(Command command) {
   });
 }
 
-const Registration kDoctor("doctor", "Say why this host saves nothing; exit 1 on a problem",
+const Registration kDoctor("doctor",
+                           "Check this host's setup, and say how to fix what is wrong\n"
+                           "Checks the agent, its server, its lists and each installed client. The "
+                           "exit code is 1 if there is a problem.",
                            Define);
 
 }  // namespace

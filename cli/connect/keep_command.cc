@@ -58,14 +58,14 @@ void PrintKeeps(const Flags& flags, const v1::AgentState& state) {
                Printable(flags.tool));
     return;
   }
-  if (state.keeps().empty()) fmt::print("This host has no keeps.\n");
+  if (state.keeps().empty()) fmt::print("This host keeps no tools.\n");
   for (const v1::Keep& keep : state.keeps()) {
     if (!flags.tool.empty() && keep.tool() != flags.tool) continue;
     fmt::print("This host keeps {}.\n", Printable(rules::KeepText(keep)));
   }
   if (flags.tool.empty()) return;
   fmt::print("Start a new conversation: a running one stays as it began.{}\n",
-             state.has_link() ? " The fleet's operators can see the keep." : "");
+             state.has_link() ? " The fleet's operators can see this." : "");
 }
 
 absl::Status Run(const Flags& flags, const LocalApi& api) {
@@ -84,17 +84,22 @@ absl::Status Run(const Flags& flags, const LocalApi& api) {
 
 void Define(Command command) {
   auto& flags = command.State<Flags>();
-  command.Flag("TOOL", flags.tool, "A tool's name, or a glob. Without it, the keeps are listed");
-  command.Flag("--for", flags.span, "Such as 12h or 7d (default: until it is undone)")
+  command.Flag("TOOL", flags.tool,
+               "A tool's name, or a glob. Leave it out to see what this host keeps");
+  command.Flag("--for", flags.span, "For how long, such as 12h or 7d (default: until --undo)")
       .ValueName("SPAN");
-  command.Flag("--undo", flags.undo, "End the keep");
+  command.Flag("--undo", flags.undo, "Stop keeping the tool");
   command.Flag("--json", flags.json, "Print JSON");
   const LocalApi& api = LocalApi::Of(command);
   command.Example("secateur keep Workflow --for 7d");
   command.OnRun([&] { return Run(flags, api); });
 }
 
-const Registration kKeep("keep", "Give one tool back on this host; needs no token", Define);
+const Registration kKeep(
+    "keep",
+    "Get a tool back on this host, whatever the lists say\n"
+    "Needs no token. It applies to new conversations, and the fleet's operators can see it.",
+    Define);
 
 }  // namespace
 }  // namespace secateur::cli

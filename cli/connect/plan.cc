@@ -109,7 +109,8 @@ Plan PlanRoute(const Route& route, const v1::AgentState& state, bool by_base_url
   if (IsAgentUrl(route.url(), state)) return PlanPointedRoute(route, state, by_base_url);
   agent::Upstreams checked;
   if (const absl::Status fit = agent::SetUpstream(checked, "URL", route.url()); !fit.ok()) {
-    return {.reason = fmt::format("its gateway cannot be carried over ({})", Message(fit))};
+    return {.reason = fmt::format("its gateway cannot be made an upstream of the agent ({})",
+                                  Message(fit))};
   }
   const http::Url& target = checked.begin()->second;
   const std::string origin = OriginOf(route.url());

@@ -132,9 +132,10 @@ void Define(Command command) {
   auto& flags = command.State<Flags>();
   command.Flag("COMMAND", flags.command, "After --: a coding agent, or any program on an SDK");
   command.Rest(flags.command);
-  command.Flag("-q,--quiet", flags.quiet, "Leave out the notes on what goes through the agent");
-  command.Flag("--base-url", flags.base_url,
-               "Use a base URL, not the web proxy: to finish a conversation that began so");
+  command.Flag("-q,--quiet", flags.quiet, "Do not print which traffic goes through the agent");
+  command.Flag(
+      "--base-url", flags.base_url,
+      "Reach the agent by a base URL, not as a web proxy; for a conversation that began that way");
   const LocalApi& api = LocalApi::Of(command);
   const JoinFlags& join = JoinFlags::Of(command);
   command.Flag("--upstream", flags.upstreams, "With --join: add or replace an upstream")
@@ -149,7 +150,10 @@ void Define(Command command) {
   });
 }
 
-const Registration kRun("run", "Run one command through the agent, which is started if need be",
+const Registration kRun("run",
+                        "Run one command with its LLM requests going through the agent\n"
+                        "Only that command is affected. If no agent is running, one is started for "
+                        "as long as the command runs.",
                         Define);
 
 }  // namespace

@@ -39,7 +39,7 @@ absl::Status ChangeHostFile(Target& target, const Patch& patch,
     absl::SleepFor(absl::Milliseconds(20));
   }
   return absl::DeadlineExceededError(
-      fmt::format("the agent has not taken up {}; `secateur doctor` says why", file));
+      fmt::format("the agent has not loaded {}; `secateur doctor` says why", file));
 }
 
 absl::Status AddUpstream(const Plan& plan, Target& target, Lines& said) {
@@ -115,7 +115,8 @@ absl::Status CheckManaged(const Client& client, const Layers& variables,
         variables.Find({"env", client.roots_variable})}) {
     if (found && client.is_managed(found->origin) &&
         !IsAgentUrl(HttpsProxy(variables).value_or(Found()).value, state)) {
-      return Invalid("{} sets its proxy or its roots, and outranks you", found->origin);
+      return Invalid("{} sets its proxy or its trusted certificates, and overrides your settings",
+                     found->origin);
     }
   }
   return absl::OkStatus();

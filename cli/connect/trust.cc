@@ -63,15 +63,17 @@ absl::StatusOr<std::string> FetchAuthorities(const cli::LocalApi& api,
                                              const v1::AgentState& state) {
   ASSIGN_OR_RETURN(std::string authorities, api.Fetch("/v1/ca.pem"));
   const absl::StatusOr<std::vector<std::string>> names = pki::ConstrainedNames(authorities);
-  RETURN_IF_ERROR(Within("the agent's authority is not to be trusted", names.status()));
+  RETURN_IF_ERROR(Within("the agent's certificate authority is not safe to trust", names.status()));
   for (const std::string& name : *names) {
     // A constraint also covers the names below it.
     const bool is_host = std::ranges::any_of(state.web_proxy().hosts(), [&](const auto& host) {
       return host.address().starts_with(name + ":");
     });
     if (!is_host && (name.starts_with('.') || name.find('.') == std::string::npos)) {
-      return Invalid("the agent's authority is not to be trusted: it can vouch for all of `{}`",
-                     Printable(name));
+      return Invalid(
+          "the agent's certificate authority is not safe to trust: it can sign for every name "
+          "under `{}`",
+          Printable(name));
     }
   }
   return authorities;

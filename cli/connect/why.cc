@@ -176,7 +176,8 @@ std::string AsText(const Explanation& explanation, const v1::AgentState& state) 
   if (explanation.action == Action::kDefer) {
     lines.emplace_back(
         "  The model sees one line about it, and loads it when it needs it. A conversation that "
-        "began with no loader has it whole; `secateur events` shows each load.");
+        "began with no way to load tools gets its full definition. `secateur events` shows each "
+        "load.");
   } else if (explanation.reason == rules::Reason::kLoadsTools) {
     lines.emplace_back("  The client finds other tools through it, so no list can take it away.");
   } else if (explanation.reason == rules::Reason::kNeverDeferred) {

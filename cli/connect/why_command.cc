@@ -42,7 +42,7 @@ void Define(Command command) {
   command.OnRun([&] { return Run(flags, api); });
 }
 
-const Registration kWhy("why", "Say which list removes a tool, and how to get it back", Define);
+const Registration kWhy("why", "Explain why a tool is missing, and how to get it back", Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -40,7 +40,11 @@ std::vector<Registered>& Registry() {
 }
 
 void Declare(CLI::App& root, Command::Invocation& invocation) {
-  root.name("secateur")->description("Cuts unused tool definitions out of LLM requests.");
+  root.name("secateur")
+      ->description(
+          "Lowers what coding agents pay for their prompts.\n"
+          "A proxy on each host, called the agent, cuts unused tool definitions out of LLM "
+          "requests. A server tells the agents what to cut, and adds up what that saved.");
   root.set_version_flag("--version", "secateur " SECATEUR_VERSION)
       ->description("Print the version");
   root.require_subcommand(0, 1);
@@ -84,11 +88,15 @@ std::vector<std::string> ExamplesOf(const CLI::App& app) {
 }
 
 Outline OutlineOf(const CLI::App& app, const Command::Invocation& invocation) {
-  Outline outline{.name = app.get_name(),
-                  .words = WordsOf(app),
-                  .summary = app.get_description(),
-                  .examples = ExamplesOf(app),
-                  .runs = invocation.actions.contains(&app)};
+  const std::string description = app.get_description();
+  const size_t line_end = description.find('\n');
+  Outline outline{
+      .name = app.get_name(),
+      .words = WordsOf(app),
+      .summary = description.substr(0, line_end),
+      .explanation = line_end == std::string::npos ? "" : description.substr(line_end + 1),
+      .examples = ExamplesOf(app),
+      .runs = invocation.actions.contains(&app)};
   for (const CLI::Option* option : app.get_options()) {
     if (option != app.get_help_ptr()) outline.flags.push_back(OutlineOf(*option));
   }

@@ -61,7 +61,8 @@ class Command {
   // "[a,b]". For a top-level command.
   void Rest(std::vector<std::string>& words);
 
-  // Finds or adds. Several files may add subcommands to one command.
+  // Finds or adds. Several files may add subcommands to one command. The first line of `summary`
+  // appears in lists of commands; a paragraph after it only in the command's own help.
   Command Subcommand(const std::string& name, const std::string& summary);
 
   // Shown at the end of --help.

@@ -104,10 +104,11 @@ std::string HelpText(const Outline& command) {
     (flag.IsPositional() ? arguments : options).emplace_back(Signature(flag), flag.help);
   }
   const bool is_root = command.words == command.name;
-  std::string text =
-      fmt::format("{}\n\nUsage: {}\n", Wrapped(command.summary, 0), Synopsis(command)) +
-      (is_root ? SectionsByTopic(commands) : Section("Commands", commands)) +
-      Section("Arguments", arguments) + Section("Options", options);
+  std::string text = Wrapped(command.summary, 0) + "\n\n";
+  if (!command.explanation.empty()) text += Wrapped(command.explanation, 0) + "\n\n";
+  text += fmt::format("Usage: {}\n", Synopsis(command)) +
+          (is_root ? SectionsByTopic(commands) : Section("Commands", commands)) +
+          Section("Arguments", arguments) + Section("Options", options);
   if (!command.examples.empty()) {
     text += fmt::format("\nExample{}:\n  {}\n", command.examples.size() > 1 ? "s" : "",
                         Join(command.examples, "\n  "));

@@ -67,6 +67,7 @@ std::string Line(const std::string& text) {
 void AddCommands(const Outline& parent, std::string& page) {
   for (const Outline& command : parent.subcommands) {
     page += ".SS\n" + Line(Synopsis(command)) + Line(command.summary + ".");
+    if (!command.explanation.empty()) page += Line(command.explanation);
     for (const FlagOutline& flag : command.flags) {
       page += ".TP\n.B " + Line(Signature(flag)) + Line(flag.help);
     }

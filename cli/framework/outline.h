@@ -24,6 +24,8 @@ struct Outline {
   // Such as "secateur lists set".
   std::string words;
   std::string summary;
+  // A paragraph that follows the summary in the command's own help, or empty.
+  std::string explanation;
   // Command lines.
   std::vector<std::string> examples;
   // False if it only leads to subcommands.

@@ -23,17 +23,17 @@ struct Flags {
 };
 
 void PrintEffect(v1::Halt halt, std::string_view whom, int64_t bound, std::string_view flag) {
-  const std::string conversations = Counted(bound, "conversation") + " with bound thinking";
+  const std::string conversations =
+      Counted(bound, "conversation") +
+      " whose earlier reasoning the provider would reject with other tools";
   if (halt == v1::HALT_UNSPECIFIED) {
     fmt::print("{} is no longer halted: new conversations get their lists again.\n", whom);
     return;
   }
   if (halt == v1::HALT_STRICT) {
-    fmt::print("{} is halted: every byte is forwarded untouched, also for {}.\n", whom,
-               conversations);
+    fmt::print("{} is halted: no request is changed, not even in {}.\n", whom, conversations);
   } else {
-    fmt::print("{} is halted: every list only observes. Still edited to the end: {}.\n", whom,
-               conversations);
+    fmt::print("{} is halted: no list cuts anything, except in {}.\n", whom, conversations);
   }
   fmt::print("`secateur halt{} --undo` ends it.\n", flag);
 }
@@ -69,7 +69,7 @@ absl::Status HaltHost(const Flags& flags, const LocalApi& api, const Operator& o
   const bool has_folder = std::filesystem::exists(folder + "/agent.db", unreadable);
   if (!flags.data_folder.empty()) {
     return has_folder ? HaltOnDisk(flags, folder, output)
-                      : Invalid("{} is no agent's data folder", folder);
+                      : Invalid("{} is not an agent's data folder", folder);
   }
   const char* mode = flags.undo ? "off" : flags.strict ? "strict" : "observe";
   const auto state = api.Call<v1::AgentState>(fmt::format("/v1/halt?mode={}", mode), "POST");
@@ -94,9 +94,13 @@ absl::Status HaltHost(const Flags& flags, const LocalApi& api, const Operator& o
 void Define(Command command) {
   auto& flags = command.State<Flags>();
   command.Flag("--local", flags.local, "Only this host; needs no server");
-  command.Flag("--strict", flags.strict, "Touch no byte, even where that costs bound thinking");
+  command.Flag(
+      "--strict", flags.strict,
+      "Change no request at all, even if running conversations lose their earlier reasoning");
   command.Flag("--undo", flags.undo, "End the halt");
-  command.Flag("--data", flags.data_folder, "With --local: the agent's folder, in place of its API")
+  command
+      .Flag("--data", flags.data_folder,
+            "With --local: the agent's data folder, for when its API does not answer")
       .ValueName("DIR");
   const LocalApi& api = LocalApi::Of(command);
   const Operator& server = Operator::Of(command);
@@ -106,7 +110,12 @@ void Define(Command command) {
   });
 }
 
-const Registration kHalt("halt", "Stop cutting, in the whole fleet or on this host", Define);
+const Registration kHalt("halt",
+                         "Stop cutting tools at once, in the whole fleet or on this host\n"
+                         "Requests still go through the agent and are still metered. A running "
+                         "conversation keeps its current tools if the provider would otherwise "
+                         "reject its earlier reasoning, unless you add --strict.",
+                         Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -103,14 +103,17 @@ void PrintWaiting(const v1::ListWaitingLabelsResponse& response) {
   for (const v1::LabelAssignment& each : response.assignments()) {
     table.AddRow({each.host(), FormatLabels({each.labels().begin(), each.labels().end()})});
   }
-  fmt::print("{}", response.assignments().empty() ? "No labels wait for a host.\n" : table.Text());
+  fmt::print("{}", response.assignments().empty() ? "No labels are waiting for a host to join.\n"
+                                                  : table.Text());
 }
 
 void Define(Command agents) {
   Command command = agents.Subcommand("label", "Label one host, or many from a file");
   auto& flags = command.State<Flags>();
   command.Flag("HOST", flags.host, "Its name or id; it need not have joined").ValueName("");
-  command.Flag("LABELS", flags.words, "KEY=VALUE sets a label, and KEY- takes yours away")
+  command
+      .Flag("LABELS", flags.words,
+            "KEY=VALUE sets a label, and KEY- removes one that was set this way")
       .ValueName("");
   command.Flag("--from", flags.file, "A CSV file with a column of hosts and one for each label")
       .ValueName("FILE");

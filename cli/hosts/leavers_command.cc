@@ -66,7 +66,7 @@ void DefineRevoke(Command command) {
   auto& flags = command.State<RevokeFlags>();
   command.Flag("HOST", flags.host, "Its name or id").Required().ValueName("");
   command.Flag("--keep-token", flags.keep_token,
-               "Leave its join token open to hosts of other names");
+               "Let other hosts go on joining with the token that this one used");
   command.Flag("--yes", flags.yes, "Revoke its join token too, without asking");
   const Operator& server = Operator::Of(command);
   command.OnRun([&]() -> absl::Status {
@@ -98,8 +98,10 @@ void DefineForget(Command command) {
 }
 
 void Define(Command agents) {
-  DefineRevoke(agents.Subcommand("revoke", "Shut a host out, at once and for good"));
-  DefineForget(agents.Subcommand("forget", "Stop expecting a machine that is simply gone"));
+  DefineRevoke(agents.Subcommand(
+      "revoke", "Shut a lost or stolen host out of the fleet, at once and for good"));
+  DefineForget(agents.Subcommand("forget",
+                                 "Take a retired machine off the list of hosts; its figures stay"));
 }
 
 const Registration kLeavers("agents", "", Define);

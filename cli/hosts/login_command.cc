@@ -64,7 +64,8 @@ absl::StatusOr<v1::FinishSignOnResponse> SignOn(const Flags& flags) {
   std::once_flag once;
   http::Routes routes;
   routes.Add("GET", "/", [&](const http::Request& request) {
-    if (request.Query("state").empty()) return http::TextResponse(400, "This is no sign-on.\n");
+    if (request.Query("state").empty())
+      return http::TextResponse(400, "This page only completes `secateur login`.\n");
     std::call_once(once,
                    [&] { query.set_value(request.target.substr(request.target.find('?') + 1)); });
     return http::TextResponse(200, "You can close this page, and go back to the terminal.\n");
@@ -143,7 +144,7 @@ void DefineLogin(Command command) {
 }
 
 const Registration kLogin("login", "Sign in to a server through your company's login", DefineLogin);
-const Registration kLogout("logout", "End what `login` began",
+const Registration kLogout("logout", "Sign out of the server",
                            [](Command command) { command.OnRun(Logout); });
 
 }  // namespace

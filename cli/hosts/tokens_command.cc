@@ -109,11 +109,13 @@ void DefineCreate(Command command, Operator& server) {
       .ValueName("SPAN");
   command.Flag("--uses", flags.uses, "How many hosts may join with it (default: any number)")
       .ValueName("N");
-  command.Flag("--role", flags.role, "join enrols hosts; the others operate the fleet")
+  command
+      .Flag("--role", flags.role,
+            "A join token enrols hosts; the other roles are for people and scripts")
       .OneOf({"join", "viewer", "operator", "admin"});
   command.Flag("--hosts", flags.hosts, "Let a viewer see only these, such as team=payments")
       .ValueName("SELECTOR");
-  command.Flag("--name", flags.name, "Whose it is; an operator's changes are signed with this")
+  command.Flag("--name", flags.name, "Who holds it; the audit log shows this name")
       .ValueName("NAME");
   command
       .Flag("--write-context", flags.context_file, "Also write a file for its holder's --context")
@@ -145,7 +147,8 @@ void Define(Command command) {
   DefineRevoke(command.Subcommand("revoke", "Stop a token from working"), server);
 }
 
-const Registration kTokens("tokens", "Decide who may join the fleet or operate it", Define);
+const Registration kTokens("tokens", "Show, create and revoke the tokens of hosts and operators",
+                           Define);
 
 }  // namespace
 }  // namespace secateur::cli

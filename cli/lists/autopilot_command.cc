@@ -33,9 +33,11 @@ void DefineOn(Command command, Operator& server) {
       .ValueName("");
   command.Flag("--hosts", *request.mutable_hosts(), "The hosts of a new list (default: all)")
       .ValueName("SELECTOR");
-  command.Flag("--every", *settings.mutable_every(), "How often it looks (default 7d)")
+  command.Flag("--every", *settings.mutable_every(), "How often the list is reviewed (default: 7d)")
       .ValueName("SPAN");
-  command.Flag("--window", *settings.mutable_window(), "When a step may begin (default: always)")
+  command
+      .Flag("--window", *settings.mutable_window(),
+            "When a step may begin, such as \"Mon-Thu 09:00-16:00\" (default: any time)")
       .ValueName("\"DAYS HOURS\"");
   command.Flag("--tz", *settings.mutable_tz(), "For --window (default: this machine's)")
       .ValueName("ZONE");
@@ -84,13 +86,20 @@ void Define(Command command) {
   command.OnRun([&] {
     return server.Ask<v1::ListAutopilotsResponse>(v1::ListAutopilotsRequest(), PrintStatus);
   });
-  DefineOn(command.Subcommand("on", "Let a list keep itself current"), server);
-  DefineOff(command.Subcommand("off", "Leave a list to people again"), server);
-  DefineStatus(command.Subcommand("status", "Show what it did last, and when it looks next"),
+  DefineOn(command.Subcommand("on", "Hand a list to the autopilot"), server);
+  DefineOff(command.Subcommand("off", "Take a list back from the autopilot; it stays as it is"),
+            server);
+  DefineStatus(command.Subcommand(
+                   "status", "Show the autopilot's last decision, and when the next one is due"),
                server);
 }
 
-const Registration kAutopilot("autopilot", "Defer what pays, with no list to write", Define);
+const Registration kAutopilot(
+    "autopilot",
+    "Let the server keep a list up to date by itself\n"
+    "At regular times the server works out which tools are cheaper to defer or compact, and rolls "
+    "that out in steps. It never removes a tool.",
+    Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -7,15 +7,19 @@
 namespace secateur::cli {
 
 void EditFlags::Declare(Command command) {
-  command.Flag("--now", now_, "Also move running conversations, which rewrites their caches");
-  command.Flag("--force", force_, "Go ahead although hosts have called a tool that this removes");
+  command.Flag("--now", now_,
+               "Also apply it to running conversations, which then pay to rebuild their caches");
+  command.Flag("--force", force_,
+               "Go ahead even if hosts have recently called a tool that this removes");
 }
 
 void EditFlags::DeclareForOneList(Command command) {
   Declare(command);
   command.Flag("--dry-run", dry_run_,
-               "Show the change and what stands against it, and store nothing");
-  command.Flag("--if-revision", expected_revision_, "Refuse if the list is at another; 0 if new")
+               "Show the change, and whether it would be refused, without making it");
+  command
+      .Flag("--if-revision", expected_revision_,
+            "Refuse unless the list is at revision N; 0 means that it must be new")
       .ValueName("N");
 }
 
@@ -31,10 +35,13 @@ v1::EditOptions EditFlags::Options() const {
 void EditFlags::PrintReach(const v1::Reach& reach) const {
   if (now_) {
     fmt::print(
-        "Running conversations move now. {} with bound thinking will finish on their edit.\n",
+        "Running conversations get this now, except {} whose earlier reasoning the provider would "
+        "reject with other tools.\n",
         Counted(reach.bound_conversations(), "conversation"));
   } else {
-    fmt::print("New conversations get this. Running ones keep their edit; --now moves them.\n");
+    fmt::print(
+        "New conversations get this. Running ones keep their current tools, unless you add "
+        "--now.\n");
   }
   PrintAway(reach);
 }

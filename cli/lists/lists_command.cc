@@ -203,15 +203,24 @@ void Define(Command command) {
   Operator& server = Operator::Of(command);
   command.OnRun(
       [&] { return server.Ask<v1::ListListsResponse>(v1::ListListsRequest(), PrintLists); });
-  DefineSet(command.Subcommand("set", "Make or change a list; each flag replaces one field"),
-            server);
+  DefineSet(
+      command.Subcommand("set",
+                         "Create or change a list\n"
+                         "Each flag replaces one field of the list and leaves the others as they "
+                         "are. The --also flags add to a field. New conversations get the change "
+                         "at once; running ones keep the tools that they began with."),
+      server);
   DefineShow(command.Subcommand("show", "Print a list in full"), server);
   DefineHistory(command.Subcommand("history", "Show a list's revisions"), server);
   DefineRollback(command.Subcommand("rollback", "Go back to an earlier revision"), server);
   DefineDelete(command.Subcommand("delete", "Delete a list; its history stays"), server);
 }
 
-const Registration kLists("lists", "Show and change what the fleet removes", Define);
+const Registration kLists("lists",
+                          "Show and change the lists that say which tools to cut\n"
+                          "A list names tools to remove, defer or compact, and the hosts that it "
+                          "applies to. Each change makes a new revision, which can be rolled back.",
+                          Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -63,8 +63,11 @@ absl::Status Run(Flags flags, const Context& context) {
 }
 
 void Define(Command lists) {
-  Command command = lists.Subcommand(
-      "export", "Print a client's own settings for a list, which free its context");
+  Command command =
+      lists.Subcommand("export",
+                       "Print the client settings that remove the same tools as a list\n"
+                       "A client that drops the tools itself needs no agent for it, and counts the "
+                       "freed context window correctly.");
   auto& flags = command.State<Flags>();
   command.Flag("NAME", flags.name, "The list").Required().ValueName("");
   command

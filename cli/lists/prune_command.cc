@@ -59,10 +59,14 @@ void PrintSummary(const agent::Pruned& pruned, int64_t before, const v1::ToolLis
   PrintNames("deferred", pruned.deferred);
   if (pruned.could_not_defer) {
     fmt::print(stderr,
-               "nothing is deferred: the request has no loader, or its model cannot load\n");
+               "nothing is deferred: the request has no tool that loads others, or its model "
+               "cannot load tools\n");
   }
   PrintNames("compacted", pruned.compacted);
-  PrintNames("kept, as forced, referred to, deferred or needed by others", pruned.stayed);
+  PrintNames(
+      "kept, because the request forces them, refers to them, defers them or needs them for other "
+      "tools",
+      pruned.stayed);
   std::vector<std::string> names;
   for (const rules::ToolId& tool : pruned.offered) names.push_back(tool.full());
   for (const std::string& entry : list.remove()) {
@@ -116,20 +120,24 @@ void Define(Command command) {
   auto& flags = command.State<Flags>();
   command.Flag("FILE", flags.file, "A request body; - for standard input").ValueName("").Required();
   command.Flag("--remove", flags.remove, "Tools to remove: names or globs").ValueName("A,B");
-  command.Flag("--defer", flags.defer, "Tools to defer, if the request has a loader")
+  command
+      .Flag("--defer", flags.defer,
+            "Tools to defer; the request must have a tool that can load them")
       .ValueName("A,B");
   command.Flag("--keep", flags.keep, "Tools to leave as they are").ValueName("A,B");
-  command.Flag("--compact", flags.compact, "Schema rewrites for every other tool")
+  command.Flag("--compact", flags.compact, "How to shorten the schemas of the remaining tools")
       .CommaSeparated()
       .OneOf({"enums", "patterns", "schemas"});
-  command.Flag("--path", flags.path, "The request's path; without it, the body tells the dialect")
+  command
+      .Flag("--path", flags.path,
+            "The request's URL path, which tells the API (default: guessed from the body)")
       .ValueName("PATH");
   command.Flag("--json", flags.json, "Print the summary as JSON");
   command.Example("secateur prune --remove Workflow,'mcp__notion__*' request.json > pruned.json");
   command.OnRun([&flags] { return Run(flags); });
 }
 
-const Registration kPrune("prune", "Print a request body as it would be sent", Define);
+const Registration kPrune("prune", "Try a list on a saved request, and print the result", Define);
 
 }  // namespace
 }  // namespace secateur::cli

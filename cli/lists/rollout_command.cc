@@ -80,23 +80,27 @@ void DefineStart(Command command, Context& context) {
       .ValueName("TIME");
   command.Flag("--tz", *flags.plan.mutable_tz(), "For --at and --window (default: this machine's)")
       .ValueName("ZONE");
-  command.Flag("--window", *flags.plan.mutable_window(), "When a step may begin (default: always)")
+  command
+      .Flag("--window", *flags.plan.mutable_window(),
+            "When a step may begin, such as \"Mon-Thu 09:00-16:00\" (default: any time)")
       .ValueName("\"DAYS HOURS\"");
   command
       .Flag("--steps", flags.steps,
-            "Each is observe, a percentage or a selector, with :BAKE-TIME, or approve; the last "
-            "is 100%")
+            "The steps, each with how long it lasts: observe:24h, 5%:4h or ring=canary:4h. A step "
+            "`approve` waits for `rollout promote`. The last must be 100%")
       .ValueName("A,B");
   command
       .Flag("--min-conversations", flags.min_conversations,
-            "A gate waits for this many in each step (default 50)")
+            "How many conversations a step needs before it is judged (default: 50)")
       .ValueName("N");
   command
-      .Flag("--max-error-increase", flags.max_error_increase,
-            "Percentage points more rejections and fallbacks that a gate allows (default 1)")
+      .Flag(
+          "--max-error-increase", flags.max_error_increase,
+          "How far the share of rejected conversations may rise, in percentage points (default: 1)")
       .ValueName("POINTS");
   command
-      .Flag("--max-calls", flags.max_calls, "Calls to removed tools that a gate allows (default 0)")
+      .Flag("--max-calls", flags.max_calls,
+            "How many calls to removed tools are tolerated (default: 0)")
       .ValueName("N");
   command.Flag("--await-deferral-test", flags.await_deferral_test,
                "Hold the last step until deferred tools have been called often enough to compare");
@@ -141,7 +145,8 @@ absl::Status ShowStatus(const Flags& flags, const Context& context) {
       const v1::Rollout& each = status.rollout();
       const bool was_watched = std::ranges::count(watched, each.id()) > 0;
       if (was_watched && each.state() > v1::ROLLOUT_STATE_DONE) {
-        return absl::AbortedError(fmt::format("rollout {} was taken back", each.id()));
+        return absl::AbortedError(
+            fmt::format("rollout {} was rolled back or cancelled", each.id()));
       }
       if (rollout::IsFinished(each)) continue;
       unfinished = true;
@@ -161,9 +166,10 @@ Flags& DeclareCommon(Command command, Context& context) {
 
 void DefineAction(Command command, Context& context, v1::RolloutAction action) {
   Flags& flags = DeclareCommon(command, context);
-  command.Flag("--id", flags.id, "The rollout's number, which no list's name can be taken for")
-      .ValueName("N");
-  command.Flag("--if-step", flags.step, "Refuse if it is at another step; 0 before the first")
+  command.Flag("--id", flags.id, "The rollout's number, in place of a list's name").ValueName("N");
+  command
+      .Flag("--if-step", flags.step,
+            "Refuse unless the rollout is at step N; 0 means before the first")
       .ValueName("N");
   if (action == v1::ROLLOUT_ACTION_RESUME || action == v1::ROLLOUT_ACTION_PROMOTE) {
     command.Flag("--force", flags.force, "Go on although hosts have called a tool that it removes");
@@ -193,19 +199,29 @@ void Define(Command command) {
   DefineStart(command.Subcommand("start", "Schedule a change to a list"), context);
   Command status = command.Subcommand("status", "Show steps, gates and savings");
   Flags& flags = DeclareCommon(status, context);
-  status.Flag("--watch", flags.watch, "Follow it to its end; fails if it is taken back");
+  status.Flag("--watch", flags.watch,
+              "Follow it to its end; the exit code is 1 if it is rolled back");
   status.OnRun([&] { return ShowStatus(flags, context); });
-  DefineAction(command.Subcommand("pause", "Take no further step; gates still roll back"), context,
-               v1::ROLLOUT_ACTION_PAUSE);
-  DefineAction(command.Subcommand("resume", "Go on, or try again one that was taken back"), context,
-               v1::ROLLOUT_ACTION_RESUME);
-  DefineAction(command.Subcommand("promote", "Take the next step now, even outside the window"),
-               context, v1::ROLLOUT_ACTION_PROMOTE);
-  DefineAction(command.Subcommand("cancel", "Go back to the old revision"), context,
-               v1::ROLLOUT_ACTION_CANCEL);
+  DefineAction(
+      command.Subcommand("pause", "Stop taking steps; a failing gate still rolls the change back"),
+      context, v1::ROLLOUT_ACTION_PAUSE);
+  DefineAction(
+      command.Subcommand("resume", "Continue a paused rollout, or retry one that was rolled back"),
+      context, v1::ROLLOUT_ACTION_RESUME);
+  DefineAction(
+      command.Subcommand("promote", "Take the next step now, even outside the allowed hours"),
+      context, v1::ROLLOUT_ACTION_PROMOTE);
+  DefineAction(
+      command.Subcommand("cancel", "End a rollout, and put its hosts back on the old revision"),
+      context, v1::ROLLOUT_ACTION_CANCEL);
 }
 
-const Registration kRollout("rollout", "Change a list on a schedule, step by step", Define);
+const Registration kRollout("rollout",
+                            "Change a list in steps, and roll back if it goes wrong\n"
+                            "A rollout gives a change to more hosts at each step. Between steps a "
+                            "check, called the gate, looks for rejected requests and for calls to "
+                            "removed tools, and rolls the change back if it finds too many.",
+                            Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -32,7 +32,8 @@ absl::Status Follow(const LocalApi& api, v1::Events seen, bool json) {
     absl::SleepFor(kPollInterval);
     auto more = api.Call<v1::Events>(fmt::format("/v1/events?after={}", seen.last_request_id()));
     if (absl::IsUnavailable(more.status())) {
-      if (!std::exchange(away, true)) fmt::print(stderr, "The agent is away; waiting for it.\n");
+      if (!std::exchange(away, true))
+        fmt::print(stderr, "The agent does not answer; waiting for it.\n");
       continue;
     }
     RETURN_IF_ERROR(more.status());

@@ -45,7 +45,8 @@ absl::Status Show(const ShowFlags& flags, const Context& context) {
   pricing::Catalog catalog(std::move(own), fleet.ok() ? fleet->pricing() : v1::Pricing());
   v1::PriceExplanation explanation = pricing::Explain(catalog, flags.host, flags.model);
   if (!fleet.ok()) {
-    explanation.add_notes("The server is away, so any prices that it sets are missing here.");
+    explanation.add_notes(
+        "The server cannot be reached, so any prices that it sets are missing here.");
   }
   fmt::print("{}", flags.json ? ToJson(explanation) + "\n" : DescribePrice(explanation));
   return absl::OkStatus();
@@ -162,7 +163,9 @@ void DefinePricing(Command command) {
   DefineShow(command.Subcommand("show", "Show a model's rates, and where each came from"), context);
   DefineList(command.Subcommand("list", "List the models in use, those that lack a price first"));
   DefineImport(command.Subcommand("import", "Refresh list prices from price maps"), context);
-  DefineReset(command.Subcommand("reset", "Drop the imported list prices"), context);
+  DefineReset(
+      command.Subcommand("reset", "Forget imported prices, and go back to the bundled ones"),
+      context);
 }
 
 const Registration kPricing("pricing", "Look up and refresh the prices of models", DefinePricing);

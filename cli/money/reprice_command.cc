@@ -144,8 +144,12 @@ void DefineCorrections(Command command) {
 }
 
 const Registration kUsage("usage", "", [](Command command) {
-  DefineReprice(command.Subcommand("reprice", "Book the difference that today's prices make"));
-  DefineCorrections(command.Subcommand("corrections", "List what reprice has booked"));
+  DefineReprice(command.Subcommand("reprice",
+                                   "Correct past spend to today's prices\n"
+                                   "Use it after entering a discount or a price late. The "
+                                   "difference is booked as a correction, which can be undone."));
+  DefineCorrections(
+      command.Subcommand("corrections", "List the corrections that `usage reprice` has made"));
 });
 
 }  // namespace

@@ -34,14 +34,13 @@ std::string DescribeState(const v1::AgentState& state, const std::string& since)
   table.AddRow({"Server:", DescribeServer(state)});
   table.AddRow({"Lists:", DescribeLists(state)});
   if (state.halt() != v1::HALT_UNSPECIFIED) {
-    table.AddRow(
-        {"Halted:", fmt::format("{} ({})",
-                                state.halt() == v1::HALT_STRICT ? "every byte goes untouched"
-                                                                : "every list is observed",
-                                state.halted_by())});
+    table.AddRow({"Halted:", fmt::format("{} ({})",
+                                         state.halt() == v1::HALT_STRICT ? "no request is changed"
+                                                                         : "no list cuts anything",
+                                         state.halted_by())});
   }
   table.AddRow({"Bound:", Counted(state.bound_conversations(), "conversation") +
-                              " whose thinking ties them to the edit that they began with"});
+                              " would lose earlier reasoning without this agent"});
   if (!state.config_error().empty()) table.AddRow({"Refused:", state.config_error()});
   return table.Text();
 }
@@ -67,7 +66,9 @@ void DefineStatus(Command command) {
   command.OnRun([&] { return Status(json, api); });
 }
 
-const Registration kStatus("status", "Show this host's agent and its metrics", DefineStatus);
+const Registration kStatus("status",
+                           "Show the state of this host's agent, and its figures since it started",
+                           DefineStatus);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -29,10 +29,14 @@ bool IsTimed(const v1::UsageAnswer& answer) {
   return answer.resolution() != "total" || answer.group().empty();
 }
 
+bool Projects(const v1::Counts& totals) {
+  return totals.projected_micros() != 0 || totals.projected_overhead_micros() != 0;
+}
+
 std::string UsageTable(const v1::UsageAnswer& answer) {
   const bool grouped = !answer.group().empty();
   const v1::Counts& totals = answer.totals();
-  const bool projects = totals.projected_micros() != 0 || totals.projected_overhead_micros() != 0;
+  const bool projects = Projects(totals);
   std::vector<Table::Column> columns = NameColumns(answer);
   const size_t name_columns = columns.size();
   for (const char* heading : {"REQUESTS", "UNPRICED", "SPEND", "AVOIDED", "RE-WARM"}) {
@@ -66,6 +70,16 @@ std::string UsageTable(const v1::UsageAnswer& answer) {
   return table.Text();
 }
 
+// Explains the columns whose names a newcomer cannot guess.
+std::string Legend(const v1::Counts& totals) {
+  std::vector<std::string> costs = {"RE-WARM (caches that had to be rebuilt)"};
+  if (totals.overhead_micros() != 0) costs.emplace_back("OVERHEAD (deferral and cache markers)");
+  if (totals.keep_warm_micros() != 0) costs.emplace_back("KEEP-WARM (requests that renew caches)");
+  return fmt::format(
+      "NET SAVED is AVOIDED (the gross saving) less {}.\n{}", Join(costs),
+      Projects(totals) ? "PROJECTED is what lists in observe mode would have saved.\n" : "");
+}
+
 std::string RatesLine(const v1::Counts& totals) {
   const int64_t configured = totals.configured_rate_requests();
   const int64_t family = totals.family_rate_requests();
@@ -83,9 +97,8 @@ std::string SubscriptionLine(const v1::Counts& totals) {
   const int64_t projected =
       totals.equivalent_projected_micros() - totals.equivalent_projected_overhead_micros();
   return fmt::format(
-      "On subscriptions{}, and in no dollar figure above: {}. At list price they come to {}, with "
-      "{} "
-      "avoided and {} of re-warm{}{}.\n",
+      "On subscriptions{}, and so left out of the dollars above: {}. At list price they come to "
+      "{}, with {} avoided and {} of re-warm{}{}.\n",
       totals.unknown_billing_requests() > 0 ? " or of unknown billing" : "",
       Counted(totals.subscription_requests(), "request"), Dollars(totals.equivalent_cost_micros()),
       Dollars(totals.equivalent_avoided_micros()), Dollars(totals.equivalent_rewarm_micros()),
@@ -98,8 +111,8 @@ std::string SubscriptionLine(const v1::Counts& totals) {
 std::string UnknownBillingLine(const v1::Counts& totals) {
   if (totals.unknown_billing_requests() == 0) return "";
   return fmt::format(
-      "Of unknown billing, and in no spend: {}, which cost {} if those logins pay per token. Say "
-      "which with `billing:` under pricing.endpoints.\n",
+      "Left out of the spend, because their logins may or may not pay per token: {}, which would "
+      "cost {}. Set `billing:` under pricing.endpoints to settle that.\n",
       Counted(totals.unknown_billing_requests(), "request"),
       Dollars(totals.unknown_billing_micros()));
 }
@@ -142,8 +155,10 @@ std::string UsageCaveats(const v1::UsageAnswer& answer) {
                       Thousands(totals.unmetered_requests()), Thousands(totals.errors()),
                       Thousands(answer.late_hosts()), Counted(answer.hosts(), "host"));
   if (totals.unpriced_extras() > 0) {
-    text += fmt::format("Searches and side passes that had no rate, and are in no spend: {}.\n",
-                        Thousands(totals.unpriced_extras()));
+    text += fmt::format(
+        "Web searches and other extra charges that had no price, and are missing from the spend: "
+        "{}.\n",
+        Thousands(totals.unpriced_extras()));
   }
   if (totals.unpriced_requests() + totals.unpriced_extras() > 0) {
     text += "`--group model` shows which models lack a rate, and `secateur pricing list` why.\n";
@@ -158,9 +173,9 @@ std::string UsageCaveats(const v1::UsageAnswer& answer) {
 std::string DescribeUsage(const v1::UsageAnswer& answer) {
   const std::string table =
       answer.totals().requests() > 0
-          ? UsageTable(answer)
-          : "No requests. If there should be some, `secateur doctor` on a host says why not.\n";
-  return fmt::format("{}\n{}\n{}", WindowLine(answer), table, UsageCaveats(answer));
+          ? UsageTable(answer) + "\n" + Legend(answer.totals())
+          : "No requests. If there should be some, `secateur doctor` on a host says why not.\n\n";
+  return fmt::format("{}\n{}{}", WindowLine(answer), table, UsageCaveats(answer));
 }
 
 }  // namespace secateur::cli

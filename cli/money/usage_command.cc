@@ -46,7 +46,7 @@ Flags& DeclareFlags(Command command, const char* group_help) {
       .ValueName("SELECTOR");
   command
       .Flag("--labels", *query.mutable_labels(),
-            "Go by the labels that hosts had at the time (the default), or have now")
+            "Use the labels that hosts had at the time (the default), or those that they have now")
       .OneOf({"then", "now"});
   command.Flag("--local", flags.local, "Ask this host's agent, as when there is no server");
   command.Flag("--json", flags.json, "Print JSON");
@@ -91,10 +91,14 @@ void DefineWaste(Command command) {
   });
 }
 
-const Registration kUsage("usage", "Show spend and savings, by default of the last 7 days",
-                          DefineUsage);
+const Registration kUsage(
+    "usage",
+    "Show spend and savings\n"
+    "Spend is what the provider billed, by its own count of tokens. Savings are estimates, and are "
+    "never subtracted from spend. The default period is the last 7 days.",
+    DefineUsage);
 const Registration kWaste("waste",
-                          "Show why prompts missed the cache, what that cost and what would fix it",
+                          "Show what prompt cache misses cost, by cause, and how to avoid them",
                           DefineWaste);
 
 }  // namespace

@@ -59,9 +59,11 @@ std::string WasteTable(const v1::UsageAnswer& answer) {
     if (flat_fees) cells.push_back(Dollars(row.equivalent_waste_micros()));
     table.AddRow(std::move(cells));
   }
-  return fmt::format("{}\nWaste is what these tokens cost above a cache read: {} of {} spent.{}\n",
-                     table.Text(), Dollars(totals.waste_micros()), Dollars(totals.cost_micros()),
-                     flat_fees ? " Subscriptions are at list price, which nobody paid." : "");
+  return fmt::format(
+      "{}\n"
+      "Waste is what these tokens cost beyond the price of a cache hit: {} of {} spent.{}\n",
+      table.Text(), Dollars(totals.waste_micros()), Dollars(totals.cost_micros()),
+      flat_fees ? " Subscriptions are at list price, which nobody paid." : "");
 }
 
 std::string Fixes(const v1::UsageAnswer& answer) {

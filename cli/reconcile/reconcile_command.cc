@@ -137,9 +137,12 @@ void DefineReconcile(Command command) {
   });
 }
 
-const Registration kReconcile("reconcile",
-                              "Hold the ledger against a vendor's report, by default of last month",
-                              DefineReconcile);
+const Registration kReconcile(
+    "reconcile",
+    "Compare recorded spend with a vendor's own report\n"
+    "Shows, by day and model, what matches, what the fleet never saw, and what is priced "
+    "differently. The default period is last month. The admin key is sent only to the vendor.",
+    DefineReconcile);
 
 }  // namespace
 }  // namespace secateur::cli

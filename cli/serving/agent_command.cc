@@ -28,9 +28,7 @@ absl::Status Run(const std::string& folder, const AgentFlags& flags, const JoinF
 
 void Define(Command command) {
   auto& folder = command.State<std::string>();
-  command
-      .Flag("--data", folder,
-            "Where it keeps its state and figures (default: ~/.local/share/secateur/agent)")
+  command.Flag("--data", folder, "The agent's data folder (default: ~/.local/share/secateur/agent)")
       .ValueName("DIR");
   const AgentFlags& flags = AgentFlags::Of(command);
   const JoinFlags& join = JoinFlags::Of(command);
@@ -42,7 +40,8 @@ void Define(Command command) {
   });
 }
 
-const Registration kAgent("agent", "Run the proxy that prunes this host's requests", Define);
+const Registration kAgent("agent", "Run this host's agent: the proxy that cuts tools from requests",
+                          Define);
 
 }  // namespace
 }  // namespace secateur::cli

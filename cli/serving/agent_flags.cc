@@ -31,11 +31,13 @@ AgentFlags& AgentFlags::Of(Command command) {
       .ValueName("HOST:PORT");
   command.Flag("--upstream", options.upstreams, "Add or replace an upstream; may be repeated")
       .ValueName("NAME=URL");
-  command.Flag("--pool", options.pool, "Other agents serve the same conversations");
+  command.Flag("--pool", options.pool,
+               "This agent shares its clients with others, behind a load balancer");
   command.Flag("--tls-cert", flags.certificate_file_, "Serve the proxy over TLS with this chain")
       .ValueName("FILE");
   command.Flag("--tls-key", flags.key_file_, "The key of --tls-cert").ValueName("FILE");
-  command.Flag("--plaintext", options.proxy.plaintext, "Off loopback, accept API keys without TLS");
+  command.Flag("--plaintext", options.proxy.plaintext,
+               "Allow listening beyond this machine without TLS, which exposes API keys");
   command.Flag("--threads", flags.threads_, "Proxy threads; 0 is one for each core").ValueName("N");
   return flags;
 }

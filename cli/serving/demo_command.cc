@@ -70,8 +70,12 @@ void Define(Command command) {
   command.OnRun([&] { return Run(flags); });
 }
 
-const Registration kDemo("demo", "Run a sample fleet against a stand-in provider; needs no key",
-                         Define);
+const Registration kDemo(
+    "demo",
+    "Try secateur on a sample fleet; needs no API key\n"
+    "Starts a server, three agents and an imitation provider on this machine, plays made-up "
+    "conversations through them, and prints what was saved. Nothing leaves the machine.",
+    Define);
 
 }  // namespace
 }  // namespace secateur::cli

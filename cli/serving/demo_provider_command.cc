@@ -33,7 +33,8 @@ absl::Status Run(const Flags& flags) {
 }
 
 void Define(Command demo) {
-  Command command = demo.Subcommand("provider", "Serve the stand-in provider alone; print its URL");
+  Command command =
+      demo.Subcommand("provider", "Run only the imitation provider, and print its URL");
   auto& flags = command.State<Flags>();
   command.Flag("--port", flags.port, "Its port on 127.0.0.1; 0 takes any that is free");
   command.Flag("--script", flags.script_file, "A JSON array with an answer for each turn")

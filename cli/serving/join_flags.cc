@@ -16,7 +16,7 @@ JoinFlags& JoinFlags::Of(Command command) {
       .ValueName("FILE");
   command.Flag("--name", flags.options_.name, "This host's name (default: the machine's)")
       .ValueName("NAME");
-  command.Flag("--label", flags.labels_, "A label that this host claims; may be repeated")
+  command.Flag("--label", flags.labels_, "A label for this host; may be repeated")
       .ValueName("KEY=VALUE");
   return flags;
 }

@@ -75,7 +75,7 @@ absl::Status Migrate(const ServerFlags& flags, const std::string& to) {
     fmt::print("{:>12}  {}\n", Thousands(table.rows), table.name);
   }
   fmt::print(
-      "Every row reads back equal. Both ledgers total {}, {} micros spent and {} avoided.\n"
+      "The copy was checked row by row. Both ledgers total {}, {} micros spent and {} avoided.\n"
       "{} is untouched. From now on start each server with --database and a copy of {}/pki.\n",
       Counted(moved.totals.requests(), "request"), Thousands(moved.totals.cost_micros()),
       Thousands(moved.totals.avoided_micros()), server::DatabasePath(options.data_folder),
@@ -100,7 +100,8 @@ void Define(Command command) {
   backup.Example("secateur server backup --data /var/lib/secateur /backups/monday.db");
   backup.OnRun([&] { return BackUp(flags, file); });
 
-  Command init = command.Subcommand("init", "Make only the pki folder that replicas share");
+  Command init = command.Subcommand(
+      "init", "Create the certificate authority for replicas to share, and exit");
   flags.AddFolderFlag(init);
   init.Example("secateur server init --data fleet");
   init.OnRun([&] { return Init(flags); });
@@ -113,7 +114,8 @@ void Define(Command command) {
   migrate.OnRun([&] { return Migrate(flags, to); });
 }
 
-const Registration kServer("server", "Run a fleet's server", Define);
+const Registration kServer("server", "Run the server that holds a fleet's lists, prices and costs",
+                           Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -37,14 +37,17 @@ ServerFlags& ServerFlags::Of(Command command, bool beside_agent) {
       .ValueName("HOST:PORT");
   command.Flag("--http-listen", options.http_listen, "The HTTP API; TLS unless on loopback")
       .ValueName("HOST:PORT");
-  command.Flag("--public-name", options.public_names, "A name of the server, for its certificate")
+  command
+      .Flag("--public-name", options.public_names,
+            "A name by which hosts reach the server, for its certificate")
       .ValueName("NAME")
       .CommaSeparated();
   command.Flag(own + "tls-cert", options.certificate_file, "Your own certificate, for browsers")
       .ValueName("FILE");
   command.Flag(own + "tls-key", options.key_file, "Its key").ValueName("FILE");
   command
-      .Flag("--webhook", options.webhook_url, "Where rollouts post their news, as Slack takes it")
+      .Flag("--webhook", options.webhook_url,
+            "Where to post notices about rollouts, in Slack's format")
       .ValueName("URL")
       .FromEnvironment("SECATEUR_WEBHOOK");
   command.Flag("--webhook-file", flags.webhook_file_, "A file that holds that URL")
@@ -54,17 +57,18 @@ ServerFlags& ServerFlags::Of(Command command, bool beside_agent) {
   const auto span = [&](const char* flag, std::string& value, const char* help) {
     command.Flag(flag, value, help).ValueName("SPAN");
   };
-  span("--keep-minutes", flags.keep_minutes_, "How long the ledger keeps minute rows");
-  span("--keep-hours", flags.keep_hours_, "How long it keeps hour rows");
-  span("--keep-days", flags.keep_days_, "How long it keeps day rows");
-  span("--forget-hosts-after", flags.forget_hosts_after_, "When an absent host leaves `agents`");
-  span("--certificate-lifetime", flags.certificate_lifetime_, "Of hosts' certificates");
+  span("--keep-minutes", flags.keep_minutes_, "How long figures by the minute are kept");
+  span("--keep-hours", flags.keep_hours_, "How long figures by the hour are kept");
+  span("--keep-days", flags.keep_days_, "How long figures by the day are kept");
+  span("--forget-hosts-after", flags.forget_hosts_after_,
+       "How long an absent host stays in `secateur agents`");
+  span("--certificate-lifetime", flags.certificate_lifetime_,
+       "How long a host's certificate is valid; agents renew it");
   return flags;
 }
 
 void ServerFlags::AddFolderFlag(Command command) {
-  command
-      .Flag("--data", options_.data_folder, "Where all is kept (default: ~/.local/share/secateur)")
+  command.Flag("--data", options_.data_folder, "The data folder (default: ~/.local/share/secateur)")
       .ValueName("DIR");
 }
 

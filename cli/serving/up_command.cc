@@ -101,7 +101,12 @@ void Define(Command command) {
   });
 }
 
-const Registration kUp("up", "Run a server and this host's agent together", Define);
+const Registration kUp("up",
+                       "Run a server and an agent for this one machine\n"
+                       "The agent is the proxy that your coding agents go through. The server "
+                       "keeps the lists and the costs, and serves the dashboard. For more than one "
+                       "machine, use `secateur server` and `secateur agent`.",
+                       Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -38,19 +38,26 @@ void Define(Command command) {
   Declare(command, server, DescribeTools);
 
   Command recommend =
-      command.Subcommand("recommend", "Say what to defer, remove, compact or cache");
+      command.Subcommand("recommend",
+                         "Suggest a list, from the tools that hosts offered and called\n"
+                         "Weighs what each tool costs against how often it is called, and prints "
+                         "the command that would make the change. It changes nothing itself.");
   Flags& flags = Declare(recommend, server, DescribeRecommendation);
-  recommend.Flag("--list", *flags.request.mutable_list(), "The list to add to, and so its hosts")
+  recommend
+      .Flag("--list", *flags.request.mutable_list(),
+            "Suggest additions to this list, from what its hosts did")
       .ValueName("NAME");
   recommend
       .Flag("--min-conversations", flags.min_conversations,
-            "Hold back a tool that was offered in fewer")
+            "Suggest nothing for a tool that was offered in fewer conversations")
       .ValueName("N");
   server.Declare(recommend);
   recommend.Example("secateur tools recommend --list laptops");
 }
 
-const Registration kTools("tools", "What tools cost, and which to cut", Define);
+const Registration kTools("tools",
+                          "Show what each tool's definition costs, and how often it is called",
+                          Define);
 
 }  // namespace
 }  // namespace secateur::cli

@@ -89,7 +89,7 @@ absl::StatusOr<std::string> Write(const std::string& file, const std::vector<std
   if (!dropped.empty()) done += "No longer removed: " + Join(dropped) + "\n";
   std::vector<std::string> kept = remove;
   std::erase_if(kept, [&](const std::string& tool) { return Removes(after.list, tool); });
-  if (!kept.empty()) done += "The file's own keep spares: " + Join(kept) + "\n";
+  if (!kept.empty()) done += "Left out because the file keeps them: " + Join(kept) + "\n";
   return done;
 }
 
@@ -180,22 +180,25 @@ absl::Status Run(Flags flags, const Context& context) {
 }
 
 void Define(Command tools) {
-  Command command = tools.Subcommand("scan", "Propose a remove list from this host's transcripts");
+  Command command = tools.Subcommand(
+      "scan",
+      "Find unused tools in the transcripts that a client has saved\n"
+      "Reads the transcripts on this machine, so it needs neither an agent nor a server.");
   auto& flags = command.State<Flags>();
-  command.Flag("--days", flags.days, "Count the calls of the last N days (default 30)")
+  command.Flag("--days", flags.days, "Count the calls of the last N days (default: 30)")
       .ValueName("N");
   command.Flag("--all", flags.all, "Count every call, however old");
   command.Flag("--keep", flags.keep, "Never propose these: names or globs").ValueName("A,B");
   command.Flag("--client", flags.client, "claude-code, codex, gemini-cli or opencode")
       .ValueName("CLIENT");
-  command.Flag("--dir", flags.dir, "Where they are, if not in the client's usual folder")
+  command.Flag("--dir", flags.dir, "The transcripts' folder, if it is not the client's usual one")
       .ValueName("PATH");
   command.Flag("--write", flags.write, "Set the remove list of this host's file, in place")
       .ValueName("CONFIG");
   command.Flag("--list", flags.list, "Send the proposal to the server, as an observed list")
       .ValueName("NAME");
   command.Flag("--force", flags.force,
-               "Propose even from few calls, or beside files of an unknown form");
+               "Propose a list even if there are few calls, or some files cannot be read");
   command.Flag("--json", flags.json, "Print JSON");
   const Context& context = Context::Of(command);
   command.Example("secateur tools scan --days 60 --keep WebFetch --write config.yaml");

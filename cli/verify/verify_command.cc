@@ -194,8 +194,12 @@ void DefineVerify(Command command) {
   });
 }
 
-const Registration kVerify("verify", "Try what the agent assumes against your provider",
-                           DefineVerify);
+const Registration kVerify(
+    "verify",
+    "Test secateur against your real provider, for under $1\n"
+    "Says what it will cost and asks first. Then it tries each assumption that the agent makes "
+    "about the provider, and the agent stops using any feature whose test fails.",
+    DefineVerify);
 
 }  // namespace
 }  // namespace secateur::cli

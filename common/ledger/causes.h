@@ -60,8 +60,8 @@ inline constexpr std::array<CauseText, 11> kCauses = {{
      "The model changes during a conversation, and each model has its own cache. Switch between "
      "conversations."},
     {"our-edit",
-     "The agent changed a running conversation's tools. Change lists without --now, and keep the "
-     "tools that are loaded often."},
+     "The agent changed a running conversation's tools. Change lists without --now, and do not "
+     "defer tools that are loaded often."},
     {"unknown",
      "Nothing that the agent compares had changed. Look for edited history, changed thinking "
      "settings, or a gateway that spreads requests over accounts."},

@@ -92,9 +92,8 @@ absl::StatusOr<v1::ToolList> Normalized(v1::ToolList list) {
   RETURN_IF_ERROR(Validate(list));
   RETURN_IF_ERROR(Within("hosts", Selector::Parse(list.hosts()).status()));
   if (list.name() == "local" || list.name() == kKeepsList) {
-    return Invalid(
-        "the name `{}` stands for what is in each host's own file or keeps; choose another",
-        list.name());
+    return Invalid("the name `{}` is reserved for each host's own settings; choose another",
+                   list.name());
   }
   return list;
 }

@@ -22,8 +22,8 @@ absl::Status ValidateKey(std::string_view key) {
       std::ranges::all_of(key, IsLabelKeyCharacter)) {
     return absl::OkStatus();
   }
-  return Invalid("`{}` is no label name: use 1 to {} letters, digits and -_./@:+", Printable(key),
-                 kMaxLabelBytes);
+  return Invalid("`{}` is not a label name: use 1 to {} letters, digits and -_./@:+",
+                 Printable(key), kMaxLabelBytes);
 }
 
 // ASCII's, or U+0080 to U+009F.
@@ -40,7 +40,7 @@ absl::Status ValidateValue(std::string_view value) {
       !HasControlCharacter(value)) {
     return absl::OkStatus();
   }
-  return Invalid("`{}` is no label value: use 1 to {} bytes of printable text on one line",
+  return Invalid("`{}` is not a label value: use 1 to {} bytes of printable text on one line",
                  Printable(value), kMaxLabelBytes);
 }
 
@@ -183,7 +183,7 @@ absl::StatusOr<Selector> Selector::Parse(std::string_view text) {
 }
 
 absl::StatusOr<Selector::Term> Selector::ParseTerm(std::string_view text) {
-  if (text.empty()) return Invalid("a comma has no term beside it");
+  if (text.empty()) return Invalid("there is a comma with nothing before or after it");
   Term term{.text = std::string(text)};
   if (text.starts_with('!')) {
     term.key = Trim(text.substr(1));

@@ -18,8 +18,8 @@ std::unique_ptr<Api::Message> NewMessage(const google::protobuf::Descriptor* typ
 
 absl::StatusOr<v1::Token> ProveOperator(sql::Connection& db, std::string_view secret,
                                         absl::Time now) {
-  absl::Status not_an_operator =
-      absl::UnauthenticatedError("that is a join token, which operates nothing");
+  absl::Status not_an_operator = absl::UnauthenticatedError(
+      "that is a join token, which only enrols hosts; an operator's token is made with --role");
   if (secret.find('.') != std::string_view::npos) return not_an_operator;
   ASSIGN_OR_RETURN(v1::Token token, ProveToken(db, secret, now));
   if (token.role() == v1::ROLE_UNSPECIFIED) return not_an_operator;

@@ -39,7 +39,7 @@ void AddSelectors(const v1::ListChange& change, std::vector<std::string>& select
 absl::Status Conclude(Call& call, const v1::EditOptions& options) {
   if (!options.now()) return absl::OkStatus();
   RETURN_IF_ERROR(RaiseMoveGeneration(call.db, call.now));
-  return call.Audit("list.move", "", "running conversations that are not bound move now");
+  return call.Audit("list.move", "", "also applied to running conversations");
 }
 
 absl::Status StorePricing(Call& call, const v1::Pricing& pricing) {

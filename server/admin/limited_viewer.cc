@@ -131,7 +131,7 @@ absl::Status ServeLimitedViewer(const Api::Method& method, Call& call, const Mes
     return limited.GetHost(*asked);
   }
   return absl::PermissionDeniedError(fmt::format(
-      "{} tells of the whole fleet, and {} may see only {}", name, call.actor, call.hosts));
+      "{} covers the whole fleet, and {} may see only {}", name, call.actor, call.hosts));
 }
 
 }  // namespace secateur::server

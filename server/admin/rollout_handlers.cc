@@ -111,11 +111,12 @@ absl::Status Steer(Call& call, v1::Rollout& rollout, v1::RolloutAction action, b
     return Refuse(rollout, "waits while the fleet is halted; run `secateur halt --undo` first");
   }
   if (rollout.state() == v1::ROLLOUT_STATE_DONE) {
-    return Refuse(rollout, "is done; `secateur lists rollback` takes its change back");
+    return Refuse(rollout, "is done; `secateur lists rollback` undoes its change");
   }
   if (IsFinished(rollout)) {
     if (action == v1::ROLLOUT_ACTION_RESUME) return Retry(call, rollout, force);
-    return Refuse(rollout, "has been taken back; `secateur rollout resume` starts it again");
+    return Refuse(rollout,
+                  "was rolled back or cancelled; `secateur rollout resume` starts it again");
   }
   switch (action) {
     case v1::ROLLOUT_ACTION_PAUSE:

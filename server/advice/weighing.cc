@@ -55,7 +55,8 @@ std::optional<Weighing> Exemption(const std::string& name, const Coverage& tool)
   if (catalog::IsCore(name) || rules::LoadsTools(tool.id) || rules::IsLoadTools(tool.id)) {
     return Weighing{v1::TOOL_VERDICT_CORE, "a core tool"};
   }
-  if (!IsPlainName(name)) return Weighing{v1::TOOL_VERDICT_KEPT, "a list cannot spell its name"};
+  if (!IsPlainName(name))
+    return Weighing{v1::TOOL_VERDICT_KEPT, "its name has characters that a list cannot hold"};
   if (tool.is_open) return std::nullopt;
   if (!tool.scheduled_by.empty()) {
     return Weighing{v1::TOOL_VERDICT_SCHEDULED, "in a rollout of " + Named(tool.scheduled_by)};
@@ -83,11 +84,12 @@ std::optional<Weighing> WeighReturn(const Coverage& tool, const Circumstances& k
 
 Weighing WeighDeferral(const Coverage& tool, const Circumstances& known) {
   if (tool.tokens > 0 && tool.tokens <= 2 * tool.catalogue_tokens) {
-    return {v1::TOOL_VERDICT_SMALL, "hardly larger than its line in a catalogue"};
+    return {v1::TOOL_VERDICT_SMALL, "too small for deferring to save anything"};
   }
   const Balance balance = BalanceOf(tool, tool.open);
   if (tool.open.calls > 0 && balance.carrying_micros == 0) {
-    return {v1::TOOL_VERDICT_USED, DescribeUse(tool) + ", and there is no price to weigh that by"};
+    return {v1::TOOL_VERDICT_USED,
+            DescribeUse(tool) + ", and its model has no price to compare the costs"};
   }
   const std::string reason =
       DescribeUse(tool) + (tool.open.calls > 0 ? "; " + Describe(balance, known.days) : "");
@@ -191,13 +193,14 @@ Weighing Weigh(const std::string& name, const Coverage& tool, const Circumstance
   if (tool.all.calls > 0) {
     const bool lacks_loader = deferrable && tool.all.loader_conversations == 0;
     return {.verdict = v1::TOOL_VERDICT_USED,
-            .reason = DescribeUse(tool) + (lacks_loader ? ", and its client has no loader" : ""),
+            .reason = DescribeUse(tool) +
+                      (lacks_loader ? ", and its client cannot load deferred tools" : ""),
             .removable_elsewhere = removable};
   }
   if (known.called.contains(name)) return {v1::TOOL_VERDICT_USED, "called from another client"};
   if (tool.all.removed_conversations > tool.all.conversations) {
     return {v1::TOOL_VERDICT_REMOVED,
-            fmt::format("removed from {}, so its silence says nothing",
+            fmt::format("removed from {}, so nobody could have called it",
                         Counted(tool.all.removed_conversations, "conversation"))};
   }
   return {v1::TOOL_VERDICT_THIN,

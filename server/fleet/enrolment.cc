@@ -25,7 +25,8 @@ absl::StatusOr<Host> Join(sql::Connection& db, Host host, const std::string& sec
   }
   RETURN_IF_ERROR(token.status());
   if (token->role() != v1::ROLE_UNSPECIFIED) {
-    return absl::PermissionDeniedError("an operator's token enrols no host");
+    return absl::PermissionDeniedError(
+        "an operator's token cannot enrol a host; `secateur tokens create` makes a join token");
   }
   if (token->max_uses() > 0 && token->uses() >= token->max_uses()) {
     return absl::PermissionDeniedError(

@@ -218,7 +218,8 @@ absl::StatusOr<Outcome> Session::Store(const v1::Upload& upload, const HostQuota
   v1::Receipt& receipt = *outcome.reply->mutable_receipt();
   if (doubts_own_clock_) {
     RETURN_IF_ERROR(JudgeClocks(transaction));
-    if (!doubts_own_clock_) return Ending(absl::AbortedError("the server trusts its clock again"));
+    if (!doubts_own_clock_)
+      return Ending(absl::AbortedError("the server's clock agrees with the hosts' again"));
   }
   storage_wait_ = doubts_own_clock_ ? kWaitForClock : quota.storage.Wait(transaction.now);
   if (storage_wait_ > absl::ZeroDuration()) {
@@ -249,7 +250,8 @@ absl::Status Session::Save(Transaction& transaction) {
         "the server's clock has jumped, and this host's has not; its figures wait until they "
         "agree, or for a day";
   } else if (storage_wait_ > absl::ZeroDuration()) {
-    host_->complaint = "it reports more than its share of the database, so its figures wait";
+    host_->complaint =
+        "it has reported more than the daily limit for one host, so its figures wait on the host";
   } else if (source_.clock_correction != 0) {
     host_->complaint =
         fmt::format("its clock is {} {}; the server corrects its times",

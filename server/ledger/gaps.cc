@@ -14,9 +14,9 @@ std::string_view Describe(GapCause cause) {
     case GapCause::kBatchInvalid:
       return "an agent sent a batch that was not valid";
     case GapCause::kUnbooked:
-      return "an agent served requests that it could not book";
+      return "an agent relayed requests that it could not record";
     case GapCause::kLeftUnflushed:
-      return "a throwaway agent left without sending its last figures";
+      return "a temporary agent stopped without sending its last figures";
     case GapCause::kDatabaseLost:
       return "an agent's database was damaged or removed, with what it had not sent yet";
     case GapCause::kRestored:

@@ -53,7 +53,7 @@ absl::StatusOr<Question> Prepare(sql::Connection& db, const v1::UsageQuery& quer
   for (ledger::Read& read : plan.reads) read.from = std::max(read.from, days_since);
   std::erase_if(plan.reads, [](const ledger::Read& read) { return read.from >= read.to; });
   if (plan.edges.front() < days_since) {
-    plan.notes.push_back(fmt::format("The ledger keeps nothing from before {}.",
+    plan.notes.push_back(fmt::format("Figures from before {} have been deleted.",
                                      ledger::FormatInstant(absl::FromUnixSeconds(days_since))));
   }
   ASSIGN_OR_RETURN(question.selector, Selector::Parse(query.hosts()));

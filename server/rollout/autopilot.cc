@@ -137,7 +137,7 @@ absl::StatusOr<std::optional<AutopilotRun>> PlanRun(Call& call, const v1::Autopi
   if (proposal == advice.proposals().end() ||
       (footing->rollout && !WorthStartingOver(*proposal, advice))) {
     run.outcome = footing->rollout ? fmt::format("left rollout {} to go on", run.replaces)
-                                   : "found nothing that would pay";
+                                   : "found no change that would save money";
     return run;
   }
   // The proposal builds on the rollout that it replaces, and the new one starts from the list.

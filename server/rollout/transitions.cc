@@ -119,7 +119,9 @@ absl::Status StartNext(Call& call, const v1::Rollout& ended) {
   if (ended.state() == v1::ROLLOUT_STATE_DONE || !Repeats(ChangeOf(ended), ChangeOf(next))) {
     return absl::OkStatus();
   }
-  return Pause(call, next, fmt::format("it repeats what rollout {} took back", ended.id()));
+  return Pause(
+      call, next,
+      fmt::format("it repeats the change of rollout {}, which was rolled back", ended.id()));
 }
 
 }  // namespace
@@ -289,7 +291,7 @@ absl::Status DisplaceAutopilot(Call& call, const std::string& list) {
   // It starts only when no other is unfinished, so it is always the first.
   if (rollouts.empty() || !rollouts.front().by_autopilot()) return absl::OkStatus();
   RETURN_IF_ERROR(Stop(call, rollouts.front(), v1::ROLLOUT_STATE_CANCELLED,
-                       "it gave way to a change by " + call.actor));
+                       "it was replaced by a change from " + call.actor));
   ASSIGN_OR_RETURN(std::optional<v1::Autopilot> autopilot, server::FindAutopilot(call.db, list));
   if (!autopilot) return absl::OkStatus();
   *autopilot->mutable_next_run_time() = rpc::ToTimestamp(call.now);

@@ -39,7 +39,8 @@ absl::Status Check(const ServerOptions& options) {
     return Invalid("--tls-cert and --tls-key go together");
   }
   if (options.keep_minutes > options.keep_hours || options.keep_hours > options.keep_days) {
-    return Invalid("keep minutes no longer than hours, and hours no longer than days");
+    return Invalid(
+        "--keep-minutes cannot be longer than --keep-hours, nor that longer than --keep-days");
   }
   if (options.webhook_url.empty()) return absl::OkStatus();
   return Within("--webhook", http::ParseUrl(options.webhook_url).status());
@@ -129,8 +130,10 @@ absl::StatusOr<pki::KeyPair> Resume(sql::Database& database, const std::string& 
     }
     ASSIGN_OR_RETURN(const std::optional<absl::Time> backed_up, TakeBackupMark(db));
     if (!backed_up) return absl::OkStatus();
-    log::Warning("this is the backup of {}; of what was revoked since, only what {} has stays so",
-                 ledger::FormatInstant(*backed_up), RevocationsPath(data_folder));
+    log::Warning(
+        "this database is a backup from {}; hosts and tokens that were revoked since then stay "
+        "revoked only if {} lists them",
+        ledger::FormatInstant(*backed_up), RevocationsPath(data_folder));
     return AddGap(
         db, 0,
         {kAnyHost, GapCause::kRestored, absl::ToUnixSeconds(*backed_up), absl::ToUnixSeconds(now)});
@@ -252,7 +255,9 @@ class RunningServer final : public Server {
   void NoteRevocations() {
     const absl::Status kept = KeepRevocations(*database_, options_.data_folder, options_.clock());
     if (std::exchange(revocations_kept_, kept.ok()) && !kept.ok()) {
-      log::Warning("revocations are not being kept against a restore: {}", Message(kept));
+      log::Warning(
+          "cannot record revocations outside the database, so a restore would undo them: {}",
+          Message(kept));
     }
   }
 

@@ -20,7 +20,7 @@ namespace {
 using Lines = std::set<std::string>;
 
 constexpr const char* kActor = "server";
-constexpr const char* kReason = "it was revoked before the database went back in time";
+constexpr const char* kReason = "it was revoked before the database was restored from a backup";
 
 absl::StatusOr<Lines> Noted(const std::string& path) {
   const absl::StatusOr<std::string> text = ReadFile(path);

@@ -16,13 +16,16 @@ using metrics::Exposition;
 
 void AddHosts(const v1::SummarizeHostsResponse& hosts, Exposition& page) {
   page.Gauge("fleet_connected_hosts", "Hosts with a stream open.", hosts.connected());
-  page.Gauge("fleet_away_hosts", "Hosts that are expected back.", hosts.away());
+  page.Gauge("fleet_away_hosts", "Hosts that are not connected, and are expected back.",
+             hosts.away());
   page.Gauge("fleet_drifted_hosts", "Connected hosts that do not run their wanted config.",
              hosts.drifted());
   page.Gauge("fleet_failing_hosts", "Hosts with an error.", hosts.with_errors());
   page.Gauge("fleet_backlog_batches", "Batches that hosts have yet to deliver.", hosts.backlog());
-  page.Gauge("fleet_bound_conversations", "Running conversations that finish on their edit.",
-             hosts.bound_conversations());
+  page.Gauge(
+      "fleet_bound_conversations",
+      "Running conversations that must keep their current tools, or lose their earlier reasoning.",
+      hosts.bound_conversations());
 }
 
 // A correction may be negative, and Prometheus takes a counter that falls for a reset.
@@ -43,25 +46,30 @@ void AddLedger(const v1::Counts& totals, Exposition& page) {
   page.Count("fleet_subscription_requests", "Requests on a flat-fee login, in no dollars.",
              totals.subscription_requests());
   page.Dollars("fleet_spend", "Spend. No saving changes it.", totals.cost_micros());
-  page.Dollars("fleet_avoided", "What was not sent, or not missed in the cache, would have cost.",
-               totals.avoided_micros());
-  page.Dollars("fleet_rewarm", "What edits cost in cache rewrites.", totals.rewarm_micros());
-  page.Dollars("fleet_overhead", "What catalogues, loads and write surcharges cost.",
+  page.Dollars(
+      "fleet_avoided",
+      "Estimated gross saving: the cost of what was cut, and of the cache misses prevented.",
+      totals.avoided_micros());
+  page.Dollars("fleet_rewarm", "What it cost to rebuild caches because tools were cut.",
+               totals.rewarm_micros());
+  page.Dollars("fleet_overhead", "What deferring tools and adding cache markers cost.",
                totals.overhead_micros());
-  page.Dollars("fleet_keep_warm", "What pings cost. It is part of the spend.",
+  page.Dollars("fleet_keep_warm",
+               "What the requests that keep caches warm cost. It is part of the spend.",
                totals.keep_warm_micros());
-  page.Dollars("fleet_waste", "What avoidable cache misses cost above a read.",
+  page.Dollars("fleet_waste", "What avoidable cache misses cost, beyond the price of a cache hit.",
                totals.waste_micros());
-  page.Dollars("fleet_projected_overhead", "What observed lists would have added.",
+  page.Dollars("fleet_projected_overhead", "What lists in observe mode would have cost.",
                totals.projected_overhead_micros());
-  page.Dollars("fleet_projected", "What observed lists would have avoided.",
+  page.Dollars("fleet_projected", "What lists in observe mode would have saved, gross.",
                totals.projected_micros());
 }
 
 void AddServer(const HubCounters& counters, Exposition& page) {
   page.Gauge("server_streams", "Agents' streams on this server.", counters.streams);
   page.Count("server_batches", "Batches stored.", counters.batches);
-  page.Count("server_duplicate_batches", "Batches that came again and were not counted.",
+  page.Count("server_duplicate_batches",
+             "Batches that an agent sent twice, and that were counted once.",
              counters.duplicate_batches);
   page.Count("server_ledger_rows", "Ledger rows stored.", counters.rows);
   page.Count("server_configs_sent", "Configs sent to agents.", counters.configs_sent);

@@ -16,7 +16,7 @@ std::vector<std::string> Settings::Items(const Key& key) const {
 }
 
 absl::StatusOr<std::string> Settings::WithTrue(const Key& key) const {
-  return Invalid("{} cannot be a truth value here", Join(key, "."));
+  return Invalid("{} cannot be true or false here", Join(key, "."));
 }
 
 size_t Settings::TablesAbove(const Key& key) const {
@@ -42,7 +42,7 @@ absl::StatusOr<std::unique_ptr<Settings>> ParseSettings(Syntax syntax, std::stri
   if (syntax == Syntax::kDotenv) return ParseDotenv(std::move(text));
   auto parsed = syntax == Syntax::kJson ? ParseJson(std::move(text)) : ParseToml(std::move(text));
   if (parsed.ok()) return parsed;
-  return Invalid("{}:{}; mend the file and try again", file, Message(parsed.status()));
+  return Invalid("{}:{}; fix the file and try again", file, Message(parsed.status()));
 }
 
 std::string Quoted(std::string_view text) {

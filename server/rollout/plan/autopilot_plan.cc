@@ -20,7 +20,7 @@ absl::StatusOr<absl::Duration> IntervalOf(const v1::AutopilotSettings& settings)
   RETURN_IF_ERROR(ParseSchedule(PlanFor(settings, 1)).status());
   absl::StatusOr<absl::Duration> every = ledger::ParseSpan(Every(settings));
   RETURN_IF_ERROR(Within("every", every.status()));
-  if (*every < absl::Hours(1)) return Invalid("every: the least is 1h");
+  if (*every < absl::Hours(1)) return Invalid("every: must be at least 1h");
   return every;
 }
 
