@@ -20,6 +20,7 @@ struct StartFlags {
   PatchFlags patch;
   v1::RolloutPlan plan;
   std::string steps;
+  std::string expected_version;
   std::optional<int64_t> min_conversations;
   std::optional<std::string> max_error_increase;
   std::optional<int64_t> max_calls;
@@ -61,13 +62,19 @@ absl::Status Start(const StartFlags& flags, const Context& context) {
   ASSIGN_OR_RETURN(*request.mutable_plan(), PlanOf(flags));
   request.set_force(flags.force);
   request.set_dry_run(flags.dry_run);
+  request.set_expected_version(flags.expected_version);
   ASSIGN_OR_RETURN(const auto response, context.Call<v1::StartRolloutResponse>(request));
   // The server reports this as a field in a dry run, and scripts go by the exit code.
   if (response.review().needs_force() && !flags.force) {
     return absl::FailedPreconditionError(response.review().refusal());
   }
   Print(response.status(), flags.json);
-  if (!flags.json) PrintWarnings(response.review());
+  if (flags.json) return absl::OkStatus();
+  PrintWarnings(response.review());
+  if (flags.dry_run) {
+    fmt::print("To start just this, put --if-version {} in place of --dry-run\n",
+               response.status().version());
+  }
   return absl::OkStatus();
 }
 
@@ -106,6 +113,10 @@ void DefineStart(Command command, Context& context) {
                "Hold the last step until deferred tools have been called often enough to compare");
   command.Flag("--force", flags.force, "Remove a tool although the hosts have called it");
   command.Flag("--dry-run", flags.dry_run, "Print the timetable and the hosts, and store nothing");
+  command
+      .Flag("--if-version", flags.expected_version,
+            "Refuse if the list or its rollouts have changed since the dry run that printed this")
+      .ValueName("VERSION");
   command.Flag("--json", flags.json, "Print JSON");
   context.Declare(command);
   command.Example(

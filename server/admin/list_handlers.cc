@@ -192,6 +192,10 @@ absl::StatusOr<v1::SetHaltResponse> SwitchHalt(Call& call, const v1::SetHaltRequ
   if (!v1::Halt_IsValid(halt)) return Invalid("halt is neither observe nor strict");
   ASSIGN_OR_RETURN(const Settings settings, GetSettings(call.db));
   if (settings.halt != halt) {
+    if (settings.halt != v1::HALT_UNSPECIFIED && request.has_expected_halt() &&
+        settings.halt != request.expected_halt()) {
+      return absl::AbortedError("someone has changed the halt meanwhile; look at it and try again");
+    }
     RETURN_IF_ERROR(SetHalt(call.db, halt));
     RETURN_IF_ERROR(call.Audit(halt == v1::HALT_UNSPECIFIED ? "fleet.resume" : "fleet.halt", "",
                                halt == v1::HALT_STRICT ? "strict" : ""));

@@ -10,6 +10,7 @@
 #include "server/rollout/plan/machine.h"
 #include "server/rollout/status.h"
 #include "server/rollout/transitions.h"
+#include "server/store/lists.h"
 #include "server/store/rollouts.h"
 #include "server/store/settings.h"
 
@@ -141,10 +142,25 @@ absl::StatusOr<v1::RolloutStatus> BriefStatusOf(Call& call, const v1::Rollout& r
   return status;
 }
 
+// A revision's number would not do: a rollout has none until its first step.
+absl::StatusOr<std::string> VersionOf(Call& call, const std::string& list,
+                                      const std::vector<v1::Rollout>& ahead) {
+  ASSIGN_OR_RETURN(const auto in_force, server::ListInForce(call.db, list));
+  std::string state = fmt::format("{} {}", list, in_force ? in_force->list().revision() : 0);
+  for (const v1::Rollout& rollout : ahead) state += fmt::format(" {}", rollout.id());
+  return server::VersionOf(state);
+}
+
 absl::StatusOr<v1::StartRolloutResponse> StartRollout(Call& call,
                                                       const v1::StartRolloutRequest& request) {
-  ASSIGN_OR_RETURN(const std::vector<v1::Rollout> ahead,
-                   RolloutsAhead(call, request.patch().name()));
+  const std::string& list = request.patch().name();
+  ASSIGN_OR_RETURN(const std::vector<v1::Rollout> ahead, RolloutsAhead(call, list));
+  ASSIGN_OR_RETURN(const std::string version, VersionOf(call, list, ahead));
+  if (!request.expected_version().empty() && request.expected_version() != version) {
+    return absl::AbortedError(
+        fmt::format("list {} or its rollouts have changed since that preview; preview it again",
+                    Printable(list)));
+  }
   v1::RolloutPlan plan = request.plan();
   for (const std::string& step : SplitSteps(request.steps())) plan.add_steps(step);
   ASSIGN_OR_RETURN(v1::Rollout rollout, Propose(call, request.patch(), plan, ahead));
@@ -160,6 +176,7 @@ absl::StatusOr<v1::StartRolloutResponse> StartRollout(Call& call,
     RETURN_IF_ERROR(Start(call, rollout));
   }
   ASSIGN_OR_RETURN(*response.mutable_status(), StatusOf(call, rollout, absl::InfinitePast()));
+  if (request.dry_run()) response.mutable_status()->set_version(version);
   return response;
 }
 

@@ -50,5 +50,19 @@ TEST_F(ListCommandsTest, ARolloutIsListedSteeredByItsStepAndShownInTheHistory) {
   EXPECT_THAT(home_.Ok({"lists", "history", "l"}), ContainsRegex("cancelled .*remove mcp__notion"));
 }
 
+TEST_F(ListCommandsTest, ARolloutStartsOnlyOnTheListThatItsDryRunSaw) {
+  const auto preview = [&] {
+    const std::string text = home_.Ok({"rollout", "start", "l", "--remove", "A", "--dry-run"});
+    constexpr std::string_view kFlag = "--if-version ";
+    const size_t start = text.find(kFlag) + kFlag.size();
+    const std::string version = text.substr(start, text.find(' ', start) - start);
+    return Arguments{"rollout", "start", "l", "--remove", "A", "--if-version", version};
+  };
+  const Arguments stale = preview();
+  home_.Ok({"lists", "set", "l", "--remove", "B"});
+  EXPECT_THAT(home_.Cli(stale).err, HasSubstr("have changed since that preview"));
+  EXPECT_THAT(home_.Ok(preview()), HasSubstr("- remove B"));
+}
+
 }  // namespace
 }  // namespace secateur::testing

@@ -138,6 +138,28 @@ TEST_F(HistoryTest, APromotionThatWasOvertakenOrRepeatedTakesNoFurtherStep) {
   EXPECT_THAT(Removing("B"), IsEmpty());
 }
 
+TEST_F(HistoryTest, APreviewHoldsUntilTheListOrItsQueueChanges) {
+  constexpr const char* kLater = "at: '+1h' steps: ['observe:1h', '50%:1h', '100%']";
+  const auto preview = [&] {
+    const auto tried = Start("also_remove: 'A'", kLater, "dry_run: true").value();
+    return fmt::format("expected_version: '{}'", tried.status().version());
+  };
+  const auto is_refused = [&](const std::string& expecting) {
+    return absl::IsAborted(Start("also_remove: 'A'", kLater, expecting).status());
+  };
+  std::string seen = preview();
+  ASSERT_OK(Start("also_remove: 'B'", kLater));
+  EXPECT_TRUE(is_refused(seen)) << "a colleague's rollout, which has no revision yet";
+  seen = preview();
+  ASSERT_OK(Steer("CANCEL"));
+  EXPECT_TRUE(is_refused(seen)) << "it would no longer wait in a queue";
+  ASSERT_OK(Start("also_remove: 'C'", kLater));
+  seen = preview();
+  ASSERT_OK(Steer("PROMOTE"));
+  ASSERT_OK(Start("also_remove: 'A'", kLater, seen));
+  EXPECT_TRUE(is_refused(seen)) << "sent twice";
+}
+
 TEST_F(HistoryTest, AQueuedRolloutIsNotTimedBeforeTheOneAheadCanEnd) {
   ASSERT_OK(Start("also_remove: 'A'", "steps: ['50%:5h', '100%']"));
   const auto queued = Start("also_remove: 'B'", "steps: ['50%', 'approve', '100%']");

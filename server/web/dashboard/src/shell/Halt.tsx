@@ -1,19 +1,24 @@
 import type { JSX } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { call } from "../api/client";
+import type { Halt } from "../protos";
 import { Caller } from "../state/caller";
 import { Confirm } from "../ui/Dialog";
 import { Check } from "../ui/Fields";
 
+/** The halt as it was when the dialog opened, so that a colleague's later one is not undone. */
+function useHaltSeen(): Halt | undefined {
+  return useState(useContext(Caller)?.halt)[0];
+}
+
 export function HaltDialog({ onClose }: { onClose: () => void }): JSX.Element {
-  const [strict, setStrict] = useState(useContext(Caller)?.halt === "HALT_STRICT");
+  const expectedHalt = useHaltSeen();
+  const [strict, setStrict] = useState(expectedHalt === "HALT_STRICT");
+  // A strict halt weakens no other, so it is never refused.
+  const halt = (): Promise<unknown> =>
+    call("SetHalt", strict ? { halt: "HALT_STRICT" } : { halt: "HALT_OBSERVE", expectedHalt });
   return (
-    <Confirm
-      title="Halt the fleet?"
-      verb="Halt"
-      onClose={onClose}
-      work={() => call("SetHalt", { halt: strict ? "HALT_STRICT" : "HALT_OBSERVE" })}
-    >
+    <Confirm title="Halt the fleet?" verb="Halt" onClose={onClose} work={halt}>
       <p>
         Every list is then only observed, and rollouts pause. Conversations that would lose their
         earlier reasoning finish with the tools that they have. Hosts that are away hear of it when
@@ -29,12 +34,13 @@ export function HaltDialog({ onClose }: { onClose: () => void }): JSX.Element {
 }
 
 export function EndHaltDialog({ onClose }: { onClose: () => void }): JSX.Element {
+  const expectedHalt = useHaltSeen();
   return (
     <Confirm
       title="End the halt?"
       verb="End the halt"
       onClose={onClose}
-      work={() => call("SetHalt", { halt: "HALT_UNSPECIFIED" })}
+      work={() => call("SetHalt", { halt: "HALT_UNSPECIFIED", expectedHalt })}
     >
       <p>New conversations get the lists in force again.</p>
     </Confirm>

@@ -40,23 +40,14 @@ export function directChange(
 }
 
 export function rolloutChange(request: RequestOf<"StartRollout">): Change {
-  const preview = async (): Promise<Preview> => {
-    const { status, review } = await call("StartRollout", { ...request, dryRun: true });
-    const { before, after } = status.rollout;
-    return { before, after, lines: status.change, review, rollout: status };
-  };
-  const gist = ({ lines, rollout }: Preview): string =>
-    [rollout?.rollout.state, ...lines].join("\n");
   return {
     verb: "Schedule",
-    preview,
-    async make(seen, force) {
-      if (gist(await preview()) !== gist(seen)) {
-        throw new Error(
-          "The list or its rollouts have changed since this preview. Go back, and preview it again.",
-        );
-      }
-      return call("StartRollout", { ...request, force });
+    async preview() {
+      const { status, review } = await call("StartRollout", { ...request, dryRun: true });
+      const { before, after } = status.rollout;
+      return { before, after, lines: status.change, review, rollout: status };
     },
+    make: (seen, force) =>
+      call("StartRollout", { ...request, force, expectedVersion: seen.rollout?.version }),
   };
 }
