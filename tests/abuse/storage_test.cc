@@ -82,7 +82,7 @@ TEST_F(StorageTest, FiguresAndPinsWaitOutAFullDiskAlsoIfItIsFullAtTheStart) {
 
   disk.Fill();
   ExpectPruned(early, agent);
-  ASSERT_TRUE(Logs(agent, "figures wait in memory"));
+  ASSERT_TRUE(Logs(agent, "held in memory"));
   disk.MakeRoom();
   EXPECT_TRUE(Books(Billed()));
 
@@ -91,7 +91,7 @@ TEST_F(StorageTest, FiguresAndPinsWaitOutAFullDiskAlsoIfItIsFullAtTheStart) {
   agent.Start();
   Conversation late = Open("Late.");
   ExpectPruned(late, agent);
-  ASSERT_TRUE(Logs(agent, "cannot store conversations' pins"));
+  ASSERT_TRUE(Logs(agent, "cannot store which lists"));
   disk.MakeRoom();
   EXPECT_TRUE(Books(Billed()));
 

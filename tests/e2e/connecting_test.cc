@@ -175,7 +175,7 @@ TEST_F(ConnectingTest, KeepNeedsNoTokenOutlastsARestartAndIsSeenByTheFleet) {
   home_.Ok({"keep", "Workflow", "--for", "1s"});
   EXPECT_TRUE(
       WaitUntil([&] { return TextAt(home_.OkJson({"why", "Workflow"}), "/fate") == "removed"; }));
-  EXPECT_THAT(home_.Cli({"keep", "Workflow", "--undo"}).err, HasSubstr("no keep for Workflow"));
+  EXPECT_THAT(home_.Cli({"keep", "Workflow", "--undo"}).err, HasSubstr("does not keep Workflow"));
   EXPECT_THAT(home_.Cli({"keep", "Workflow", "--for", "soon"}).err, HasSubstr("--for"));
 }
 

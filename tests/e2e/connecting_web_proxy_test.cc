@@ -279,7 +279,7 @@ std::string ConnectTo(WireServer& impostor, Home& home) {
 
 TEST_F(ConnectingTest, AnAuthorityWithNoConstraintsIsRefused) {
   WireServer impostor;
-  EXPECT_THAT(ConnectTo(impostor, home_), HasSubstr("not to be trusted"));
+  EXPECT_THAT(ConnectTo(impostor, home_), HasSubstr("not safe to trust"));
 }
 
 TEST_F(ConnectingTest, AnotherUsersPortIsRefused) {

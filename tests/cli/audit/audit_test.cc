@@ -84,10 +84,10 @@ TEST(AuditTest, ServesAPluginAuthorsChecks) {
                           Definition("move", "parameters") + ");" + more + "}");
   };
   const std::string text = home.Ok({"tools", "audit", "--plugin", plugin(""), "--diff"});
-  EXPECT_THAT(
-      text, AllOf(HasSubstr("! past 1:10"), HasSubstr("2 times in 1 tool"),
-                  HasSubstr(R"(+ move/properties/how: "enum":["a","b"])"),
-                  HasSubstr(R"(- move/properties/to: "pattern")"), HasSubstr("floor for Claude")));
+  EXPECT_THAT(text, AllOf(HasSubstr("! past 1:10"), HasSubstr("2 times in 1 tool"),
+                          HasSubstr(R"(+ move/properties/how: "enum":["a","b"])"),
+                          HasSubstr(R"(- move/properties/to: "pattern")"),
+                          HasSubstr("Claude counts more")));
   EXPECT_THAT(
       home.Ok({"tools", "audit", "--plugin", plugin(""), "--diff", "--keep", "move"}),
       AllOf(HasSubstr("kept on purpose"), Not(HasSubstr("1:10")), Not(HasSubstr("+ move"))));

@@ -78,7 +78,7 @@ TEST_F(CommandsTest, AFlagReplacesItsFieldAndEachChangeIsARevision) {
   home_.Ok({"lists", "rollback", "l", "--to", "1"});
   EXPECT_THAT(home_.Ok({"lists", "show", "l"}), HasSubstr("remove: [A, B]\nkeep: [K]"));
   EXPECT_EQ(TextAt(home_.OkJson({"lists", "history", "l"}), "/revisions/0/note"), "rollback to 1");
-  EXPECT_THAT(Failure({"lists", "set", "local"}), HasSubstr("each host's own file"));
+  EXPECT_THAT(Failure({"lists", "set", "local"}), HasSubstr("each host's own settings"));
   EXPECT_THAT(Failure({"lists", "set", "l", "--hosts", "env="}),
               HasSubstr("--hosts: selector `env=`"));
 }

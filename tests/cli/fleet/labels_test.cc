@@ -57,7 +57,7 @@ TEST_F(LabelsTest, AnExportWorksAsItIsAndLabelsAHostBeforeItJoins) {
   EXPECT_EQ(TextAt(home_.OkJson({"agents", "show", "build-7"}), "/host/labels/team"),
             R"(Sales, "EMEA")");
   EXPECT_EQ(Count(R"(team in (x, 'Sales, "EMEA"'))"), 1);
-  EXPECT_THAT(home_.Ok({"agents", "waiting"}), HasSubstr("No labels wait"));
+  EXPECT_THAT(home_.Ok({"agents", "waiting"}), HasSubstr("No labels are waiting"));
 }
 
 TEST_F(LabelsTest, FindsTheTableHoweverItIsSaved) {
@@ -96,7 +96,7 @@ TEST_F(LabelsTest, OneRunShowsEveryErrorAndChangesNothing) {
   };
   for (const auto& [text, cause] : kCases) EXPECT_THAT(Import(text).err, HasSubstr(cause));
   EXPECT_EQ(Count("team"), 0);
-  EXPECT_THAT(home_.Ok({"agents", "waiting"}), HasSubstr("No labels wait"));
+  EXPECT_THAT(home_.Ok({"agents", "waiting"}), HasSubstr("No labels are waiting"));
 }
 
 TEST_F(LabelsTest, PointsOutValuesThatDifferOnlyInLetterCase) {

@@ -40,7 +40,7 @@ TEST(BookingTest, AnOverrideForAPortAppliesAndALoginCountsAsItsAnswerSays) {
   EXPECT_EQ(IntAt(totals, "/pricedRequests"), 2);
   EXPECT_EQ(IntAt(totals, "/subscriptionRequests"), 2);
   EXPECT_NEAR(IntAt(totals, "/unknownBillingMicros"), half, 1);
-  EXPECT_THAT(home.Ok({"usage"}), HasSubstr("Of unknown billing, and in no spend: 1 request"));
+  EXPECT_THAT(home.Ok({"usage"}), HasSubstr("may or may not pay per token: 1 request"));
 }
 
 TEST(BookingTest, ABackgroundResponseThatIsFetchedThreeTimesIsBilledOnce) {

@@ -143,7 +143,7 @@ TEST(ScanTest, ProposesNothingFromAHandfulOfCalls) {
   EXPECT_EQ(Contents(config), HostFileWith("{keep: [Web*]}"));
   home.Write(".claude/projects/p/b.jsonl", CallRow("last", "Read"));
   EXPECT_THAT(home.Ok({"tools", "scan", "--write", config}),
-              HasSubstr("keep spares: WebFetch, WebSearch\n"));
+              HasSubstr("the file keeps them: WebFetch, WebSearch\n"));
 }
 
 Json Forced(Home& home, const std::string& client) {

@@ -141,7 +141,7 @@ TEST_F(FaultyHostTest, AHostThatFloodsWaitsWhileOthersAreServed) {
   EXPECT_GT(world_.Spend(), 1000);
   for (int i = 0; i < 10; ++i) world_.Pass(absl::Seconds(10));
   EXPECT_LT(DatabaseBytes(), 72 << 20);
-  EXPECT_THAT(world_.HostNamed("a").error(), HasSubstr("more than its share"));
+  EXPECT_THAT(world_.HostNamed("a").error(), HasSubstr("more than the daily limit"));
   EXPECT_EQ(a_.config.policy().current().lists_size(), 1);
 
   for (int i = 0; i < 12; ++i) world_.Pass(absl::Hours(4));

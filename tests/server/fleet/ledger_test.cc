@@ -169,7 +169,7 @@ TEST_F(LedgerTest, AThrowawayHostWhoseServerDiedIsFlaggedUntilItIsBack) {
     return server::EndSilentStreams(db, world_.now - absl::Minutes(10), world_.now);
   }));
   EXPECT_THAT(world_.Usage().notes(),
-              Contains(HasSubstr("left without sending its last figures (a)")));
+              Contains(HasSubstr("stopped without sending its last figures (a)")));
   world_.Settle();
   EXPECT_THAT(world_.Usage().notes(), IsEmpty());
 }
@@ -270,7 +270,7 @@ TEST_F(LedgerTest, MinutesExpireAndTheirSumsStay) {
   EXPECT_THAT(world_.Usage(half_hour).notes(), Contains(HasSubstr("whole UTC hours")));
   Expire({absl::Hours(24), absl::Hours(24), absl::Hours(24)});
   EXPECT_EQ(world_.Spend(), 0);
-  EXPECT_THAT(world_.Usage().notes(), Contains(HasSubstr("keeps nothing from before")));
+  EXPECT_THAT(world_.Usage().notes(), Contains(HasSubstr("have been deleted")));
 }
 
 TEST_F(LedgerTest, EvidenceAddsUpForEachHostAndExpires) {

@@ -128,7 +128,7 @@ TEST_F(AutopilotTest, GivesWayToAPersonAndStartsAfresh) {
   ASSERT_OK(Set("also_keep: 'Read'"));
   ASSERT_THAT(Rollouts(), SizeIs(1));
   ASSERT_OK(Set("also_remove: 'Old'"));
-  EXPECT_EQ(Status().rollout().reason(), "it gave way to a change by ana");
+  EXPECT_EQ(Status().rollout().reason(), "it was replaced by a change from ana");
   Pass(absl::Seconds(1));
   EXPECT_THAT(Status().rollout().after().remove(), ElementsAre("Old"));
   EXPECT_EQ(Switch("")->cancelled_rollout(), 2);

@@ -134,7 +134,7 @@ TEST_F(HistoryTest, APromotionThatWasOvertakenOrRepeatedTakesNoFurtherStep) {
   EXPECT_THAT(Removing("A"), SizeIs(1));
   ASSERT_OK(Steer("CANCEL"));
   ASSERT_OK(Start("also_remove: 'B'", "steps: ['observe:1h', '50%:1h', '100%']"));
-  EXPECT_THAT(ErrorOf(Steer("PROMOTE id: 1 expected_step: 2")), HasSubstr("taken back"));
+  EXPECT_THAT(ErrorOf(Steer("PROMOTE id: 1 expected_step: 2")), HasSubstr("rolled back"));
   EXPECT_THAT(Removing("B"), IsEmpty());
 }
 
