@@ -62,13 +62,15 @@ configure() {
       "${toolchain[@]}" --log-level=WARNING "$@" >&2
 }
 
-# configure_sanitized DIR SANITIZERS [FLAG]
+# configure_sanitized DIR SANITIZERS [CMAKE OPTION...]
 configure_sanitized() {
   need clang-22 libclang-rt-22-dev llvm-22
-  # Debian's Abseil was built by GCC, whose names Clang mangles alike only up to version 17.
+  # Debian's Abseil was built by GCC, whose names Clang mangles alike only up to version 17. With
+  # __SANITIZE_THREAD__, protobuf's headers lay maps out otherwise than Debian's library does.
   configure "$1" -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
     -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -w -DNDEBUG \
-    -fclang-abi-compat=17 -fsanitize=$2 -fno-sanitize-recover=all ${3:-}"
+    -DSECATEUR_SANITIZED -fclang-abi-compat=17 -U__SANITIZE_THREAD__ -fsanitize=$2 \
+    -fno-sanitize-recover=all" "${@:3}"
 }
 
 # build [TARGET...]

@@ -84,7 +84,7 @@ class AbuseTest : public ::testing::Test {
       return IntAt(totals, "/requests") == requests + 1;
     }));
     EXPECT_GT(IntAt(totals, "/costMicros"), 0);
-#ifndef __SANITIZE_ADDRESS__
+#ifndef SECATEUR_SANITIZED
     EXPECT_LT(bench::PeakResidentKb(agent_.process()) / 1024, cap_mib);
 #endif
     return totals;

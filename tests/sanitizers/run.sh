@@ -1,35 +1,32 @@
 #!/usr/bin/env bash
-# ./dev test sanitizers [address] [thread]: every test under ASan and UBSan, then those that link no
-# gRPC under TSan. Debian's gRPC is not built for TSan, which sees hundreds of false races in it.
+# ./dev test sanitizers [address] [thread]: every test under ASan and UBSan, then under TSan. A
+# finding in any process fails the suite, also in one whose end no test looks at.
 set -euo pipefail
 source scripts/lib.sh
 need_test_tools
+need clang-22
 
+# check KIND SANITIZERS SOURCES [CMAKE OPTION...]. The sources are linked into every program.
 check() {
-  ctest --test-dir "build-$1" -j "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
-}
-
-address() {
-  configure_sanitized build-address address,undefined
-  CCACHE_BASEDIR=$PWD ninja -C build-address -j "$(nproc)"
-  UBSAN_OPTIONS=print_stacktrace=1 check address
-}
-
-thread() {
-  # With that macro, protobuf's headers lay maps out otherwise than Debian's library does.
-  configure_sanitized build-thread thread -U__SANITIZE_THREAD__
-  local test tests=()
-  for test in $(check thread --show-only 2>/dev/null | awk '/Test +#/ { print $3 }'); do
-    # One that starts build/secateur links gRPC too, by that program's command.
-    ninja -C build-thread -t commands "$test" >build-thread/commands 2>/dev/null || continue
-    grep -q libgrpc build-thread/commands || tests+=("$test")
+  local dir=$PWD/build-$1 source objects=() status=0
+  rm -rf "$dir/findings" && mkdir -p "$dir/findings"
+  for source in $3; do
+    objects+=("$dir/$source.o")
+    clang++-22 -std=c++20 -O1 -w -fclang-abi-compat=17 -DSECATEUR_FINDINGS="\"$dir/findings/log\"" \
+      -c "tests/sanitizers/$source.cc" -o "${objects[-1]}"
   done
-  CCACHE_BASEDIR=$PWD ninja -C build-thread -j "$(nproc)" "${tests[@]}"
-  TSAN_OPTIONS=halt_on_error=1 check thread -R "^($(IFS='|' && echo "${tests[*]}"))$"
+  configure_sanitized "$dir" "$2" -DCMAKE_CXX_STANDARD_LIBRARIES="${objects[*]}" "${@:4}"
+  CCACHE_BASEDIR=$PWD ninja -C "$dir" -j "$(nproc)"
+  ctest --test-dir "$dir" -j "$(nproc)" --output-on-failure --no-tests=error || status=$?
+  ! grep -rs SUMMARY "$dir/findings" || fail "the findings are in $dir/findings"
+  return "$status"
 }
 
 (($#)) || set -- address thread
 for kind in "$@"; do
-  [[ $kind == address || $kind == thread ]] || fail "give address, thread or nothing, not $kind"
-  "$kind"
+  case $kind in
+    address) check address address,undefined options ;;
+    thread) check thread thread "options grpc_ordering" -DSECATEUR_STATIC=OFF ;;
+    *) fail "give address, thread or nothing, not $kind" ;;
+  esac
 done

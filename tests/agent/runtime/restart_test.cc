@@ -121,9 +121,10 @@ TEST_F(AgentTest, AClockFortyDaysAheadDropsNoFigureAndNoPin) {
     standin::Conversation other = Open();
     EXPECT_EQ((days == 0 ? talk : other).Turn(proxy, {.calls = {{"Read"}}}).status, 200);
     if (days != 0) continue;
-    EXPECT_EQ(IntAt(GetJson(agent->api_url() + "/v1/usage?window=1h&resolution=minute"),
-                    "/totals/requests"),
-              tasks_ / 2);
+    EXPECT_TRUE(WaitUntil([&] {
+      return IntAt(GetJson(agent->api_url() + "/v1/usage?window=1h&resolution=minute"),
+                   "/totals/requests") == tasks_ / 2;
+    }));
   }
   EXPECT_EQ(stand_in_.provider.GetBill().refused_requests, 0);
 }
