@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +10,7 @@
 #include <absl/status/statusor.h>
 
 #include "common/ledger/plan.h"
+#include "common/ledger/sums.h"
 #include "secateur/v1/ledger.pb.h"
 
 namespace secateur::ledger {
@@ -34,26 +35,42 @@ class AnswerBuilder {
   GroupId GroupOf(const v1::LedgerKey& key);
 
   // `time` is the start of a row, or of any row in a sum that lies within one bucket.
-  void Add(int64_t time, GroupId group, const v1::Counts& counts);
-  void Subtract(int64_t time, GroupId group, const v1::Counts& counts);
+  void Add(int64_t time, GroupId group, const Sums& sums);
+  void Add(int64_t time, GroupId group, const v1::Counts& counts) {
+    Add(time, group, Sums(counts));
+  }
 
   // Leaves out the groups and buckets that come to nothing, and leaves the counts of hosts to the
   // caller. INVALID_ARGUMENT past kMaxBuckets.
   absl::StatusOr<v1::UsageAnswer> Finish() &&;
 
  private:
-  struct Group {
-    std::vector<std::string> values;
-    // By the index of the time bucket.
-    std::map<size_t, v1::Counts> cells;
+  // One group's figures in one time bucket.
+  struct Cell {
+    uint32_t group;
+    uint32_t bucket;
   };
 
-  v1::Counts& CellAt(int64_t time, GroupId group);
+  uint32_t BucketOf(int64_t time);
+  // Gives every cell room for these columns too.
+  void Widen(uint64_t columns);
+  // Without the columns that come to nothing.
+  void ReadCell(size_t cell, Sums& sums) const;
 
   const UsagePlan& plan_;
-  std::vector<Group> groups_;
   absl::flat_hash_map<std::vector<std::string>, GroupId> ids_;
-  size_t cell_count_ = 0;
+  uint32_t last_bucket_ = 0;
+
+  std::vector<Cell> cells_;
+  // Indices into `cells_`: by group and bucket, and the last that each group used.
+  absl::flat_hash_map<uint64_t, uint32_t> cell_indices_;
+  std::vector<uint32_t> last_cells_;
+  // `width_` figures for each cell: those of the columns that any row has used, each at its offset.
+  // Large answers spend most of their time waiting for memory.
+  std::vector<int64_t> figures_;
+  uint64_t columns_ = 0;
+  size_t width_ = 0;
+  std::array<uint8_t, kMaxColumns> offsets_{};
 };
 
 }  // namespace secateur::ledger

@@ -1,62 +1,64 @@
 #include "common/ledger/counts.h"
 
 #include <algorithm>
-#include <limits>
 
 namespace secateur::ledger {
 namespace {
 
-#define COLUMN(name) {#name, &v1::Counts::name, &v1::Counts::set_##name}
+#define COLUMN(name, Name) \
+  {#name, v1::Counts::k##Name##FieldNumber, &v1::Counts::name, &v1::Counts::set_##name}
 constexpr Column kColumns[] = {
-    COLUMN(requests),
-    COLUMN(errors),
-    COLUMN(pruned_requests),
-    COLUMN(priced_requests),
-    COLUMN(unpriced_requests),
-    COLUMN(unmetered_requests),
-    COLUMN(subscription_requests),
-    COLUMN(configured_rate_requests),
-    COLUMN(family_rate_requests),
-    COLUMN(input_tokens),
-    COLUMN(cache_read_tokens),
-    COLUMN(cache_write_tokens),
-    COLUMN(output_tokens),
-    COLUMN(cost_micros),
-    COLUMN(avoided_micros),
-    COLUMN(rewarm_micros),
-    COLUMN(projected_micros),
-    COLUMN(equivalent_cost_micros),
-    COLUMN(equivalent_avoided_micros),
-    COLUMN(equivalent_rewarm_micros),
-    COLUMN(equivalent_projected_micros),
-    COLUMN(overhead_micros),
-    COLUMN(load_micros),
-    COLUMN(pings),
-    COLUMN(keep_warm_micros),
-    COLUMN(projected_overhead_micros),
-    COLUMN(missed_requests),
-    COLUMN(missed_tokens),
-    COLUMN(waste_micros),
-    COLUMN(deferred_conversations),
-    COLUMN(no_loader_conversations),
-    COLUMN(loads),
-    COLUMN(unloaded_calls),
-    COLUMN(gaps_under_1m),
-    COLUMN(gaps_1m_to_5m),
-    COLUMN(gaps_5m_to_15m),
-    COLUMN(gaps_15m_to_1h),
-    COLUMN(gaps_over_1h),
-    COLUMN(equivalent_overhead_micros),
-    COLUMN(equivalent_waste_micros),
-    COLUMN(equivalent_projected_overhead_micros),
-    COLUMN(long_cache_write_tokens),
-    COLUMN(web_searches),
-    COLUMN(unpriced_extras),
-    COLUMN(unknown_billing_requests),
-    COLUMN(unknown_billing_micros),
-    COLUMN(correction_micros),
+    COLUMN(requests, Requests),
+    COLUMN(errors, Errors),
+    COLUMN(pruned_requests, PrunedRequests),
+    COLUMN(priced_requests, PricedRequests),
+    COLUMN(unpriced_requests, UnpricedRequests),
+    COLUMN(unmetered_requests, UnmeteredRequests),
+    COLUMN(subscription_requests, SubscriptionRequests),
+    COLUMN(configured_rate_requests, ConfiguredRateRequests),
+    COLUMN(family_rate_requests, FamilyRateRequests),
+    COLUMN(input_tokens, InputTokens),
+    COLUMN(cache_read_tokens, CacheReadTokens),
+    COLUMN(cache_write_tokens, CacheWriteTokens),
+    COLUMN(output_tokens, OutputTokens),
+    COLUMN(cost_micros, CostMicros),
+    COLUMN(avoided_micros, AvoidedMicros),
+    COLUMN(rewarm_micros, RewarmMicros),
+    COLUMN(projected_micros, ProjectedMicros),
+    COLUMN(equivalent_cost_micros, EquivalentCostMicros),
+    COLUMN(equivalent_avoided_micros, EquivalentAvoidedMicros),
+    COLUMN(equivalent_rewarm_micros, EquivalentRewarmMicros),
+    COLUMN(equivalent_projected_micros, EquivalentProjectedMicros),
+    COLUMN(overhead_micros, OverheadMicros),
+    COLUMN(load_micros, LoadMicros),
+    COLUMN(pings, Pings),
+    COLUMN(keep_warm_micros, KeepWarmMicros),
+    COLUMN(projected_overhead_micros, ProjectedOverheadMicros),
+    COLUMN(missed_requests, MissedRequests),
+    COLUMN(missed_tokens, MissedTokens),
+    COLUMN(waste_micros, WasteMicros),
+    COLUMN(deferred_conversations, DeferredConversations),
+    COLUMN(no_loader_conversations, NoLoaderConversations),
+    COLUMN(loads, Loads),
+    COLUMN(unloaded_calls, UnloadedCalls),
+    COLUMN(gaps_under_1m, GapsUnder1M),
+    COLUMN(gaps_1m_to_5m, Gaps1MTo5M),
+    COLUMN(gaps_5m_to_15m, Gaps5MTo15M),
+    COLUMN(gaps_15m_to_1h, Gaps15MTo1H),
+    COLUMN(gaps_over_1h, GapsOver1H),
+    COLUMN(equivalent_overhead_micros, EquivalentOverheadMicros),
+    COLUMN(equivalent_waste_micros, EquivalentWasteMicros),
+    COLUMN(equivalent_projected_overhead_micros, EquivalentProjectedOverheadMicros),
+    COLUMN(long_cache_write_tokens, LongCacheWriteTokens),
+    COLUMN(web_searches, WebSearches),
+    COLUMN(unpriced_extras, UnpricedExtras),
+    COLUMN(unknown_billing_requests, UnknownBillingRequests),
+    COLUMN(unknown_billing_micros, UnknownBillingMicros),
+    COLUMN(correction_micros, CorrectionMicros),
 };
 #undef COLUMN
+static_assert(std::size(kColumns) <= kMaxColumns);
+static_assert(std::ranges::max(kColumns, {}, &Column::field).field <= kMaxColumnField);
 
 template <int kSign>
 void AddTimes(const v1::Counts& more, v1::Counts& sum) {
@@ -66,29 +68,25 @@ void AddTimes(const v1::Counts& more, v1::Counts& sum) {
     const int64_t figure = (more.*column.get)();
     if (figure != 0) (sum.*column.set)(SaturatingAdd((sum.*column.get)(), kSign * figure));
   }
-  const auto less = [](int64_t from, int64_t part) {
-    // A correction may be negative, and the least number has no opposite.
-    return SaturatingAdd(from, -std::max(part, -std::numeric_limits<int64_t>::max()));
-  };
-  sum.set_net_micros(
-      less(less(less(sum.avoided_micros(), sum.rewarm_micros()), sum.overhead_micros()),
-           sum.keep_warm_micros()));
-  sum.set_projected_net_micros(less(sum.projected_micros(), sum.projected_overhead_micros()));
+  Derive(sum);
 }
 
 }  // namespace
 
 std::span<const Column> Columns() { return kColumns; }
 
-int64_t SaturatingAdd(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  if (!__builtin_add_overflow(a, b, &sum)) return sum;
-  return b > 0 ? std::numeric_limits<int64_t>::max() : std::numeric_limits<int64_t>::min();
-}
-
 void Add(const v1::Counts& more, v1::Counts& sum) { AddTimes<1>(more, sum); }
 
 void Subtract(const v1::Counts& part, v1::Counts& sum) { AddTimes<-1>(part, sum); }
+
+void Derive(v1::Counts& counts) {
+  const auto less = [](int64_t from, int64_t part) { return SaturatingAdd(from, Opposite(part)); };
+  counts.set_net_micros(
+      less(less(less(counts.avoided_micros(), counts.rewarm_micros()), counts.overhead_micros()),
+           counts.keep_warm_micros()));
+  counts.set_projected_net_micros(
+      less(counts.projected_micros(), counts.projected_overhead_micros()));
+}
 
 void ClearDerived(v1::Counts& counts) {
   counts.clear_net_micros();
@@ -120,6 +118,10 @@ void Add(const v1::ToolRow& more, v1::ToolRow& sum) {
   sum.set_avoided_micros(SaturatingAdd(sum.avoided_micros(), more.avoided_micros()));
   sum.set_catalogue_tokens(std::max(sum.catalogue_tokens(), more.catalogue_tokens()));
   sum.set_schema_tokens(std::max(sum.schema_tokens(), more.schema_tokens()));
+  sum.set_shared_tool_micros(SaturatingAdd(sum.shared_tool_micros(), more.shared_tool_micros()));
+  sum.set_shared_prompt_micros(
+      SaturatingAdd(sum.shared_prompt_micros(), more.shared_prompt_micros()));
+  sum.set_shared_globally(std::max(sum.shared_globally(), more.shared_globally()));
 }
 
 }  // namespace secateur::ledger

@@ -153,22 +153,30 @@ void FitToRetention(const Retention& retention, UsagePlan& plan) {
   }
 }
 
-void AddReads(int64_t from, int64_t to, Grain grain, std::vector<Read>& reads) {
+Grain Finer(Grain grain, int64_t time, const Retention& retention) {
+  if (grain == Grain::kDay) return Grain::kHour;
+  return grain == Grain::kHour && time >= retention.half_hours_since ? Grain::kHalfHour
+                                                                     : Grain::kMinute;
+}
+
+void AddReads(int64_t from, int64_t to, Grain grain, const Retention& retention,
+              std::vector<Read>& reads) {
   if (from >= to) return;
-  const Grain finer = grain == Grain::kDay ? Grain::kHour : Grain::kMinute;
   const int64_t first = RoundUp(from, grain);
   const int64_t last = RowStart(to, grain);
-  if (first >= last) {
-    if (grain != Grain::kMinute) AddReads(from, to, finer, reads);
-    return;
-  }
-  AddReads(from, first, finer, reads);
+  const auto add_finer = [&](int64_t start, int64_t end) {
+    if (grain != Grain::kMinute) {
+      AddReads(start, end, Finer(grain, start, retention), retention, reads);
+    }
+  };
+  if (first >= last) return add_finer(from, to);
+  add_finer(from, first);
   if (!reads.empty() && reads.back().grain == grain) {
     reads.back().to = last;
   } else {
     reads.push_back({grain, first, last});
   }
-  AddReads(last, to, finer, reads);
+  add_finer(last, to);
 }
 
 }  // namespace
@@ -213,7 +221,7 @@ absl::StatusOr<UsagePlan> PlanUsage(const v1::UsageQuery& query, absl::Time now,
     // Nothing has happened after now, so today's roll-up serves as well as its hours and minutes.
     const bool up_to_now = i + 1 == plan.edges.size() && window.to == EndOfThisMinute(now);
     const int64_t end = up_to_now ? RoundUp(plan.edges[i], Grain::kDay) : plan.edges[i];
-    AddReads(plan.edges[i - 1], end, Grain::kDay, plan.reads);
+    AddReads(plan.edges[i - 1], end, Grain::kDay, retention, plan.reads);
   }
   return plan;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,8 @@
 namespace secateur::ledger {
 
 // The length of a stored row, in seconds. Rows start at multiples of it, so days are UTC days.
-enum class Grain : int64_t { kMinute = 60, kHour = 3600, kDay = 86400 };
+// Half hours are for zones such as India's, and only a server has them.
+enum class Grain : int64_t { kMinute = 60, kHalfHour = 1800, kHour = 3600, kDay = 86400 };
 
 // The start of the row that holds `time`.
 constexpr int64_t RowStart(int64_t time, Grain grain) {
@@ -34,8 +36,9 @@ struct Read {
 struct Retention {
   int64_t minutes_since = 0;
   int64_t hours_since = 0;
+  int64_t half_hours_since = std::numeric_limits<int64_t>::max();
 
-  // Of the rows that hold `time`.
+  // Of the rows that hold `time`. Half hours only ever stand in for minutes that are kept.
   Grain FinestKept(int64_t time) const;
 };
 

@@ -29,6 +29,10 @@ absl::StatusOr<std::optional<std::string>> Connection::QueryText(std::string_vie
   return first;
 }
 
+absl::Status Connection::WriteRow(std::string_view sql, Values values) {
+  return Execute(sql, values);
+}
+
 void Connection::Expect(std::string_view, Values) {}
 
 absl::Status Connection::Exclude() { return absl::OkStatus(); }

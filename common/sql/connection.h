@@ -88,7 +88,12 @@ class Connection {
   // from a later call, or from End.
   virtual absl::Status Execute(std::string_view sql, Values values = {});
 
-  // Lets a remote engine answer many queries in one round trip. The next Query in this transaction
+  // Execute for a statement that writes one row, by its key: an INSERT whose VALUES are parameters
+  // alone, or an UPDATE without a subquery. A remote engine does many such in one statement, and in
+  // any order. So between two writes of one row, read it with an Expect or a Query of its own.
+  virtual absl::Status WriteRow(std::string_view sql, Values values);
+
+  // Lets a remote engine answer many SELECTs in one statement. The next Query in this transaction
   // with the same text and values may get the answer as of now.
   virtual void Expect(std::string_view sql, Values values);
 

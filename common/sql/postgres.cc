@@ -2,13 +2,17 @@
 
 #include <chrono>
 #include <deque>
+#include <memory>
 #include <numeric>
 #include <unordered_map>
+#include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include <poll.h>
 
 #include "common/base/hash.h"
 #include "common/base/status.h"
+#include "common/sql/postgres_batch.h"
 #include "common/sql/postgres_dialect.h"
 #include "common/sql/postgres_link.h"
 #include "common/sql/postgres_values.h"
@@ -26,6 +30,7 @@ constexpr int kPollMilliseconds = 250;
 constexpr int kMaxQueuedBytes = 48 << 10;
 constexpr int kStatementBytes = 40;
 constexpr int kParameterBytes = 6;
+constexpr size_t kMaxBatchBytes = 1 << 20;
 
 // The first number of each advisory lock spells "seca".
 constexpr const char* kLockAlone = "SELECT pg_advisory_xact_lock(1936024417, 1)";
@@ -46,17 +51,19 @@ class PostgresConnection final : public Connection {
 
   absl::Status Query(std::string_view sql, Values values, Visit visit) override {
     RETURN_IF_ERROR(failure_);
-    const Parameters parameters(values);
-    Result result;
-    const auto expected =
-        expected_.empty() ? expected_.end() : expected_.find(parameters.Fingerprint(sql));
-    if (expected == expected_.end()) {
-      RETURN_IF_ERROR(Queue(sql, parameters, &result));
-      RETURN_IF_ERROR(Drain());
-    } else {
-      if (!expected->second) RETURN_IF_ERROR(Drain());
-      result = std::move(expected_.extract(expected).mapped());
+    if (!expected_.empty()) {
+      TakeFingerprint(sql, values, fingerprint_);
+      if (const auto node = expected_.extract(fingerprint_)) {
+        const auto& [batch, run] = node.mapped();
+        if (!batch->result()) RETURN_IF_ERROR(Finish());
+        batch->VisitRowsOf(run, visit);
+        return absl::OkStatus();
+      }
     }
+    Result result;
+    RETURN_IF_ERROR(QueueBatches());
+    RETURN_IF_ERROR(Queue(sql, Parameters(values), &result));
+    RETURN_IF_ERROR(Drain());
     VisitRows(result.get(), visit);
     return absl::OkStatus();
   }
@@ -67,31 +74,51 @@ class PostgresConnection final : public Connection {
         Execute(fmt::format("DECLARE {} NO SCROLL CURSOR FOR {}", cursor, sql), values));
     // Never prepared, since its columns differ from one scan to the next.
     const std::string fetch = fmt::format("FETCH {} FROM {}", kRowsAtOnce, cursor);
-    Result result;
-    do {
-      RETURN_IF_ERROR(failure_);
+    Result next;
+    const auto ask = [&] {
       RETURN_IF_ERROR(Check(PQsendQueryParams(link_.get(), fetch.c_str(), 0, nullptr, nullptr,
                                               nullptr, nullptr, kBinary) == 1));
-      queued_.push_back(&result);
-      RETURN_IF_ERROR(Drain());
+      queued_.push_back(&next);
+      return Send();
+    };
+    RETURN_IF_ERROR(ask());
+    for (bool more = true; more;) {
+      RETURN_IF_ERROR(Await());
+      const Result result = std::move(next);
+      more = PQntuples(result.get()) == kRowsAtOnce;
+      // PostgreSQL finds the next rows while these are visited.
+      if (more) RETURN_IF_ERROR(ask());
       VisitRows(result.get(), visit);
-    } while (PQntuples(result.get()) == kRowsAtOnce);
+    }
     --open_scans_;
     return Execute("CLOSE " + cursor, {});
   }
 
   absl::Status Execute(std::string_view sql, Values values) override {
+    RETURN_IF_ERROR(QueueBatches());
     return Queue(sql, Parameters(values), nullptr);
   }
 
+  absl::Status WriteRow(std::string_view sql, Values values) override {
+    RETURN_IF_ERROR(failure_);
+    if (!Batch::Takes(values)) return Execute(sql, values);
+    Batch& batch = *BatchFor(sql, values, writes_);
+    batch.Add(values);
+    return batch.bytes() < kMaxBatchBytes ? absl::OkStatus() : QueueBatches();
+  }
+
   void Expect(std::string_view sql, Values values) override {
-    const Parameters parameters(values);
-    const auto [expected, added] = expected_.try_emplace(parameters.Fingerprint(sql));
-    if (added) Queue(sql, parameters, &expected->second).IgnoreError();
+    if (!Batch::Takes(values)) return;
+    TakeFingerprint(sql, values, fingerprint_);
+    const auto [expected, added] = expected_.try_emplace(fingerprint_);
+    if (!added) return;
+    if (!writes_.empty()) QueueBatches().IgnoreError();
+    const std::shared_ptr<Batch>& batch = BatchFor(sql, values, reads_);
+    expected->second = {batch, batch->Add(values)};
   }
 
   absl::Status RunScript(std::string_view script) override {
-    RETURN_IF_ERROR(Drain());
+    RETURN_IF_ERROR(Finish());
     RETURN_IF_ERROR(Check(PQexitPipelineMode(link_.get()) == 1));
     failure_ = RunPlainly(link_.get(), ToPostgres(script));
     return failure_.ok() ? EnterPipeline() : failure_;
@@ -117,7 +144,27 @@ class PostgresConnection final : public Connection {
   bool lost() const override { return absl::IsUnavailable(failure_); }
 
  private:
-  // Drain puts its result into `result`, unless that is null.
+  using Batches = std::vector<std::shared_ptr<Batch>>;
+
+  static const std::shared_ptr<Batch>& BatchFor(std::string_view sql, Values values,
+                                                Batches& batches) {
+    for (const std::shared_ptr<Batch>& batch : batches) {
+      if (batch->IsFor(sql, values)) return batch;
+    }
+    return batches.emplace_back(std::make_shared<Batch>(sql, values));
+  }
+
+  absl::Status QueueBatches() {
+    for (Batches* batches : {&reads_, &writes_}) {
+      for (const std::shared_ptr<Batch>& batch : std::exchange(*batches, {})) {
+        RETURN_IF_ERROR(Queue(batch->Statement(), batch->Arrays(), &batch->result()));
+        queued_batches_.push_back(batch);
+      }
+    }
+    return failure_;
+  }
+
+  // Await puts its result into `result`, unless that is null.
   absl::Status Queue(std::string_view sql, const Parameters& parameters, Result* result) {
     RETURN_IF_ERROR(failure_);
     const int bytes = std::accumulate(parameters.lengths.begin(), parameters.lengths.end(),
@@ -140,16 +187,35 @@ class PostgresConnection final : public Connection {
                                      parameters.formats.data(), kBinary) == 1);
   }
 
-  // Sends what is queued, and waits for all of it.
+  absl::Status Finish() {
+    RETURN_IF_ERROR(QueueBatches());
+    return Drain();
+  }
+
   absl::Status Drain() {
+    RETURN_IF_ERROR(Send());
+    return Await();
+  }
+
+  // Sends what is queued.
+  absl::Status Send() {
     RETURN_IF_ERROR(failure_);
-    RETURN_IF_ERROR(Check(PQpipelineSync(link_.get()) == 1));
     queued_bytes_ = 0;
-    while (true) {
+    ++sends_unanswered_;
+    return Check(PQpipelineSync(link_.get()) == 1);
+  }
+
+  // Waits for all that was sent.
+  absl::Status Await() {
+    RETURN_IF_ERROR(failure_);
+    while (sends_unanswered_ > 0) {
       RETURN_IF_ERROR(AwaitResult());
       Result result(PQgetResult(link_.get()));
       const ExecStatusType status = PQresultStatus(result.get());
-      if (status == PGRES_PIPELINE_SYNC) return absl::OkStatus();
+      if (status == PGRES_PIPELINE_SYNC) {
+        --sends_unanswered_;
+        continue;
+      }
       if (queued_.empty() || (result && status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)) {
         return failure_ = FailureOf(link_.get(), result.get());
       }
@@ -160,6 +226,8 @@ class PostgresConnection final : public Connection {
         *queued_.front() = std::move(result);
       }
     }
+    if (queued_.empty()) queued_batches_.clear();
+    return absl::OkStatus();
   }
 
   // It reads while it writes, or each end could wait for the other to read.
@@ -191,8 +259,14 @@ class PostgresConnection final : public Connection {
   std::unordered_map<std::string, std::string> statements_;
   std::deque<Result*> queued_;
   int queued_bytes_ = 0;
-  // By Parameters::Fingerprint; null until it has been answered.
-  std::unordered_map<std::string, Result> expected_;
+  int sends_unanswered_ = 0;
+  // Those that are not queued yet, of which every read came before every write; and those that are.
+  Batches reads_;
+  Batches writes_;
+  Batches queued_batches_;
+  // Each expected query's batch and run, by its fingerprint.
+  absl::flat_hash_map<std::string, std::pair<std::shared_ptr<Batch>, int>> expected_;
+  std::string fingerprint_;
   int open_scans_ = 0;
 };
 

@@ -5,19 +5,8 @@
 namespace secateur::sql {
 namespace {
 
-// From the catalogue pg_type, in which they never change.
-constexpr Oid kInferred = 0;
-constexpr Oid kBytea = 17;
-constexpr Oid kBigint = 20;
 constexpr Oid kInteger = 23;
-constexpr Oid kText = 25;
-
 constexpr int kBinary = 1;
-
-template <typename T>
-void AppendBytes(const std::vector<T>& items, std::string& out) {
-  out.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
-}
 
 class PostgresRow final : public Row {
  public:
@@ -25,6 +14,9 @@ class PostgresRow final : public Row {
 
   int64_t Int(int column) const override {
     const std::string_view bytes = View(column);
+    if (bytes.size() == sizeof(int64_t)) {
+      return boost::endian::load_big_s64(reinterpret_cast<const unsigned char*>(bytes.data()));
+    }
     uint64_t number = !bytes.empty() && static_cast<signed char>(bytes.front()) < 0 ? ~0ULL : 0;
     for (const char byte : bytes) number = number << 8 | static_cast<unsigned char>(byte);
     return static_cast<int64_t>(number);
@@ -40,8 +32,8 @@ class PostgresRow final : public Row {
   Value At(int column) const override {
     if (PQgetisnull(result_, row_, column) != 0) return std::nullopt;
     const Oid type = PQftype(result_, column);
-    if (type == kBigint || type == kInteger) return Int(column);
-    return type == kBytea ? Value(Blob{View(column)}) : Value(View(column));
+    if (type == kBigint.one || type == kInteger) return Int(column);
+    return type == kBytea.one ? Value(Blob{View(column)}) : Value(View(column));
   }
 
  private:
@@ -51,44 +43,52 @@ class PostgresRow final : public Row {
 
 }  // namespace
 
-Parameters::Parameters(Values values) : formats(values.size(), kBinary) {
-  numbers_.reserve(values.size());
-  const auto add = [this](Oid type, std::string_view bytes) {
-    types.push_back(type);
-    // libpq takes a null pointer for NULL, and an empty view may hold one.
-    data.push_back(type == kInferred ? nullptr : bytes.empty() ? "" : bytes.data());
-    lengths.push_back(static_cast<int>(bytes.size()));
-  };
-  for (const Value& value : values) {
-    if (const auto* number = std::get_if<int64_t>(&value.held)) {
-      const uint64_t& swapped =
-          numbers_.emplace_back(boost::endian::native_to_big(static_cast<uint64_t>(*number)));
-      add(kBigint, {reinterpret_cast<const char*>(&swapped), sizeof swapped});
-    } else if (const auto* text = std::get_if<std::string_view>(&value.held)) {
-      add(kText, *text);
-    } else if (const auto* blob = std::get_if<Blob>(&value.held)) {
-      add(kBytea, blob->bytes);
-    } else {
-      add(kInferred, {});
-    }
+std::string_view BytesOf(const Value& value, uint64_t& room) {
+  if (const auto* number = std::get_if<int64_t>(&value.held)) {
+    room = boost::endian::native_to_big(static_cast<uint64_t>(*number));
+    return {reinterpret_cast<const char*>(&room), sizeof room};
+  }
+  if (const auto* text = std::get_if<std::string_view>(&value.held)) return *text;
+  const auto* blob = std::get_if<Blob>(&value.held);
+  return blob != nullptr ? blob->bytes : std::string_view();
+}
+
+Parameters::Parameters(Values values) : numbers_(values.size()) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    Add(kTypes[values[i].held.index()].one, BytesOf(values[i], numbers_[i]));
   }
 }
 
-std::string Parameters::Signature(std::string_view sql) const {
-  std::string signature(sql);
-  AppendBytes(types, signature);
-  return signature;
+void Parameters::Add(Oid type, std::string_view bytes) {
+  types.push_back(type);
+  // libpq takes a null pointer for NULL, and an empty view may hold one.
+  data.push_back(type == kInferred.one ? nullptr : bytes.empty() ? "" : bytes.data());
+  lengths.push_back(static_cast<int>(bytes.size()));
+  formats.push_back(kBinary);
 }
 
-std::string Parameters::Fingerprint(std::string_view sql) const {
-  std::string fingerprint = Signature(sql);
-  AppendBytes(lengths, fingerprint);
-  for (size_t i = 0; i < data.size(); ++i) fingerprint += std::string_view(data[i], lengths[i]);
-  return fingerprint;
+std::string Parameters::Signature(std::string_view sql) const {
+  return std::string(sql).append(reinterpret_cast<const char*>(types.data()),
+                                 types.size() * sizeof(Oid));
+}
+
+void TakeFingerprint(std::string_view sql, Values values, std::string& fingerprint) {
+  fingerprint = sql;
+  for (const Value& value : values) {
+    uint64_t number = 0;
+    const std::string_view bytes = BytesOf(value, number);
+    const size_t size_and_type = bytes.size() * kTypes.size() + value.held.index();
+    fingerprint.append(reinterpret_cast<const char*>(&size_and_type), sizeof size_and_type);
+    fingerprint += bytes;
+  }
+}
+
+void VisitRow(const PGresult* result, int row, Connection::Visit visit) {
+  visit(PostgresRow(result, row));
 }
 
 void VisitRows(const PGresult* result, Connection::Visit visit) {
-  for (int row = 0, rows = PQntuples(result); row < rows; ++row) visit(PostgresRow(result, row));
+  for (int row = 0, rows = PQntuples(result); row < rows; ++row) VisitRow(result, row, visit);
 }
 
 }  // namespace secateur::sql

@@ -1,8 +1,8 @@
 #include "common/sql/sqlite.h"
 
 #include <filesystem>
-#include <map>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_replace.h>
 #include <sqlite3.h>
 
@@ -174,7 +174,8 @@ class SqliteConnection final : public Connection {
   }
 
   absl::StatusOr<sqlite3_stmt*> Prepared(std::string_view sql) {
-    if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
+    const auto found = statements_.find(absl::string_view(sql.data(), sql.size()));
+    if (found != statements_.end()) return found->second;
     sqlite3_stmt* statement = nullptr;
     RETURN_IF_ERROR(Check(sqlite3_prepare_v3(handle_, sql.data(), static_cast<int>(sql.size()),
                                              SQLITE_PREPARE_PERSISTENT, &statement, nullptr)));
@@ -190,7 +191,7 @@ class SqliteConnection final : public Connection {
   const std::string path_;
   sqlite3* handle_ = nullptr;
   int64_t wait_at_ = kLongLog;
-  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
+  absl::flat_hash_map<std::string, sqlite3_stmt*> statements_;
 };
 
 }  // namespace

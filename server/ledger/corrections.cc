@@ -139,15 +139,15 @@ class Corrector {
   // Each row as it now stands. For an undo, only what is left of the correction to be undone.
   absl::StatusOr<Rows> ReadRows(const ledger::Read& read) {
     Rows rows;
-    const auto visit = [&](int64_t, int64_t host, const v1::LedgerCell& cell) {
-      v1::LedgerKey key = keys_.Get(cell.key());
+    const auto visit = [&](int64_t, int64_t host, const Cell& cell) {
+      v1::LedgerKey key = keys_.Get(cell.key);
       const bool concerned = key.correction() == correction_.undoes() ||
                              (key.correction() == correction_.id() && correction_.id() != 0);
       if (Undoing() && !concerned) return;
       key.clear_correction();
-      v1::LedgerRow& row = rows[{host, cell.label_set(), key.SerializeAsString()}];
+      v1::LedgerRow& row = rows[{host, cell.label_set, key.SerializeAsString()}];
       *row.mutable_key() = std::move(key);
-      ledger::Add(cell.counts(), *row.mutable_counts());
+      cell.sums.AddTo(*row.mutable_counts());
       row.mutable_counts()->clear_correction_micros();
     };
     RETURN_IF_ERROR(VisitCells(db_, Scope::kHost, read, true, [](int64_t) { return true; }, visit));
@@ -179,8 +179,9 @@ class Corrector {
     counts.set_correction_micros(counts.cost_micros());
     correction_.set_cost_micros(correction_.cost_micros() + counts.cost_micros());
     ASSIGN_OR_RETURN(const int64_t id, keys_.Intern(key, cost_));
-    hosts_.Add(grain, start, host, id, label_set, counts);
-    return rollups_.Add(grain, start, label_set, key, counts, cost_);
+    const Cell cell{id, label_set, ledger::Sums(counts)};
+    hosts_.Add(grain, start, host, cell);
+    return rollups_.Add(grain, start, key, cell, cost_);
   }
 
   sql::Connection& db_;

@@ -1,9 +1,6 @@
 #include "server/ledger/evidence_editor.h"
 
 #include <algorithm>
-#include <tuple>
-
-#include <absl/container/flat_hash_map.h>
 
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
@@ -22,11 +19,9 @@ constexpr std::string_view kSelectRevisions =
 
 using CallsByTool = google::protobuf::RepeatedPtrField<v1::ToolCalls>;
 
-// What tells one tool's rows from another's, in a ToolRow or in ToolCalls.
-using ToolKey = std::tuple<std::string_view, std::string_view, bool, std::string_view>;
-
+// Of a ToolRow or ToolCalls.
 template <typename Row>
-ToolKey KeyOf(const Row& row) {
+std::tuple<std::string_view, std::string_view, bool, std::string_view> KeyOf(const Row& row) {
   return {row.tool(), row.client(), row.has_tool_namespace(), row.tool_namespace()};
 }
 
@@ -65,23 +60,43 @@ void Merge(const v1::RevisionRow& more, v1::RevisionRow& sum) {
 
 }  // namespace
 
-void EvidenceEditor::ExpectTools(int64_t day) { db_.Expect(kSelectTools, {day, host_}); }
+void EvidenceEditor::ExpectTools(int64_t host, int64_t day) {
+  db_.Expect(kSelectTools, {day, host});
+}
 
-void EvidenceEditor::ExpectRevisions(std::string_view list, int64_t minute) {
-  db_.Expect(kSelectRevisions, {list, minute, host_});
+void EvidenceEditor::ExpectRevisions(int64_t host, std::string_view list, int64_t minute) {
+  db_.Expect(kSelectRevisions, {list, minute, host});
+}
+
+absl::Status EvidenceEditor::Add(const v1::ToolRow& row, Cost& cost) {
+  if (day_ != row.day()) {
+    RETURN_IF_ERROR(StoreTools(cost));
+    day_ = row.day();
+    ASSIGN_OR_RETURN(stored_bytes_, Load(kSelectTools, {row.day(), host_}, tools_));
+  }
+  bool was_called = false;
+  if (v1::ToolRow* known = FindTool(row)) {
+    was_called = known->calls() > 0;
+    ledger::Add(row, *known);
+  } else if (std::cmp_less(tools_.tools_size(), row.calls() > 0 ? 2 * kMaxTools : kMaxTools)) {
+    *tools_.add_tools() = row;
+  } else {
+    return absl::OkStatus();
+  }
+  return row.calls() > 0 && !was_called ? NoteCall(row, cost) : absl::OkStatus();
 }
 
 absl::Status EvidenceEditor::Store(Cost& cost) {
-  for (const auto& [place, rows] : revisions_) ExpectRevisions(place.first, place.second);
-  for (const auto& [day, rows] : tools_) RETURN_IF_ERROR(StoreTools(day, rows, cost));
+  for (const auto& [place, rows] : revisions_) ExpectRevisions(host_, place.first, place.second);
+  RETURN_IF_ERROR(StoreTools(cost));
   for (const auto& [place, rows] : revisions_) RETURN_IF_ERROR(StoreRevisions(rows, cost));
-  tools_.clear();
   revisions_.clear();
   return absl::OkStatus();
 }
 
 absl::StatusOr<size_t> EvidenceEditor::Load(std::string_view select, sql::Values key,
                                             v1::Report& page) {
+  page.Clear();
   size_t bytes = 0;
   absl::Status parsed;
   RETURN_IF_ERROR(db_.Query(select, key, [&](const sql::Row& row) {
@@ -92,36 +107,34 @@ absl::StatusOr<size_t> EvidenceEditor::Load(std::string_view select, sql::Values
   return bytes;
 }
 
-absl::Status EvidenceEditor::StoreTools(int64_t day, const std::vector<v1::ToolRow>& rows,
-                                        Cost& cost) {
-  Scratch scratch;
-  auto& page = scratch.New<v1::Report>();
-  ASSIGN_OR_RETURN(const size_t before, Load(kSelectTools, {day, host_}, page));
-  absl::flat_hash_map<ToolKey, v1::ToolRow*> index;
-  index.reserve(page.tools_size());
-  for (v1::ToolRow& row : *page.mutable_tools()) index[KeyOf(row)] = &row;
-  for (const v1::ToolRow& row : rows) {
-    bool was_called = false;
-    if (const auto known = index.find(KeyOf(row)); known != index.end()) {
-      was_called = known->second->calls() > 0;
-      ledger::Add(row, *known->second);
-    } else if (index.size() < (row.calls() > 0 ? 2 * kMaxTools : kMaxTools)) {
-      v1::ToolRow& added = *page.add_tools() = row;
-      index[KeyOf(added)] = &added;
-    } else {
-      continue;
+v1::ToolRow* EvidenceEditor::FindTool(const v1::ToolRow& row) {
+  // An agent mostly names the same tools in the same order as before.
+  if (next_tool_ >= tools_.tools_size()) next_tool_ = 0;
+  if (tools_.tools().empty() || KeyOf(tools_.tools(next_tool_)) != KeyOf(row)) {
+    for (; tools_placed_ < tools_.tools_size(); ++tools_placed_) {
+      tool_places_[KeyOf(tools_.tools(tools_placed_))] = tools_placed_;
     }
-    if (row.calls() > 0 && !was_called) RETURN_IF_ERROR(NoteCall(day, row, cost));
+    const auto place = tool_places_.find(KeyOf(row));
+    if (place == tool_places_.end()) return nullptr;
+    next_tool_ = place->second;
   }
-  const std::string body = page.SerializeAsString();
-  cost.AddRow(before, body.size());
-  return db_.Execute(
-      "INSERT INTO tool_evidence VALUES (?, ?, ?) "
-      "ON CONFLICT (day, host) DO UPDATE SET body = excluded.body",
-      {day, host_, sql::Blob{body}});
+  return tools_.mutable_tools(next_tool_++);
 }
 
-absl::Status EvidenceEditor::NoteCall(int64_t day, const v1::ToolRow& row, Cost& cost) {
+absl::Status EvidenceEditor::StoreTools(Cost& cost) {
+  const std::optional<int64_t> day = std::exchange(day_, std::nullopt);
+  if (!day) return absl::OkStatus();
+  next_tool_ = tools_placed_ = 0;
+  tool_places_.clear();
+  tools_.SerializeToString(&body_);
+  cost.AddRow(stored_bytes_, body_.size());
+  return db_.WriteRow(
+      "INSERT INTO tool_evidence VALUES (?, ?, ?) "
+      "ON CONFLICT (day, host) DO UPDATE SET body = excluded.body",
+      {*day, host_, sql::Blob{body_}});
+}
+
+absl::Status EvidenceEditor::NoteCall(const v1::ToolRow& row, Cost& cost) {
   v1::ToolRow name;
   name.set_client(row.client());
   name.set_tool(row.tool());
@@ -130,12 +143,12 @@ absl::Status EvidenceEditor::NoteCall(int64_t day, const v1::ToolRow& row, Cost&
   return db_.Execute(
       "INSERT INTO called_tools VALUES (?1, ?2, ?3) "
       "ON CONFLICT (name, host) DO UPDATE SET day = ?3 WHERE called_tools.day < ?3",
-      {sql::Blob{name.SerializeAsString()}, host_, day});
+      {sql::Blob{name.SerializeAsString()}, host_, row.day()});
 }
 
 absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& rows, Cost& cost) {
   const v1::RevisionRow& first = rows.front();
-  v1::Report page;
+  v1::Report& page = revision_page_;
   ASSIGN_OR_RETURN(const size_t before,
                    Load(kSelectRevisions, {first.list(), first.minute(), host_}, page));
   auto& known = *page.mutable_revisions();
@@ -149,12 +162,12 @@ absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& 
       *known.Add() = row;
     }
   }
-  const std::string body = page.SerializeAsString();
-  cost.AddRow(before, body.size());
-  return db_.Execute(
+  page.SerializeToString(&body_);
+  cost.AddRow(before, body_.size());
+  return db_.WriteRow(
       "INSERT INTO revision_evidence VALUES (?, ?, ?, ?) "
       "ON CONFLICT (list, minute, host) DO UPDATE SET body = excluded.body",
-      {first.list(), first.minute(), host_, sql::Blob{body}});
+      {first.list(), first.minute(), host_, sql::Blob{body_}});
 }
 
 }  // namespace secateur::server

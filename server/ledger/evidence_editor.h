@@ -2,8 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <tuple>
 #include <utility>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "common/sql/connection.h"
 #include "secateur/v1/ledger.pb.h"
@@ -11,37 +17,55 @@
 
 namespace secateur::server {
 
-// One host's evidence being added to: each database row is read once and stored once.
+// One host's evidence at a time being added to. A database row is read once and stored once, as
+// long as tool rows come day by day.
 class EvidenceEditor {
  public:
   // Tools that one host may have on record for one day. Past this only called ones are added, since
   // those are what guards a change, and past twice this none are.
   static constexpr size_t kMaxTools = 5000;
 
-  EvidenceEditor(sql::Connection& db, int64_t host) : db_(db), host_(host) {}
+  explicit EvidenceEditor(sql::Connection& db) : db_(db) {}
 
   // As Connection::Expect, for an Add of such a row.
-  void ExpectTools(int64_t day);
-  void ExpectRevisions(std::string_view list, int64_t minute);
+  void ExpectTools(int64_t host, int64_t day);
+  void ExpectRevisions(int64_t host, std::string_view list, int64_t minute);
 
-  void Add(v1::ToolRow row) { tools_[row.day()].push_back(std::move(row)); }
+  // Whose rows follow, until Store.
+  void Begin(int64_t host) { host_ = host; }
+  absl::Status Add(const v1::ToolRow& row, Cost& cost);
   void Add(const v1::RevisionRow& row) { revisions_[{row.list(), row.minute()}].push_back(row); }
 
-  size_t open_pages() const { return tools_.size() + revisions_.size(); }
+  size_t open_pages() const { return revisions_.size(); }
 
   absl::Status Store(Cost& cost);
 
  private:
+  // What tells one tool's rows from another's.
+  using ToolKey = std::tuple<std::string_view, std::string_view, bool, std::string_view>;
+
   // Returns the stored size, which is 0 if there is no such row.
   absl::StatusOr<size_t> Load(std::string_view select, sql::Values key, v1::Report& page);
-  absl::Status StoreTools(int64_t day, const std::vector<v1::ToolRow>& rows, Cost& cost);
-  absl::Status NoteCall(int64_t day, const v1::ToolRow& row, Cost& cost);
+  // In `tools_`, or null.
+  v1::ToolRow* FindTool(const v1::ToolRow& row);
+  absl::Status StoreTools(Cost& cost);
+  absl::Status NoteCall(const v1::ToolRow& row, Cost& cost);
   absl::Status StoreRevisions(const std::vector<v1::RevisionRow>& rows, Cost& cost);
 
   sql::Connection& db_;
-  const int64_t host_;
-  std::map<int64_t, std::vector<v1::ToolRow>> tools_;
+  int64_t host_ = 0;
+  // The one day of tool rows that is open. Its messages serve again for the next.
+  std::optional<int64_t> day_;
+  v1::Report tools_;
+  size_t stored_bytes_ = 0;
+  // Places in `tools_`: the one after the last that was found, and each tool's once that has
+  // missed.
+  int next_tool_ = 0;
+  absl::flat_hash_map<ToolKey, int> tool_places_;
+  int tools_placed_ = 0;
   std::map<std::pair<std::string, int64_t>, std::vector<v1::RevisionRow>> revisions_;
+  v1::Report revision_page_;
+  std::string body_;
 };
 
 }  // namespace secateur::server

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <ranges>
+#include <utility>
 
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
 #include "common/protos/schema.h"
 #include "server/ledger/closed_days.h"
 #include "server/ledger/dating.h"
-#include "server/ledger/evidence_editor.h"
 #include "server/ledger/report_check.h"
 
 namespace secateur::server {
@@ -24,6 +25,7 @@ constexpr int64_t kOldestBelievable = 400 * kDay;
 // One upload's share of a transaction. What is left over comes again.
 constexpr size_t kMaxOpenPages = 1000;
 constexpr int64_t kMaxRowsAtOnce = 20'000;
+constexpr int64_t kMaxWorkAtOnce = 8 << 20;
 // About what a cursor or a gap takes.
 constexpr size_t kNoteBytes = 40;
 // An agent that is up to date sends fewer.
@@ -32,14 +34,6 @@ constexpr int kRowsExpected = 16;
 
 constexpr std::string_view kSelectCursor = "SELECT sequence FROM cursors WHERE epoch = ?";
 
-absl::StatusOr<v1::Report> ReportOf(const v1::Batch& batch) {
-  v1::Report report;
-  RETURN_IF_ERROR(rpc::Parse(batch.report(), report));
-  RETURN_IF_ERROR(CheckReport(report));
-  for (v1::LedgerRow& row : *report.mutable_rows()) row.mutable_key()->DiscardUnknownFields();
-  return report;
-}
-
 int64_t LabelSetAt(const std::vector<LabelPeriod>& periods, int64_t time) {
   const auto next = std::ranges::upper_bound(periods, time, {}, &LabelPeriod::since);
   return (next == periods.begin() ? next : next - 1)->label_set;
@@ -47,31 +41,26 @@ int64_t LabelSetAt(const std::vector<LabelPeriod>& periods, int64_t time) {
 
 }  // namespace
 
-struct Ingest::Editors {
-  PageEditor pages;
-  EvidenceEditor evidence;
-  bool has_late_tools = false;
-};
-
 void Ingest::Expect(const v1::Holding& holding) { db_.Expect(kSelectCursor, {holding.epoch()}); }
 
 void Ingest::Expect(const Source& source, const v1::Upload& upload) {
   // SQLite has no round trips to save, so parsing twice would only cost.
   if (db_.engine() == sql::Engine::kSqlite) return;
-  PageEditor pages(db_, Scope::kHost);
-  EvidenceEditor evidence(db_, source.host);
   for (const v1::Batch& batch : upload.batches() | std::views::take(kBatchesExpected)) {
     db_.Expect(kSelectCursor, {batch.epoch()});
-    const absl::StatusOr<v1::Report> report = ReportOf(batch);
-    if (!report.ok()) return;
-    for (const v1::LedgerRow& row : report->rows() | std::views::take(kRowsExpected)) {
+    if (!ReadReport(batch).ok()) return;
+    std::optional<int64_t> minute;
+    for (const v1::LedgerRow& row : report_.rows() | std::views::take(kRowsExpected)) {
       keys_.Expect(row.key());
-      pages.Expect(Corrected(source, row.minute()), source.host);
+      if (std::exchange(minute, row.minute()) == row.minute()) continue;
+      pages_.Expect(Corrected(source, row.minute()), source.host);
     }
-    if (!report->tools().empty()) evidence.ExpectTools(DayOf(source, report->tools(0)));
-    for (const v1::RevisionRow& row : report->revisions() | std::views::take(kRowsExpected)) {
-      evidence.ExpectRevisions(row.list(),
-                               RowStart(Corrected(source, row.minute()), Grain::kMinute));
+    if (!report_.tools().empty()) {
+      evidence_.ExpectTools(source.host, DayOf(source, report_.tools(0).day()));
+    }
+    for (const v1::RevisionRow& row : report_.revisions() | std::views::take(kRowsExpected)) {
+      evidence_.ExpectRevisions(source.host, row.list(),
+                                RowStart(Corrected(source, row.minute()), Grain::kMinute));
     }
   }
 }
@@ -105,13 +94,12 @@ absl::StatusOr<v1::Cursor> Ingest::Reconcile(const Source& source, const v1::Hol
 
 absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& upload) {
   Taken taken;
-  Editors editors{.pages = {db_, Scope::kHost}, .evidence = {db_, source.host}};
+  evidence_.Begin(source.host);
   std::map<int64_t, int64_t> cursors;
   Source dated = source;
   for (const v1::Batch& batch : upload.batches()) {
-    if (editors.pages.open_pages() + editors.evidence.open_pages() + cursors.size() >
-            kMaxOpenPages ||
-        taken.rows > kMaxRowsAtOnce) {
+    if (pages_.open_pages() + evidence_.open_pages() + cursors.size() > kMaxOpenPages ||
+        taken.rows > kMaxRowsAtOnce || taken.cost.work > kMaxWorkAtOnce) {
       break;
     }
     ++taken.batches;
@@ -136,11 +124,13 @@ absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& uploa
     dated.clock_correction =
         CorrectionOfBatch(batch.time(), source.clock_correction,
                           source.has_reported ? source.complete_until : 0, now_);
-    RETURN_IF_ERROR(TakeBatch(dated, batch, editors, taken));
+    RETURN_IF_ERROR(TakeBatch(dated, batch, taken));
   }
-  RETURN_IF_ERROR(editors.pages.Store(taken.cost));
-  RETURN_IF_ERROR(editors.evidence.Store(taken.cost));
-  if (editors.has_late_tools) RETURN_IF_ERROR(RaiseLateStamp(db_, source.host, now_));
+  RETURN_IF_ERROR(pages_.Store(taken.cost));
+  RETURN_IF_ERROR(evidence_.Store(taken.cost));
+  if (std::exchange(has_late_tools_, false)) {
+    RETURN_IF_ERROR(RaiseLateStamp(db_, source.host, now_));
+  }
   for (const auto& [epoch, sequence] : cursors) {
     RETURN_IF_ERROR(SetCursor(epoch, sequence));
     v1::Cursor& cursor = *taken.receipt.add_cursors();
@@ -150,55 +140,66 @@ absl::StatusOr<Taken> Ingest::Take(const Source& source, const v1::Upload& uploa
   return taken;
 }
 
-absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Editors& editors,
-                               Taken& taken) {
+absl::Status Ingest::ReadReport(const v1::Batch& batch) {
+  RETURN_IF_ERROR(rpc::Parse(batch.report(), report_));
+  RETURN_IF_ERROR(CheckReport(report_));
+  for (v1::LedgerRow& row : *report_.mutable_rows()) row.mutable_key()->DiscardUnknownFields();
+  return absl::OkStatus();
+}
+
+absl::Status Ingest::TakeBatch(const Source& source, const v1::Batch& batch, Taken& taken) {
   const auto epoch = static_cast<int64_t>(batch.epoch());
   const int64_t committed = Corrected(source, batch.time());
-  absl::StatusOr<v1::Report> sound = ReportOf(batch);
   // Asking for it again would only hold up the batches behind it.
-  if (!sound.ok()) {
+  if (!ReadReport(batch).ok()) {
     return Flag(epoch, {source.host, GapCause::kBatchInvalid, committed, committed}, taken.cost);
   }
-  v1::Report& report = *sound;
-  if (report.unbooked_requests() > 0) {
+  if (report_.unbooked_requests() > 0) {
     RETURN_IF_ERROR(
         Flag(epoch, {source.host, GapCause::kUnbooked, committed, committed}, taken.cost));
   }
 
-  taken.rows += report.rows_size();
-  for (v1::LedgerRow& row : *report.mutable_rows()) {
+  taken.rows += report_.rows_size();
+  for (v1::LedgerRow& row : *report_.mutable_rows()) {
     // A report whose rows are scattered over more times than any agent's are is booked as of now.
-    const bool scattered = editors.pages.open_pages() > 10 * kMaxOpenPages;
+    const bool scattered = pages_.open_pages() > 10 * kMaxOpenPages;
     const int64_t minute =
         RowStart(scattered ? committed : Corrected(source, row.minute()), Grain::kMinute);
     const int64_t label_set = LabelSetAt(source.labels, std::min(committed, minute + 59));
-    ASSIGN_OR_RETURN(const v1::LedgerPage* day,
-                     editors.pages.Open(Grain::kDay, minute, source.host));
-    RETURN_IF_ERROR(FitKey(*day, *row.mutable_key()));
+    RETURN_IF_ERROR(FitKey(source.host, minute, *row.mutable_key()));
     ASSIGN_OR_RETURN(const int64_t key, keys_.Intern(row.key(), taken.cost));
-    editors.pages.Add(Grain::kMinute, minute, source.host, key, label_set, row.counts());
-    RETURN_IF_ERROR(
-        rollups_.Add(Grain::kMinute, minute, label_set, row.key(), row.counts(), taken.cost));
+    const Cell cell{key, label_set, ledger::Sums(row.counts())};
+    pages_.Add(Grain::kMinute, minute, source.host, cell);
+    RETURN_IF_ERROR(rollups_.Add(Grain::kMinute, minute, row.key(), cell, taken.cost));
   }
-  for (v1::ToolRow& row : *report.mutable_tools()) {
-    row.set_day(DayOf(source, row));
-    if (IsLate(row.day(), now_)) editors.has_late_tools = true;
-    editors.evidence.Add(std::move(row));
-  }
-  for (v1::RevisionRow& row : *report.mutable_revisions()) {
+  RETURN_IF_ERROR(TakeTools(source, taken.cost));
+  for (v1::RevisionRow& row : *report_.mutable_revisions()) {
     row.set_minute(RowStart(Corrected(source, row.minute()), Grain::kMinute));
-    if (editors.evidence.open_pages() <= 10 * kMaxOpenPages) editors.evidence.Add(row);
+    if (evidence_.open_pages() <= 10 * kMaxOpenPages) evidence_.Add(row);
   }
+  return absl::OkStatus();
+}
+
+absl::Status Ingest::TakeTools(const Source& source, Cost& cost) {
+  auto& rows = *report_.mutable_tools();
+  for (v1::ToolRow& row : rows) row.set_day(DayOf(source, row.day()));
+  if (!std::ranges::is_sorted(rows, {}, &v1::ToolRow::day)) {
+    std::stable_sort(rows.pointer_begin(), rows.pointer_end(),
+                     [](const auto* a, const auto* b) { return a->day() < b->day(); });
+  }
+  if (!rows.empty() && IsLate(rows[0].day(), now_)) has_late_tools_ = true;
+  for (const v1::ToolRow& row : rows) RETURN_IF_ERROR(evidence_.Add(row, cost));
   return absl::OkStatus();
 }
 
 absl::Status Ingest::Finish() { return rollups_.Store(); }
 
-absl::Status Ingest::FitKey(const v1::LedgerPage& day, v1::LedgerKey& key) {
+absl::Status Ingest::FitKey(int64_t host, int64_t time, v1::LedgerKey& key) {
+  ASSIGN_OR_RETURN(const size_t cells, pages_.CountCellsOfDay(time, host));
   const auto fits = [&](int limit) -> absl::StatusOr<bool> {
-    if (day.cells_size() < limit) return true;
+    if (std::cmp_less(cells, limit)) return true;
     ASSIGN_OR_RETURN(const int64_t id, keys_.Find(key));
-    return std::ranges::find(day.cells(), id, &v1::LedgerCell::key) != day.cells().end();
+    return pages_.DayHasKey(time, host, id);
   };
   const std::string other(kOtherKind);
   int limit = kMaxKindsADay;
@@ -232,16 +233,16 @@ absl::Status Ingest::Flag(int64_t epoch, const Gap& gap, Cost& cost) {
 }
 
 absl::Status Ingest::SetCursor(int64_t epoch, int64_t sequence) {
-  return db_.Execute(
+  return db_.WriteRow(
       "INSERT INTO cursors VALUES (?, ?) "
       "ON CONFLICT (epoch) DO UPDATE SET sequence = excluded.sequence",
       {epoch, sequence});
 }
 
-int64_t Ingest::DayOf(const Source& source, const v1::ToolRow& row) const {
+int64_t Ingest::DayOf(const Source& source, int64_t day) const {
   // Only the day is known, so only an error of whole days can be corrected.
   const Source by_days{.clock_correction = source.clock_correction / kDay * kDay};
-  return RowStart(Corrected(by_days, row.day()), Grain::kDay);
+  return RowStart(Corrected(by_days, day), Grain::kDay);
 }
 
 int64_t Ingest::Corrected(const Source& source, int64_t time) const {

@@ -7,6 +7,7 @@
 #include <absl/time/time.h>
 
 #include "secateur/v1/link.pb.h"
+#include "server/ledger/evidence_editor.h"
 #include "server/ledger/gaps.h"
 #include "server/ledger/keys.h"
 #include "server/ledger/pages.h"
@@ -67,22 +68,27 @@ class Ingest {
   absl::Status Finish();
 
  private:
-  struct Editors;
-
-  absl::Status TakeBatch(const Source& source, const v1::Batch& batch, Editors& editors,
-                         Taken& taken);
+  // Into `report_`.
+  absl::Status ReadReport(const v1::Batch& batch);
+  absl::Status TakeBatch(const Source& source, const v1::Batch& batch, Taken& taken);
+  absl::Status TakeTools(const Source& source, Cost& cost);
   // Makes `key` less specific if the host's day has no room for it.
-  absl::Status FitKey(const v1::LedgerPage& day, v1::LedgerKey& key);
+  absl::Status FitKey(int64_t host, int64_t time, v1::LedgerKey& key);
   absl::Status Flag(int64_t epoch, const Gap& gap, Cost& cost);
   absl::Status SetCursor(int64_t epoch, int64_t sequence);
   // A time of the source's, by the server's clock.
   int64_t Corrected(const Source& source, int64_t time) const;
-  int64_t DayOf(const Source& source, const v1::ToolRow& row) const;
+  int64_t DayOf(const Source& source, int64_t day) const;
 
   sql::Connection& db_;
   const int64_t now_;
   Keys keys_{db_};
   Rollups rollups_{db_, keys_};
+  // These serve one upload after another, so that their memory is allocated once.
+  v1::Report report_;
+  PageEditor pages_{db_, Scope::kHost};
+  EvidenceEditor evidence_{db_};
+  bool has_late_tools_ = false;
 };
 
 }  // namespace secateur::server

@@ -7,19 +7,19 @@ namespace secateur::server {
 namespace {
 
 constexpr std::string_view kSelectKey = "SELECT id FROM ledger_keys WHERE body = ?";
-// Keys that came at about the same time are wanted together, and a remote engine charges by the
-// query.
-constexpr int64_t kKeysARead = 64;
 
 }  // namespace
 
 void Keys::Expect(const v1::LedgerKey& key) {
-  const std::string body = key.SerializeAsString();
+  const std::string& body = BodyOf(key);
   if (!ids_.contains(body)) db_.Expect(kSelectKey, {sql::Blob{body}});
 }
 
-absl::StatusOr<int64_t> Keys::Find(const v1::LedgerKey& key) {
-  return FindBody(key.SerializeAsString());
+absl::StatusOr<int64_t> Keys::Find(const v1::LedgerKey& key) { return FindBody(BodyOf(key)); }
+
+const std::string& Keys::BodyOf(const v1::LedgerKey& key) {
+  key.SerializeToString(&body_);
+  return body_;
 }
 
 absl::StatusOr<int64_t> Keys::FindBody(const std::string& body) {
@@ -29,7 +29,7 @@ absl::StatusOr<int64_t> Keys::FindBody(const std::string& body) {
 }
 
 absl::StatusOr<int64_t> Keys::Intern(const v1::LedgerKey& key, Cost& cost) {
-  const std::string body = key.SerializeAsString();
+  const std::string& body = BodyOf(key);
   ASSIGN_OR_RETURN(int64_t id, FindBody(body));
   if (id != 0) return id;
   // A writer alongside may be adding this same one.
@@ -45,16 +45,23 @@ absl::StatusOr<int64_t> Keys::Intern(const v1::LedgerKey& key, Cost& cost) {
 }
 
 const v1::LedgerKey& Keys::Get(int64_t id) {
-  const auto [entry, added] = keys_.try_emplace(id);
-  if (!added || id == 0) return entry->second;
-  if (!bodies_.contains(id)) {
-    const int64_t first = id - id % kKeysARead;
+  if (id <= 0) return v1::LedgerKey::default_instance();
+  const int64_t first = id - id % kKeysARead;
+  const auto [entry, added] = blocks_.try_emplace(first);
+  Block& block = entry->second;
+  if (added) {
     status_.Update(db_.Query("SELECT id, body FROM ledger_keys WHERE id >= ? AND id < ?",
-                             {first, first + kKeysARead},
-                             [&](const sql::Row& row) { bodies_[row.Int(0)] = row.Text(1); }));
+                             {first, first + kKeysARead}, [&](const sql::Row& row) {
+                               const std::string_view body = row.View(1);
+                               block.offsets_and_sizes[row.Int(0) - first] = {
+                                   static_cast<uint32_t>(block.bodies.size()),
+                                   static_cast<uint32_t>(body.size())};
+                               block.bodies += body;
+                             }));
   }
-  status_.Update(rpc::Parse(bodies_[id], entry->second));
-  return entry->second;
+  const auto [offset, size] = block.offsets_and_sizes[id - first];
+  status_.Update(rpc::Parse(std::string_view(block.bodies).substr(offset, size), key_));
+  return key_;
 }
 
 absl::StatusOr<std::map<std::string, Scope>> CallerScopes(sql::Connection& db) {

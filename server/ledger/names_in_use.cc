@@ -44,8 +44,8 @@ absl::StatusOr<NamesInUse> NamesInUseBy(sql::Connection& db, const Selector& sel
     RETURN_IF_ERROR(VisitCells(
         db, scope, {ledger::Grain::kDay, 0, INT64_MAX}, /*by_key=*/false,
         [&](int64_t) { return !is_used; },
-        [&](int64_t, int64_t, const v1::LedgerCell& cell) {
-          is_used = is_used || sets.contains(cell.label_set());
+        [&](int64_t, int64_t, const Cell& cell) {
+          is_used = is_used || sets.contains(cell.label_set);
         }));
     if (is_used) names.caller_names.push_back(name);
   }

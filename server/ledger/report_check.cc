@@ -53,13 +53,27 @@ bool IsSound(const v1::LedgerRow& row) {
 }
 
 bool IsSound(const v1::ToolRow& row) {
-  return Short({row.client(), row.tool()}) &&
-         Plausible({row.bytes(), row.tokens(), row.conversations(), row.removed_conversations(),
-                    row.calls(), row.removed_calls(), row.cost_micros(),
-                    row.equivalent_cost_micros(), row.deferred_conversations(),
-                    row.loader_conversations(), row.calling_conversations(), row.loads(),
-                    row.unloaded_calls(), row.load_micros(), row.projected_load_micros(),
-                    row.avoided_micros(), row.catalogue_tokens(), row.schema_tokens()});
+  return Short({row.client(), row.tool()}) && Plausible({row.bytes(),
+                                                         row.tokens(),
+                                                         row.conversations(),
+                                                         row.removed_conversations(),
+                                                         row.calls(),
+                                                         row.removed_calls(),
+                                                         row.cost_micros(),
+                                                         row.equivalent_cost_micros(),
+                                                         row.deferred_conversations(),
+                                                         row.loader_conversations(),
+                                                         row.calling_conversations(),
+                                                         row.loads(),
+                                                         row.unloaded_calls(),
+                                                         row.load_micros(),
+                                                         row.projected_load_micros(),
+                                                         row.avoided_micros(),
+                                                         row.catalogue_tokens(),
+                                                         row.schema_tokens(),
+                                                         row.shared_tool_micros(),
+                                                         row.shared_prompt_micros(),
+                                                         row.shared_globally()});
 }
 
 bool IsSound(const v1::RevisionRow& row) {

@@ -1,5 +1,6 @@
 #include "server/ledger/retention.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "common/base/status.h"
@@ -99,6 +100,9 @@ absl::StatusOr<ledger::Retention> GetRetention(sql::Connection& db) {
   ledger::Retention retention;
   ASSIGN_OR_RETURN(retention.minutes_since, Horizon(db, Grain::kMinute));
   ASSIGN_OR_RETURN(retention.hours_since, Horizon(db, Grain::kHour));
+  ASSIGN_OR_RETURN(const int64_t half_hours_since, Horizon(db, Grain::kHalfHour));
+  // They stand in the hours' pages.
+  retention.half_hours_since = std::max(half_hours_since, retention.hours_since);
   return retention;
 }
 

@@ -20,7 +20,7 @@ absl::StatusOr<bool> ExpireSome(sql::Connection& db, const Keep& keep, absl::Tim
 
 // From when on rows of that grain are complete; 0 if none has ever been deleted.
 absl::StatusOr<int64_t> Horizon(sql::Connection& db, ledger::Grain grain);
-// The horizons of minutes and of hours.
+// The horizons of minutes, half hours and hours.
 absl::StatusOr<ledger::Retention> GetRetention(sql::Connection& db);
 
 }  // namespace secateur::server

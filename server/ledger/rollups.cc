@@ -4,21 +4,34 @@
 
 namespace secateur::server {
 
-absl::Status Rollups::Add(ledger::Grain finest, int64_t time, int64_t label_set,
-                          const v1::LedgerKey& key, const v1::Counts& counts, Cost& cost) {
+absl::Status Rollups::Add(ledger::Grain finest, int64_t time, const v1::LedgerKey& key, Cell cell,
+                          Cost& cost) {
+  auto known = routes_.find(cell.key);
+  if (known == routes_.end()) {
+    ASSIGN_OR_RETURN(Route route, RouteOf(key, cost));
+    known = routes_.emplace(cell.key, std::move(route)).first;
+  }
+  const Route& route = known->second;
+  cell.key = route.key;
+  PagesOf(Scope::kLabelSet).Add(finest, time, cell.label_set, cell);
+  for (const auto& [pages, caller] : route.callers) pages->Add(finest, time, caller, cell);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Rollups::Route> Rollups::RouteOf(const v1::LedgerKey& key, Cost& cost) {
+  Route route;
   v1::LedgerKey plain = key;
   plain.clear_callers();
-  ASSIGN_OR_RETURN(const int64_t id, keys_.Intern(plain, cost));
-  PagesOf(Scope::kLabelSet).Add(finest, time, label_set, id, label_set, counts);
+  ASSIGN_OR_RETURN(route.key, keys_.Intern(plain, cost));
   for (const v1::CallerValue& caller : key.callers()) {
     ASSIGN_OR_RETURN(const std::optional<Scope> scope, ScopeOf(caller.name()));
     if (!scope || caller.value().empty()) continue;
     v1::LedgerKey alone;
     *alone.add_callers() = caller;
     ASSIGN_OR_RETURN(const int64_t owner, keys_.Intern(alone, cost));
-    PagesOf(*scope).Add(finest, time, owner, id, label_set, counts);
+    route.callers.emplace_back(&PagesOf(*scope), owner);
   }
-  return absl::OkStatus();
+  return route;
 }
 
 absl::StatusOr<std::optional<Scope>> Rollups::ScopeOf(const std::string& caller_name) {

@@ -4,6 +4,10 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "server/ledger/keys.h"
 #include "server/ledger/pages.h"
@@ -20,13 +24,20 @@ class Rollups {
 
   Rollups(sql::Connection& db, Keys& keys) : db_(db), keys_(keys) {}
 
-  // Adds to the rows of `finest` and of each coarser grain.
-  absl::Status Add(ledger::Grain finest, int64_t time, int64_t label_set, const v1::LedgerKey& key,
-                   const v1::Counts& counts, Cost& cost);
+  // Adds a host's cell, whose key is `key`, to the rows of `finest` and of each coarser grain.
+  absl::Status Add(ledger::Grain finest, int64_t time, const v1::LedgerKey& key, Cell cell,
+                   Cost& cost);
 
   absl::Status Store();
 
  private:
+  // Where the figures of one key go: under which key, and to which callers' pages.
+  struct Route {
+    int64_t key = 0;
+    std::vector<std::pair<PageEditor*, int64_t>> callers;
+  };
+
+  absl::StatusOr<Route> RouteOf(const v1::LedgerKey& key, Cost& cost);
   PageEditor& PagesOf(Scope scope) { return pages_.try_emplace(scope, db_, scope).first->second; }
   absl::StatusOr<std::optional<Scope>> ScopeOf(const std::string& caller_name);
 
@@ -34,6 +45,7 @@ class Rollups {
   Keys& keys_;
   std::map<std::string, Scope> scopes_;
   std::map<Scope, PageEditor> pages_;
+  absl::flat_hash_map<int64_t, Route> routes_;
 };
 
 }  // namespace secateur::server

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <absl/container/inlined_vector.h>
+
 #include "common/base/status.h"
 #include "common/ledger/counts.h"
 #include "server/ledger/gaps.h"
@@ -26,11 +28,21 @@ std::string HostGroup(const Host* host, Labels labels) {
   return labels.empty() ? "(jobs)" : "(jobs: " + FormatLabels(labels) + ")";
 }
 
+// Those that the host may have figures under.
+absl::InlinedVector<int64_t, 4> LabelSetsOf(const Host& host, const LabelHistories& relabelled) {
+  const auto history = relabelled.find(host.number);
+  if (history == relabelled.end()) return {host.label_set};
+  absl::InlinedVector<int64_t, 4> label_sets;
+  for (const LabelPeriod& period : history->second) label_sets.push_back(period.label_set);
+  return label_sets;
+}
+
 }  // namespace
 
 Scan::Scan(sql::Connection& db, const ledger::UsagePlan& plan, const Selector& selector,
            const std::vector<Host>& hosts, const LabelHistories& relabelled)
     : db_(db), plan_(plan), selector_(selector), relabelled_(relabelled) {
+  hosts_.reserve(hosts.size());
   for (const Host& host : hosts) hosts_[host.number] = &host;
 }
 
@@ -58,15 +70,12 @@ absl::StatusOr<v1::UsageAnswer> Scan::Answer(const std::map<std::string, Scope>&
     if (grouping.by == GroupBy::kCaller) caller_scopes.push_back(callers.at(grouping.name));
   }
   const auto book = [&](const Booking& booking, int64_t start, const Verdict& verdict,
-                        const v1::LedgerCell& cell) {
-    Move(booking, start, GroupOf(verdict, cell.key(), 0), cell.counts(), false);
+                        const Cell& cell) {
+    Post(booking, start, GroupOf(verdict, cell.key, 0), cell.sums);
   };
   // Only a host's own pages tell which callers went together.
-  ASSIGN_OR_RETURN(const std::optional<LabelSets> from_hosts,
-                   Read(by_host || caller_scopes.size() > 1, book));
-  if (from_hosts && !caller_scopes.empty()) {
-    RETURN_IF_ERROR(MoveToCallers(caller_scopes[0], *from_hosts));
-  }
+  ASSIGN_OR_RETURN(const bool from_label_sets, Read(by_host || caller_scopes.size() > 1, book));
+  if (from_label_sets && !caller_scopes.empty()) RETURN_IF_ERROR(MoveToCallers(caller_scopes[0]));
   RETURN_IF_ERROR(lookups_);
   RETURN_IF_ERROR(keys_.status());
   return std::move(builder_).Finish();
@@ -75,8 +84,8 @@ absl::StatusOr<v1::UsageAnswer> Scan::Answer(const std::map<std::string, Scope>&
 absl::StatusOr<std::vector<v1::LedgerRow>> Scan::SumByKey() {
   by_key_ = true;
   std::map<int64_t, v1::Counts> by_id;
-  const auto book = [&](const Booking&, int64_t, const Verdict&, const v1::LedgerCell& cell) {
-    ledger::Add(cell.counts(), by_id[cell.key()]);
+  const auto book = [&](const Booking&, int64_t, const Verdict&, const Cell& cell) {
+    cell.sums.AddTo(by_id[cell.key]);
   };
   RETURN_IF_ERROR(Read(false, book).status());
   std::map<std::string, v1::LedgerRow> by_key;
@@ -98,87 +107,123 @@ absl::StatusOr<std::vector<v1::LedgerRow>> Scan::SumByKey() {
   return rows;
 }
 
-absl::StatusOr<std::optional<Scan::LabelSets>> Scan::Read(bool hosts_only, Book book) {
+absl::StatusOr<bool> Scan::Read(bool hosts_only, Book book) {
   if (hosts_only || selector_.Mentions(kNameLabel)) {
-    RETURN_IF_ERROR(ReadHosts([](int64_t) { return true; }, book));
-    return std::nullopt;
+    RETURN_IF_ERROR(ReadHosts(book));
+    return false;
   }
-  LabelSets outdated = plan_.labels_now ? OutdatedSets() : LabelSets();
-  RETURN_IF_ERROR(ReadLabelSets(outdated, book));
-  RETURN_IF_ERROR(ReadHosts([&](int64_t label_set) { return outdated.contains(label_set); }, book));
-  return outdated;
+  const std::vector<int64_t> others =
+      plan_.labels_now ? FollowMajorities() : std::vector<int64_t>();
+  RETURN_IF_ERROR(ReadLabelSets(book));
+  RETURN_IF_ERROR(MoveHosts(others, book));
+  return true;
 }
 
-// Those that a host has left for labels that this query treats otherwise.
-Scan::LabelSets Scan::OutdatedSets() {
-  LabelSets outdated;
-  for (const auto& [number, periods] : relabelled_) {
-    const Verdict& now = Judge(kAnyHost, periods.back().label_set);
-    for (const LabelPeriod& period : periods) {
-      if (Judge(kAnyHost, period.label_set) != now) outdated.insert(period.label_set);
-    }
+absl::Status Scan::ReadHosts(Book book) {
+  std::vector<int64_t> numbers;
+  for (const auto& [number, host] : hosts_) {
+    const auto counts = [&, number = number](int64_t label_set) {
+      return JudgeCell(number, label_set).selected;
+    };
+    if (std::ranges::any_of(LabelSetsOf(*host, relabelled_), counts)) numbers.push_back(number);
   }
-  return outdated;
+  std::ranges::sort(numbers);
+  return VisitHosts(numbers,
+                    [&](const Booking& booking, int64_t start, int64_t number, const Cell& cell) {
+                      const Verdict& verdict = JudgeCell(number, cell.label_set);
+                      if (verdict.selected) book(booking, start, verdict, cell);
+                    });
 }
 
-absl::Status Scan::ReadLabelSets(const LabelSets& left_out, Book book) {
-  const auto wanted = [&](int64_t label_set) {
-    return !left_out.contains(label_set) && Judge(kAnyHost, label_set).selected;
-  };
+absl::Status Scan::ReadLabelSets(Book book) {
+  const auto wanted = [&](int64_t label_set) { return JudgeSet(label_set).selected; };
   for (const Booking& booking : bookings_) {
-    const auto visit = [&](int64_t start, int64_t label_set, const v1::LedgerCell& cell) {
-      book(booking, start, Judge(kAnyHost, label_set), cell);
+    const auto visit = [&](int64_t start, int64_t label_set, const Cell& cell) {
+      book(booking, start, JudgeSet(label_set), cell);
     };
     RETURN_IF_ERROR(VisitCells(db_, Scope::kLabelSet, booking.read, by_key_, wanted, visit));
   }
   return absl::OkStatus();
 }
 
-// Reads, from the hosts' own pages, the cells of the label sets that `takes` accepts.
-absl::Status Scan::ReadHosts(absl::FunctionRef<bool(int64_t label_set)> takes, Book book) {
-  std::vector<int64_t> numbers;
-  for (const auto& entry : hosts_) {
-    const Host& host = *entry.second;
-    const auto counts = [&](const LabelPeriod& period) {
-      return takes(period.label_set) && JudgeCell(host.number, period.label_set).selected;
-    };
-    const auto history = relabelled_.find(host.number);
-    if (history == relabelled_.end() ? counts({.label_set = host.label_set})
-                                     : std::ranges::any_of(history->second, counts)) {
-      numbers.push_back(host.number);
+// By today's labels, a label set's pages go where most of its hosts have gone, whether that is
+// nowhere or a renamed team. Returns the hosts that have gone elsewhere, in order.
+std::vector<int64_t> Scan::FollowMajorities() {
+  // By the label set that they had and the one that they have.
+  std::map<int64_t, std::map<int64_t, std::vector<int64_t>>> hosts;
+  for (const auto& [number, host] : hosts_) {
+    for (const int64_t label_set : LabelSetsOf(*host, relabelled_)) {
+      hosts[label_set][host->label_set].push_back(number);
     }
   }
+  std::vector<int64_t> others;
+  for (const auto& [then, by_now] : hosts) {
+    const auto most = std::ranges::max_element(by_now, {}, [](auto& e) { return e.second.size(); });
+    const Verdict& majority = Judge(kAnyHost, most->first);
+    majorities_[then] = &majority;
+    for (const auto& [now, numbers] : by_now) {
+      if (Judge(kAnyHost, now) != majority) {
+        others.insert(others.end(), numbers.begin(), numbers.end());
+      }
+    }
+  }
+  std::ranges::sort(others);
+  others.erase(std::unique(others.begin(), others.end()), others.end());
+  return others;
+}
+
+// Takes these hosts' figures from where their label sets' pages put them to where they belong.
+absl::Status Scan::MoveHosts(const std::vector<int64_t>& numbers, Book book) {
+  std::vector<const Verdict*> verdicts(numbers.empty() ? 0 : numbers.back() + 1);
+  for (const int64_t number : numbers) {
+    verdicts[number] = &Judge(kAnyHost, hosts_.at(number)->label_set);
+  }
+  return VisitHosts(numbers,
+                    [&](const Booking& booking, int64_t start, int64_t number, const Cell& cell) {
+                      const Verdict& from = JudgeSet(cell.label_set);
+                      const Verdict& to = *verdicts[number];
+                      if (&from == &to) return;
+                      if (to.selected) book(booking, start, to, cell);
+                      if (!from.selected) return;
+                      opposite_cell_.key = cell.key;
+                      opposite_cell_.sums.SetToOpposite(cell.sums);
+                      book(booking, start, from, opposite_cell_);
+                    });
+}
+
+absl::Status Scan::VisitHosts(
+    const std::vector<int64_t>& numbers,
+    absl::FunctionRef<void(const Booking&, int64_t start, int64_t number, const Cell&)> visit) {
   if (numbers.empty()) return absl::OkStatus();
-  std::ranges::sort(numbers);
   std::vector<bool> members(numbers.back() + 1);
   for (const int64_t number : numbers) members[number] = true;
   const auto wanted = [&](int64_t number) { return number <= numbers.back() && members[number]; };
   for (const Booking& booking : bookings_) {
-    const auto visit = [&](int64_t start, int64_t number, const v1::LedgerCell& cell) {
-      if (!takes(cell.label_set())) return;
-      const Verdict& verdict = JudgeCell(number, cell.label_set());
-      if (verdict.selected) book(booking, start, verdict, cell);
+    const auto each = [&](int64_t start, int64_t number, const Cell& cell) {
+      visit(booking, start, number, cell);
     };
     RETURN_IF_ERROR(numbers.size() * kLookUpCost <= hosts_.size()
-                        ? VisitCellsOfHosts(db_, numbers, booking.read, by_key_, visit)
-                        : VisitCells(db_, Scope::kHost, booking.read, by_key_, wanted, visit));
+                        ? VisitCellsOfHosts(db_, numbers, booking.read, by_key_, each)
+                        : VisitCells(db_, Scope::kHost, booking.read, by_key_, wanted, each));
   }
   return absl::OkStatus();
 }
 
 // The label sets' pages know no callers, so all that they gave stands under no caller. What is left
 // there after this is the traffic that had none.
-absl::Status Scan::MoveToCallers(Scope scope, const LabelSets& left_out) {
+absl::Status Scan::MoveToCallers(Scope scope) {
   const auto of_key = [](const Grouping& grouping) {
     return !grouping.IsOfHosts() && grouping.by != GroupBy::kCaller;
   };
   const bool by_key = std::ranges::any_of(plan_.groupings, of_key);
   for (const Booking& booking : bookings_) {
-    const auto visit = [&](int64_t start, int64_t caller, const v1::LedgerCell& cell) {
-      const Verdict& verdict = Judge(kAnyHost, cell.label_set());
-      if (!verdict.selected || left_out.contains(cell.label_set())) return;
-      Move(booking, start, GroupOf(verdict, cell.key(), caller), cell.counts(), false);
-      Move(booking, start, GroupOf(verdict, cell.key(), 0), cell.counts(), true);
+    const auto visit = [&](int64_t start, int64_t caller, const Cell& cell) {
+      const Verdict& verdict = JudgeSet(cell.label_set);
+      if (!verdict.selected) return;
+      const int64_t key = by_key ? cell.key : 0;
+      Post(booking, start, GroupOf(verdict, key, caller), cell.sums);
+      opposite_cell_.sums.SetToOpposite(cell.sums);
+      Post(booking, start, GroupOf(verdict, key, 0), opposite_cell_.sums);
     };
     RETURN_IF_ERROR(
         VisitCells(db_, scope, booking.read, by_key, [](int64_t) { return true; }, visit));
@@ -188,30 +233,39 @@ absl::Status Scan::MoveToCallers(Scope scope, const LabelSets& left_out) {
 
 // `caller` is the id of a key that gives the caller in place of `key`, or 0.
 Scan::GroupId Scan::GroupOf(const Verdict& verdict, int64_t key, int64_t caller) {
-  const auto [entry, added] = groups_.try_emplace({&verdict, by_key_ ? key : 0, caller});
+  if (!by_key_ || (key == 0 && caller == 0)) {
+    if (!verdict.group) verdict.group = builder_.GroupFor(verdict.values);
+    return *verdict.group;
+  }
+  const auto [entry, added] = groups_.try_emplace({&verdict, key, caller});
   if (!added) return entry->second;
   std::vector<std::string> values = verdict.values;
+  const v1::LedgerKey* source = nullptr;
+  int64_t source_id = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     const Grouping& grouping = plan_.groupings[i];
     if (grouping.IsOfHosts()) continue;
-    const bool apart = grouping.by == GroupBy::kCaller && caller != 0;
-    values[i] = ledger::ValueOf(keys_.Get(apart ? caller : key), grouping);
+    const int64_t id = grouping.by == GroupBy::kCaller && caller != 0 ? caller : key;
+    if (source == nullptr || id != source_id) source = &keys_.Get(source_id = id);
+    values[i] = ledger::ValueOf(*source, grouping);
   }
   return entry->second = builder_.GroupFor(std::move(values));
 }
 
-// Books `counts` into the group, or `out` of it.
-void Scan::Move(const Booking& booking, int64_t start, GroupId group, const v1::Counts& counts,
-                bool out) {
-  const auto post = [&](int64_t time, bool subtract) {
-    subtract ? builder_.Subtract(time, group, counts) : builder_.Add(time, group, counts);
-  };
-  post(booking.add_at.value_or(start), out);
-  if (booking.subtract_at) post(*booking.subtract_at, !out);
+void Scan::Post(const Booking& booking, int64_t start, GroupId group, const ledger::Sums& sums) {
+  builder_.Add(booking.add_at.value_or(start), group, sums);
+  if (!booking.subtract_at) return;
+  opposite_sums_.SetToOpposite(sums);
+  builder_.Add(*booking.subtract_at, group, opposite_sums_);
 }
 
 const Scan::Verdict& Scan::JudgeCell(int64_t number, int64_t label_set) {
   return Judge(number, plan_.labels_now ? kPresentLabels : label_set);
+}
+
+const Scan::Verdict& Scan::JudgeSet(int64_t label_set) {
+  const auto majority = majorities_.find(label_set);
+  return majority == majorities_.end() ? Judge(kAnyHost, label_set) : *majority->second;
 }
 
 const Scan::Verdict& Scan::Judge(int64_t number, int64_t label_set) {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
 #include "common/ledger/answer.h"
@@ -36,7 +35,6 @@ class Scan {
   absl::StatusOr<std::vector<v1::LedgerRow>> SumByKey();
 
  private:
-  using LabelSets = absl::flat_hash_set<int64_t>;
   using GroupId = ledger::AnswerBuilder::GroupId;
 
   // What the query makes of a host's labels.
@@ -45,25 +43,36 @@ class Scan {
     // One for each grouping; empty for those that are not of hosts.
     std::vector<std::string> values;
 
-    bool operator==(const Verdict&) const = default;
+    // Its group, once known, where keys make no difference.
+    mutable std::optional<GroupId> group;
+
+    bool operator==(const Verdict& other) const {
+      return selected == other.selected && (!selected || values == other.values);
+    }
   };
 
   // Gets each cell that the selector matches.
-  using Book =
-      absl::FunctionRef<void(const Booking&, int64_t start, const Verdict&, const v1::LedgerCell&)>;
+  using Book = absl::FunctionRef<void(const Booking&, int64_t start, const Verdict&, const Cell&)>;
 
-  // Returns the label sets whose cells it took from the pages of hosts, if it did not take all so.
-  absl::StatusOr<std::optional<LabelSets>> Read(bool hosts_only, Book book);
-  absl::Status ReadLabelSets(const LabelSets& left_out, Book book);
-  absl::Status ReadHosts(absl::FunctionRef<bool(int64_t label_set)> takes, Book book);
-  absl::Status MoveToCallers(Scope scope, const LabelSets& left_out);
-  LabelSets OutdatedSets();
+  // Returns whether it took the label sets' pages, and not only those of hosts.
+  absl::StatusOr<bool> Read(bool hosts_only, Book book);
+  absl::Status ReadHosts(Book book);
+  absl::Status ReadLabelSets(Book book);
+  std::vector<int64_t> FollowMajorities();
+  absl::Status MoveHosts(const std::vector<int64_t>& numbers, Book book);
+  absl::Status MoveToCallers(Scope scope);
+  // `numbers` is sorted.
+  absl::Status VisitHosts(
+      const std::vector<int64_t>& numbers,
+      absl::FunctionRef<void(const Booking&, int64_t start, int64_t number, const Cell&)> visit);
 
   GroupId GroupOf(const Verdict& verdict, int64_t key, int64_t caller);
-  void Move(const Booking& booking, int64_t start, GroupId group, const v1::Counts& counts,
-            bool out);
+  void Post(const Booking& booking, int64_t start, GroupId group, const ledger::Sums& sums);
 
+  // Of the figures that a host booked under a label set.
   const Verdict& JudgeCell(int64_t number, int64_t label_set);
+  // Of a label set's own pages.
+  const Verdict& JudgeSet(int64_t label_set);
   const Verdict& Judge(int64_t number, int64_t label_set);
   Verdict JudgeAfresh(int64_t number, int64_t label_set);
   const Labels& LabelsOf(int64_t label_set);
@@ -78,7 +87,12 @@ class Scan {
   ledger::AnswerBuilder builder_{plan_};
   Keys keys_{db_};
   std::unordered_map<int64_t, Labels> label_sets_;
-  std::unordered_map<int64_t, const Host*> hosts_;
+  absl::flat_hash_map<int64_t, const Host*> hosts_;
+  // By today's labels: the verdict of most hosts that have had each label set.
+  absl::flat_hash_map<int64_t, const Verdict*> majorities_;
+  // These only keep their memory from one cell to the next.
+  Cell opposite_cell_;
+  ledger::Sums opposite_sums_;
   absl::node_hash_map<int64_t, Verdict> verdicts_;
   int64_t last_pair_ = -1;
   const Verdict* last_verdict_ = nullptr;

@@ -145,7 +145,7 @@ absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelS
 }
 
 absl::Status SaveStatus(sql::Connection& db, const Host& host) {
-  return db.Execute(
+  return db.WriteRow(
       "UPDATE hosts SET hostname = ?, epoch = ?, stamp = ?, streaming = ?, last_seen = ?, "
       "reported_through = ?, hello = ?, complaint = ?, "
       "forget_time = CASE WHEN ? = 1 THEN 0 ELSE forget_time END WHERE number = ?",

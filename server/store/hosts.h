@@ -90,7 +90,7 @@ absl::StatusOr<std::vector<Host>> HostsChangedSince(sql::Connection& db, int64_t
 absl::StatusOr<Host> AddHost(sql::Connection& db, const Host& host, const LabelSources& labels,
                              absl::Time now);
 
-// Stores the hostname and the fields from `epoch` on.
+// Stores the hostname and the fields from `epoch` on, as Connection::WriteRow does.
 absl::Status SaveStatus(sql::Connection& db, const Host& host);
 // Whether the database still has the stamp of `host`.
 absl::StatusOr<bool> HasStamp(sql::Connection& db, const Host& host);

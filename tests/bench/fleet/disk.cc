@@ -38,7 +38,7 @@ void MeasureDisk(sql::Engine engine) {
   fmt::print("Disk for a busy host-day: {} bytes, of which\n", (Bytes(stage) - empty) / kHosts);
   Ask(stage,
       "SELECT CASE scope WHEN 0 THEN 'host' ELSE 'label set' END || ', ' || grain || ' s rows', "
-      "SUM(LENGTH(totals) + LENGTH(cells)) FROM ledger GROUP BY scope, grain "
+      "SUM(LENGTH(totals) + LENGTH(cells) + LENGTH(first_half)) FROM ledger GROUP BY scope, grain "
       "UNION ALL SELECT 'tool evidence', SUM(LENGTH(body)) FROM tool_evidence "
       "UNION ALL SELECT 'revision evidence', SUM(LENGTH(body)) FROM revision_evidence",
       [](const sql::Row& row) { fmt::print("  {:8} {}\n", row.Int(1) / kHosts, row.View(0)); });

@@ -3,6 +3,7 @@
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
+#include "common/base/hash.h"
 #include "secateur/v1/admin_hosts.pb.h"
 #include "secateur/v1/admin_usage.pb.h"
 #include "tests/bench/fleet/stage.h"
@@ -23,9 +24,10 @@ constexpr const char* kByTodaysLabels[] = {
     "group: 'label:team' labels: 'now' resolution: 'hour'",
 };
 
-// The start of a host's `index`th busy hour of the month. Hosts work in three time zones.
+// A minute in a host's `index`th busy hour of the month. Hosts work in three time zones.
 int64_t BusyHour(int64_t today, int host, int64_t index) {
-  return today - (kDays - index / kBusyHours) * 86400 + (host % 3 * 7 + index % kBusyHours) * 3600;
+  return today - (kDays - index / kBusyHours) * 86400 + (host % 3 * 7 + index % kBusyHours) * 3600 +
+         host / 120 % 2 * 1800;
 }
 
 // Feeds the crowd until it has had all, or for `limit`.
@@ -45,21 +47,39 @@ void Rate(const char* what, Stage& stage, Crowd& crowd, Crowd::Diet diet, absl::
 }
 
 // So that `labels: now` differs from `then` for that many.
-void Relabel(const Stage& stage, int hosts) {
+void Relabel(const Stage& stage, int hosts, int (*team_of)(int host)) {
   v1::LabelHostsRequest request;
   for (int i = 0; i < hosts; ++i) {
     v1::LabelAssignment& assignment = *request.add_assignments();
     assignment.set_host(fmt::format("host{}", i));
-    (*assignment.mutable_labels())["team"] = fmt::format("t{}", (i / 3 + 1) % 40);
+    (*assignment.mutable_labels())["team"] = fmt::format("t{}", team_of(i) % 40);
   }
   Must(stage.admin->Call<v1::LabelHostsResponse>(request));
+}
+
+// Hosts that had the same labels stay together, or part.
+int NextTeam(int host) { return host / 3 + 1; }
+int RandomTeam(int host) { return static_cast<int>(Mix(host, 1) % 1000); }
+
+Crowd::MakeReport Live(bool with_evidence) {
+  return [=](int host, int64_t) { return BusyMinute(host, Now(), with_evidence); };
+}
+
+void ExpectAllBooked(const Stage& stage, const Crowd& crowd) {
+  for (const char* group : {"", "host"}) {
+    if (Ask(stage, fmt::format("window: '40d' group: '{}'", group)).totals().cost_micros() !=
+        crowd.micros) {
+      throw std::runtime_error("the ledger differs from what was sent");
+    }
+  }
+  fmt::print("The ledger equals the {} rows sent, to the micro.\n", crowd.rows.load());
 }
 
 }  // namespace
 
 v1::UsageAnswer Ask(const Stage& stage, const std::string& query) {
   const auto request = testing::FromText<v1::GetUsageRequest>("query {" + query + "}");
-  return Must(stage.admin->Call<v1::GetUsageResponse>(request)).answer();
+  return std::move(*Must(stage.admin->Call<v1::GetUsageResponse>(request)).mutable_answer());
 }
 
 void TimeQuery(const Stage& stage, const std::string& query) {
@@ -75,6 +95,18 @@ void TimeQuery(const Stage& stage, const std::string& query) {
              times.back(), buckets, query);
 }
 
+void MeasureUploads(sql::Engine engine, int hosts) {
+  fmt::print("Uploads from {} hosts\n", hosts);
+  Stage stage(engine);
+  const std::unique_ptr<Crowd> crowd = stage.Enrol(hosts);
+  crowd->Connect();
+  const absl::Duration each = absl::Seconds(4);
+  Rate("5 batches an upload", stage, *crowd, {Live(false), kEndless, 5}, each);
+  Rate("the same, with 40 tools' evidence in each", stage, *crowd, {Live(true), kEndless, 5}, each);
+  Rate("the same, 1 batch an upload", stage, *crowd, {Live(true), kEndless, 1}, each);
+  ExpectAllBooked(stage, *crowd);
+}
+
 void MeasureLedger(sql::Engine engine, int hosts) {
   fmt::print("{} busy hosts\n", hosts);
   Stage stage(engine);
@@ -87,18 +119,10 @@ void MeasureLedger(sql::Engine engine, int hosts) {
        {[today](int host, int64_t i) { return BusyMinute(host, BusyHour(today, host, i), false); },
         kDays * kBusyHours, 50},
        absl::Minutes(10));
-  const auto live = [](bool with_evidence) {
-    return [=](int host, int64_t) { return BusyMinute(host, Now(), with_evidence); };
-  };
-  Rate("live, 5 batches an upload", stage, crowd, {live(false), kEndless, 5}, absl::Seconds(4));
-  Rate("the same, with 40 tools' evidence in each", stage, crowd, {live(true), kEndless, 5},
-       absl::Seconds(4));
 
-  Rate("the same, 1 batch an upload", stage, crowd, {live(true), kEndless, 1}, absl::Seconds(4));
-
-  Relabel(stage, hosts / 200);
+  Relabel(stage, hosts / 200, NextTeam);
   fmt::print("30-day queries, while each host uploads every 5 s (median of {}):\n", kRepeats);
-  crowd.Feed({live(true), kEndless, 1, absl::Seconds(5)});
+  crowd.Feed({Live(true), kEndless, 1, absl::Seconds(5)});
   for (const char* query : {
            "",
            "tz: 'Europe/Berlin'",
@@ -113,22 +137,21 @@ void MeasureLedger(sql::Engine engine, int hosts) {
            "group: 'host' resolution: 'day'",
            "hosts: 'host=host7' resolution: 'hour'",
            "group: 'host' resolution: 'day' tz: 'Europe/Berlin'",
+           "group: 'host' resolution: 'day' tz: 'Asia/Kolkata'",
+           "group: 'model' resolution: 'hour' tz: 'Asia/Kolkata'",
        }) {
     TimeQuery(stage, query);
   }
   fmt::print("By today's labels, of which one host's in 200 has changed:\n");
   for (const char* query : kByTodaysLabels) TimeQuery(stage, query);
   fmt::print("The same, once every host has changed its team:\n");
-  Relabel(stage, hosts);
+  Relabel(stage, hosts, NextTeam);
+  for (const char* query : kByTodaysLabels) TimeQuery(stage, query);
+  fmt::print("The same, once each has gone to a team at random:\n");
+  Relabel(stage, hosts, RandomTeam);
   for (const char* query : kByTodaysLabels) TimeQuery(stage, query);
   crowd.StopFeeding();
-  for (const char* group : {"", "host"}) {
-    if (Ask(stage, fmt::format("window: '40d' group: '{}'", group)).totals().cost_micros() !=
-        crowd.micros) {
-      throw std::runtime_error("the ledger differs from what was sent");
-    }
-  }
-  fmt::print("The ledger equals the {} rows sent, to the micro.\n", crowd.rows.load());
+  ExpectAllBooked(stage, crowd);
 }
 
 }  // namespace secateur::bench

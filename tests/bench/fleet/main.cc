@@ -28,14 +28,13 @@ int main(int argc, char** argv) try {
       hosts = std::stoi(value);
     } else if (word == "sqlite" || word == "postgres") {
       engines.insert(word);
-    } else if (word == "streams" || word == "ledger" || word == "callers" || word == "disk" ||
-               word == "commands") {
+    } else if (word == "streams" || word == "uploads" || word == "ledger" || word == "callers" ||
+               word == "disk" || word == "commands") {
       parts.insert(word);
     } else {
       throw std::invalid_argument(
-          "usage: [sqlite] [postgres] [streams] [ledger] [callers] [disk] [commands] "
-          "[--agents=N,N] "
-          "[--hosts=N]");
+          "usage: [sqlite] [postgres] [streams] [uploads] [ledger] [callers] [disk] [commands] "
+          "[--agents=N,N] [--hosts=N]");
     }
   }
   const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
@@ -47,6 +46,7 @@ int main(int argc, char** argv) try {
       if (wanted("streams")) bench::MeasureStreams(engine, std::stoi(size));
       if (wanted("commands")) bench::MeasureCommands(engine, std::stoi(size));
     }
+    if (wanted("uploads")) bench::MeasureUploads(engine, hosts);
     if (wanted("ledger")) bench::MeasureLedger(engine, hosts);
     if (wanted("callers")) bench::MeasureCallers(engine, hosts);
     if (wanted("disk")) bench::MeasureDisk(engine);

@@ -46,6 +46,7 @@ void TimeQuery(const Stage& stage, const std::string& query);
 
 // The parts of the benchmark. Each prints its figures.
 void MeasureStreams(sql::Engine engine, int agents);
+void MeasureUploads(sql::Engine engine, int hosts);
 void MeasureLedger(sql::Engine engine, int hosts);
 void MeasureCallers(sql::Engine engine, int hosts);
 void MeasureDisk(sql::Engine engine);

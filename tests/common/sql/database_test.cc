@@ -149,17 +149,59 @@ TEST_F(DatabaseTest, ALongScanMayAskOtherThingsOnItsWayAndAnExpectedAnswerServes
       if (row.Int(0) % 1000 == 0) sum += **db.QueryInt("SELECT ? + 1", {row.Int(0)});
     }));
     EXPECT_EQ(sum, 4000 * 4001 / 2 + 10'004);
-    db.Expect("SELECT n FROM b", {});
-    EXPECT_EQ(*db.QueryInt("SELECT n FROM b"), 0);
+    constexpr std::string_view kSelect = "SELECT n FROM b WHERE n >= ?";
+    db.Expect(kSelect, {0});
+    EXPECT_EQ(*db.QueryInt(kSelect, {0}), 0);
     RETURN_IF_ERROR(db.Execute("UPDATE b SET n = 1"));
-    EXPECT_EQ(*db.QueryInt("SELECT n FROM b"), 1);
-    db.Expect("SELECT n FROM b", {});
+    EXPECT_EQ(*db.QueryInt(kSelect, {0}), 1);
+    db.Expect(kSelect, {0});
     return db.Execute("UPDATE b SET n = 2");
   }));
   ASSERT_OK(database_->Write([](Connection& db) {
-    EXPECT_EQ(*db.QueryInt("SELECT n FROM b"), 2);
+    EXPECT_EQ(*db.QueryInt("SELECT n FROM b WHERE n >= ?", {0}), 2);
     return absl::OkStatus();
   }));
+}
+
+TEST_F(DatabaseTest, RowsWrittenTogetherAreSeenByEachLaterRead) {
+  ASSERT_OK(MigrateTo(1));
+  constexpr std::string_view kSelect = "SELECT body FROM a WHERE n = ?";
+  constexpr std::string_view kPut =
+      "INSERT INTO a VALUES (?, ?) ON CONFLICT (n) DO UPDATE SET body = excluded.body";
+  // More than goes in one statement.
+  const auto part = [](int n) { return std::string(n * 100, static_cast<char>(n)); };
+  ASSERT_OK(database_->Write([&](Connection& db) {
+    for (int round = 0; round < 3; ++round) {
+      for (int n = 0; n < 200; ++n) db.Expect(kSelect, {n});
+      for (int n = 199; n >= 0; --n) {
+        ASSIGN_OR_RETURN(const std::optional<std::string> before, db.QueryText(kSelect, {n}));
+        EXPECT_EQ(before.has_value(), round > 0);
+        const std::string body = before.value_or("") + part(n);
+        RETURN_IF_ERROR(round == 1
+                            ? db.WriteRow("UPDATE a SET body = ?2 WHERE n = ?1", {n, Blob{body}})
+                            : db.WriteRow(kPut, {n, Blob{body}}));
+      }
+    }
+    EXPECT_EQ(*db.QueryText(kSelect, {0}), "");
+    EXPECT_EQ(*db.QueryText(kSelect, {7}), part(7) + part(7) + part(7));
+    db.Expect("SELECT n FROM a WHERE n < ?", {5});
+    int rows = 0;
+    RETURN_IF_ERROR(db.Query("SELECT n FROM a WHERE n < ?", {5}, [&](const Row&) { ++rows; }));
+    EXPECT_EQ(rows, 5);
+    return db.WriteRow(kPut, {200, Blob{"x"}});
+  }));
+  EXPECT_EQ(*Int("SELECT CAST(SUM(LENGTH(body)) AS BIGINT) FROM a"), 3 * 100 * 199 * 100 + 1);
+}
+
+TEST_F(DatabaseTest, ARowThatCannotBeWrittenUndoesTheOthers) {
+  ASSERT_OK(MigrateTo(1));
+  EXPECT_TRUE(absl::IsAlreadyExists(database_->Write([](Connection& db) {
+    for (const int n : {1, 2, 1}) {
+      RETURN_IF_ERROR(db.WriteRow("INSERT INTO a VALUES (?, ?)", {n, Blob{}}));
+    }
+    return absl::OkStatus();
+  })));
+  EXPECT_EQ(*Int("SELECT COUNT(*) FROM a"), 0);
 }
 
 TEST_F(DatabaseTest, WritersAlongsideLoseNoUpdateOnceTheyExclude) {

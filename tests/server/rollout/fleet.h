@@ -86,16 +86,17 @@ class FleetTest : public ::testing::Test {
     Act([&](server::Call& call) -> absl::Status {
       for (const server::Host& host : hosts) {
         const v1::Report report = report_of(host);
-        server::EvidenceEditor editor(call.db, host.number);
+        server::EvidenceEditor editor(call.db);
+        editor.Begin(host.number);
+        server::Cost cost;
         for (v1::RevisionRow row : report.revisions()) {
           row.set_minute(absl::ToUnixSeconds(now_) / 60 * 60);
           editor.Add(row);
         }
         for (v1::ToolRow row : report.tools()) {
           row.set_day(absl::ToUnixSeconds(now_) / 86400 * 86400);
-          editor.Add(row);
+          RETURN_IF_ERROR(editor.Add(row, cost));
         }
-        server::Cost cost;
         RETURN_IF_ERROR(editor.Store(cost));
       }
       return absl::OkStatus();

@@ -161,8 +161,8 @@ TEST_F(ServerTest, AnUpgradeIsPrecededByABackup) {
   ASSERT_OK(
       sql::OpenSqlite(server::DatabasePath(options_.data_folder))->Write([](sql::Connection& db) {
         return db.RunScript(
-            "DELETE FROM migrations WHERE name = '0002_ledger.sql'; DROP TABLE cursors; DROP TABLE "
-            "gaps;"
+            "DELETE FROM migrations WHERE name IN ('0002_ledger.sql', '0010_half_hours.sql');"
+            "DROP TABLE cursors; DROP TABLE gaps;"
             "DROP TABLE ledger_keys; DROP TABLE ledger; DROP TABLE ledger_horizons;"
             "DROP TABLE tool_evidence; DROP TABLE called_tools; DROP TABLE revision_evidence");
       }));
