@@ -34,11 +34,7 @@ struct Entry {
 // is enforced.
 inline const ListRevision& FirstEnforced(const RequestRecord& record) {
   static const ListRevision kNone;
-  const ListRevision* first = &kNone;
-  for (const ListRevision& list : *record.lists) {
-    if (!list.observed && (first == &kNone || list.list < first->list)) first = &list;
-  }
-  return *first;
+  return record.lists->empty() || record.lists->front().observed ? kNone : record.lists->front();
 }
 
 }  // namespace secateur::agent

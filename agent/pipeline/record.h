@@ -106,7 +106,7 @@ struct RequestRecord {
   std::shared_ptr<const Cut> projected;
   // With kMoved, which a load by restoring is too: the edit of the turn before, or null for none.
   std::shared_ptr<const Cut> moved_from;
-  // The lists that this conversation runs under; never null.
+  // The lists that this conversation runs under; never null. The enforced ones come first, by name.
   std::shared_ptr<const std::vector<ListRevision>> lists;
 
   // How a conversation that opened with this request would load tools, whether or not a list

@@ -33,6 +33,7 @@ std::shared_ptr<const std::vector<ListRevision>> RevisionsOf(const FrozenLists& 
   for (const v1::ToolList& list : enforced.lists.lists()) {
     revisions.push_back({list.name(), list.revision(), false});
   }
+  std::ranges::stable_sort(revisions, {}, &ListRevision::list);
   for (const v1::ToolList& list : observed.lists.lists()) {
     revisions.push_back({list.name(), list.revision(), true});
   }

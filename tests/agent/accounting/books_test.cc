@@ -154,7 +154,7 @@ TEST(BooksTest, EachListGetsItsOwnSavingAndTheRequestCountsOnce) {
   RequestRecord record = Pruned(kWarm);
   record.applied = CutOf({{1, "b", 4}, {2, "c", 9}});
   record.lists = std::make_shared<std::vector<ListRevision>>(
-      std::vector<ListRevision>{{"c", 9}, {"a", 1, true}, {"b", 4}});
+      std::vector<ListRevision>{{"b", 4}, {"c", 9}, {"a", 1, true}});
   const v1::Report report = ReportOf({record});
   EXPECT_EQ(Sum(report).requests(), 1);
   EXPECT_EQ(Sum(report, "b").cost_micros(), kWarmMicros);
@@ -208,6 +208,47 @@ TEST(BooksTest, GateFiguresCountEachConversationOnceForEachRevision) {
       by_revision[2].ShortDebugString(),
       "list: \"default\" revision: 2 observed: true conversations: 1 rejected_conversations: 1 "
       "fallback_conversations: 1 harmed_conversations: 1");
+}
+
+// The conversations that `report` counts, as "list/revision".
+std::map<std::string, int64_t> ConversationsByRevision(const v1::Report& report) {
+  std::map<std::string, int64_t> counts;
+  for (const v1::RevisionRow& row : report.revisions()) {
+    counts[fmt::format("{}/{}", row.list(), row.revision())] += row.conversations();
+  }
+  return counts;
+}
+
+RequestRecord Under(std::vector<ListRevision> lists) {
+  RequestRecord record = Pruned(kWarm);
+  record.pin_state = PinState::kPinned;
+  record.lists = std::make_shared<std::vector<ListRevision>>(std::move(lists));
+  return record;
+}
+
+TEST(BooksTest, AConversationWhoseListsChangeCountsAgainOnlyForNewRevisions) {
+  const RequestRecord before = Under({{"a", 1}, {"b", 1}});
+  const RequestRecord after = Under({{"a", 1}, {"b", 2}});
+  Books first({}, [](const std::string&) { return v1::ConversationMemory(); });
+  first.Book(before);
+  v1::ConversationMemory stored;
+  ASSERT_TRUE(stored.ParseFromString(first.TakeChanges(true).sessions.at(0).memory));
+
+  Books restarted({}, [&](const std::string&) { return stored; });
+  for (const RequestRecord& record : {after, before, after}) restarted.Book(record);
+  EXPECT_EQ(ConversationsByRevision(restarted.TakeChanges(true).report),
+            (std::map<std::string, int64_t>{{"b/2", 1}}));
+
+  // 0.1.0 stored a mark for each revision.
+  for (const uint64_t revision : stored.counted_revisions()) {
+    stored.add_marks()->set_revision(revision);
+  }
+  stored.clear_counted_revisions();
+  stored.clear_counted_set();
+  Books upgraded({}, [&](const std::string&) { return stored; });
+  for (const RequestRecord& record : {before, after}) upgraded.Book(record);
+  EXPECT_EQ(ConversationsByRevision(upgraded.TakeChanges(true).report),
+            (std::map<std::string, int64_t>{{"b/2", 1}}));
 }
 
 TEST(BooksTest, EndlessNamesMakeFewRowsAndLoseNoSpend) {
