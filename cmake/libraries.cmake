@@ -8,7 +8,9 @@ link_directories(${GRPC_LIBRARY_DIRS})
 # Where there are archives of gRPC, protobuf and Abseil, as in Debian 12, they are linked in: their
 # 90 shared objects would double the start-up time.
 set(has_archives OFF)
-if(EXISTS ${GRPC_grpc++_LIBDIR}/libgrpc.a AND EXISTS ${GRPC_grpc++_LIBDIR}/libabsl_base.a AND LINUX)
+# Debian's grpc++.pc names /usr/lib, where its libraries are not.
+set(libdir ${GRPC_protobuf_LIBDIR})
+if(EXISTS ${libdir}/libgrpc.a AND EXISTS ${libdir}/libabsl_base.a AND LINUX)
   set(has_archives ON)
 endif()
 option(SECATEUR_STATIC "Link archives where they help" ${has_archives})
