@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
+#include <mutex>
 #include <new>
 #include <stdexcept>
 
@@ -28,21 +30,71 @@ char* MapUndumped(size_t bytes) {
   return static_cast<char*>(pages);
 }
 
+// Pages that have been overwritten, kept for the next buffer. New ones would cost a fault each,
+// which is several times what filling them costs. Thread-safe.
+class SparePages {
+ public:
+  // At least `bytes`, and at most a quarter more. Empty if there are none.
+  std::span<char> Take(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::find_if(spares_.rbegin(), spares_.rend(), [&](std::span<char> spare) {
+      return spare.size() >= bytes && spare.size() <= bytes + bytes / 4;
+    });
+    if (found == spares_.rend()) return {};
+    const std::span<char> pages = *found;
+    spares_.erase(std::next(found).base());
+    bytes_ -= pages.size();
+    return pages;
+  }
+
+  void Put(std::span<char> pages) {
+    const std::lock_guard lock(mutex_);
+    spares_.push_back(pages);
+    bytes_ += pages.size();
+    for (; bytes_ > kMostBytes || spares_.size() > kMostSpares; spares_.pop_front()) {
+      bytes_ -= spares_.front().size();
+      munmap(spares_.front().data(), spares_.front().size());
+    }
+  }
+
+ private:
+  static constexpr size_t kMostBytes = 16 << 20;
+  static constexpr size_t kMostSpares = 16;
+
+  std::mutex mutex_;
+  // Oldest first.
+  std::deque<std::span<char>> spares_;
+  size_t bytes_ = 0;
+};
+
+SparePages& Spares() {
+  // Never destroyed: buffers may be dropped while the process exits.
+  static auto* const spares = new SparePages();
+  return *spares;
+}
+
+std::span<char> PagesFor(size_t capacity) {
+  const std::span<char> spare = Spares().Take(WholePages(capacity));
+  if (!spare.empty()) return spare;
+  // With room for a conversation's next turns.
+  const size_t bytes = WholePages(capacity + capacity / 8);
+  return {MapUndumped(bytes), bytes};
+}
+
 }  // namespace
 
-SecretBuffer::SecretBuffer(size_t capacity)
-    : footprint_(WholePages(capacity)), pages_(MapUndumped(footprint_)) {}
+SecretBuffer::SecretBuffer(size_t capacity) : pages_(PagesFor(capacity)) {}
 
 SecretBuffer::~SecretBuffer() {
-  // The compiler cannot drop this: for all it knows, munmap reads the pages.
-  std::memset(pages_, 0, size_);
-  munmap(pages_, footprint_);
+  // The compiler cannot drop this: for all it knows, the pages' next owner reads them.
+  std::memset(pages_.data(), 0, size_);
+  Spares().Put(pages_);
 }
 
 std::string_view SecretBuffer::Append(std::string_view text) {
-  if (text.size() > footprint_ - size_) throw std::length_error("a secret buffer is full");
-  const std::string_view copy(pages_ + size_, text.size());
-  std::ranges::copy(text, pages_ + size_);
+  if (text.size() > pages_.size() - size_) throw std::length_error("a secret buffer is full");
+  const std::string_view copy(pages_.data() + size_, text.size());
+  text.copy(pages_.data() + size_, text.size());
   size_ += text.size();
   return copy;
 }

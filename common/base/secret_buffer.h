@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string_view>
 
 namespace secateur {
 
 // Memory for keys and prompts that are kept for a while. It has pages of its own, which stay out of
-// core dumps where the system allows that, and which are overwritten before they are given back.
+// core dumps where the system allows that, and which are overwritten as soon as it is dropped.
 class SecretBuffer {
  public:
   // Throws std::bad_alloc.
@@ -19,11 +20,10 @@ class SecretBuffer {
   std::string_view Append(std::string_view text);
 
   // The memory that it takes: whole pages.
-  size_t footprint() const { return footprint_; }
+  size_t footprint() const { return pages_.size(); }
 
  private:
-  size_t footprint_;
-  char* pages_;
+  std::span<char> pages_;
   size_t size_ = 0;
 };
 

@@ -34,6 +34,14 @@ TEST(SecretBufferTest, HoldsCopiesInOrderUpToItsSize) {
   EXPECT_THROW(buffer.Append(std::string(buffer.footprint(), 'x')), std::length_error);
 }
 
+TEST(SecretBufferTest, ItsPagesAreOverwrittenBeforeAnotherBufferGetsThem) {
+  const std::string secret(100'000, 'k');
+  const char* const pages = SecretBuffer(secret.size()).Append(secret).data();
+  SecretBuffer next(secret.size() + 1000);
+  ASSERT_EQ(next.Append("").data(), pages);
+  EXPECT_EQ(std::string_view(pages, secret.size()).find('k'), std::string_view::npos);
+}
+
 TEST(SecretBufferTest, StaysOutOfCoreDumps) {
   SecretBuffer buffer(10);
   const std::string flags = FlagsAt(buffer.Append("key").data());
