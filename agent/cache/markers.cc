@@ -26,7 +26,9 @@ bool CanAddMember(Value object, const Overlay& body) {
 
 // Thinking and empty text cannot be marked, and a kind that we do not know might not be.
 bool CanMark(MarkerSyntax syntax, Value block, const Overlay& body) {
-  if (block.IsString()) return !block.Is("") && body.Intact(block.Raw());
+  if (block.IsString()) {
+    return syntax != MarkerSyntax::kCachePoint && !block.Is("") && body.Intact(block.Raw());
+  }
   if (!CanAddMember(block, body) || block["text"].Is("")) return false;
   const auto any_of = [](std::initializer_list<std::string_view> names, const auto& matches) {
     return std::ranges::any_of(names, matches);

@@ -109,6 +109,7 @@ void VendorReports(std::string_view input) {
 constexpr Target kTargets[] = {
     {"edit", Edit},
     {"memory", Memory},
+    {"markers", Markers},
     {"compaction", Compaction},
     {"sse", Sse},
     {"websocket", WebSocket},

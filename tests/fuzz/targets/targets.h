@@ -19,6 +19,7 @@ void Require(bool holds, const char* property);
 
 void Edit(std::string_view input);
 void Memory(std::string_view input);
+void Markers(std::string_view input);
 void Compaction(std::string_view input);
 void WebSocket(std::string_view input);
 void Connect(std::string_view input);
