@@ -46,9 +46,10 @@ void ExamineLists(const v1::AgentState& state, Findings& found) {
   });
   if (std::ranges::none_of(state.lists(), rules::Edits)) {
     found.push_back({kProblem, "empty_list",
-                     "The remove list is empty: no list names a tool for this host.",
+                     "The remove list is empty: no list removes, defers, compacts or caches "
+                     "anything on this host.",
                      state.has_link()
-                         ? "See `secateur tools scan`, then `secateur lists set NAME --remove A,B`."
+                         ? "After a few conversations, `secateur tools recommend` suggests a list."
                          : "Run `secateur tools scan --write " + state.config_file() + "`."});
   }
   for (const v1::ToolList& list : state.lists()) {
@@ -142,6 +143,20 @@ std::vector<Finding> ExamineAgent(const v1::AgentState& state) {
     found.push_back({kOk, "requests", fmt::format("Since its start it has had {}.", Join(counts))});
   }
   return found;
+}
+
+std::vector<Finding> ExamineDeferral(const v1::Events& events) {
+  for (const v1::Event& event : events.events()) {
+    if (event.note() != "not deferred: cannot_load") continue;
+    return {
+        {kNote, "cannot_defer",
+         fmt::format("A list defers tools, but a recent conversation with {} at {} got them all: "
+                     "that upstream is not known to accept deferred tools.",
+                     event.model(), event.endpoint()),
+         "`secateur verify MODEL --upstream NAME` tests it, and turns deferral on if it does. "
+         "Or set `defer: true` on the upstream in the host's file."}};
+  }
+  return {};
 }
 
 std::vector<Finding> ExamineRequests(const v1::Events& events) {

@@ -26,6 +26,9 @@ std::vector<Finding> ExamineAgent(const v1::AgentState& state);
 // Whether the newest requests, from the agent's `GET /v1/events`, all failed.
 std::vector<Finding> ExamineRequests(const v1::Events& events);
 
+// Whether one of those requests went where the agent may not defer tools.
+std::vector<Finding> ExamineDeferral(const v1::Events& events);
+
 // Whether each client that is installed or set up would go through the agent. Reads their settings.
 // `authorities` are the agent's, in PEM.
 std::vector<Finding> ExamineClients(const v1::AgentState& state, const std::string& authorities,

@@ -22,8 +22,9 @@ std::vector<Finding> Examine(const LocalApi& api) {
              "go direct again."}};
   }
   std::vector<Finding> findings = connect::ExamineAgent(*state);
-  if (const auto events = api.Call<v1::Events>("/v1/events?limit=5"); events.ok()) {
+  if (const auto events = api.Call<v1::Events>("/v1/events?limit=200"); events.ok()) {
     std::ranges::move(connect::ExamineRequests(*events), std::back_inserter(findings));
+    std::ranges::move(connect::ExamineDeferral(*events), std::back_inserter(findings));
   }
   const connect::Place place = connect::Place::Here();
   const connect::AsOwnerOf owner(place.Home());

@@ -2,6 +2,7 @@
 // upstreams are overridden here, so clients get base URLs.
 #include "tests/e2e/connecting.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "common/base/text.h"
@@ -275,6 +276,18 @@ TEST_F(ConnectingTest, DoctorSaysWhenTheRequestsFail) {
   EXPECT_EQ(agent.To("anthropic")(opening_).status, 502);
   EXPECT_TRUE(WaitUntil([&] { return Doctor().back() == "requests_fail"; }));
   EXPECT_THAT(home_.Cli({"doctor"}).out, HasSubstr("gave no answer"));
+}
+
+TEST_F(ConnectingTest, DoctorSaysWhenAGatewayIsNotKnownToAcceptDeferredTools) {
+  const UpProcess up(home_, stand_in_);
+  home_.Ok({"lists", "set", "laptops", "--defer", "*"});
+  up.AwaitList("laptops", 1);
+  EXPECT_THAT(Doctor("note"), Not(Contains("cannot_defer")));
+  up.To("anthropic")(standin::Conversation(
+                         {.tools = standin::SampleTools({"mcp__secateur__load_tools", "Workflow"})})
+                         .Next());
+  EXPECT_TRUE(WaitUntil([&] { return std::ranges::count(Doctor("note"), "cannot_defer") == 1; }));
+  EXPECT_THAT(home_.Cli({"doctor"}).out, HasSubstr("secateur verify"));
 }
 
 TEST_F(ConnectingTest, WhyNamesListAuthorAndAWayBackThatWorks) {
