@@ -20,6 +20,7 @@ declare -A modes=(
   [tls]="$agents,pool.tlsSecret=tls,server.tlsSecret=tls,server.publicNames={fleet.example.com}"
   [agents]="$agents,pool.plaintext=true,server.enabled=false,agent.join=fleet.example.com:7430"
 )
+modes[sqlite]+=",agent.config.remove={Workflow},agent.config.callers.team=x-team"
 for values in "${modes[@]}"; do helm lint --strict --quiet "$chart" --set "$values"; done
 [[ $(helm show chart "$chart") == *"appVersion: $(secateur --version | cut -d ' ' -f 2)"* ]]
 
@@ -58,9 +59,11 @@ done
 start() {
   local -a words
   mapfile -t words < <(kubectl get "$1" -o json | jq -r '.spec.template.spec |
-    (.initContainers // .containers)[0].args[] | sub("=sqlite-secateur-server:"; "=127.0.0.1:")')
+    (.initContainers // .containers)[0].args[] |
+    sub("=sqlite-secateur-server:"; "=127.0.0.1:") | sub("=/etc/secateur/agent/"; "=")')
   XDG_DATA_HOME=$HOME/$1 secateur "${words[@]}" 2>>secateur.log &
 }
+kubectl get configmap sqlite-secateur-agent -o json | jq -r '.data["config.yaml"]' >config.yaml
 start statefulset/sqlite-secateur-server
 await curl -fk https://127.0.0.1:7431/healthz
 export SECATEUR_CONTEXT=$HOME/statefulset/sqlite-secateur-server/secateur/admin.yaml
@@ -71,5 +74,6 @@ await curl -f http://127.0.0.1:7421/healthz
 kill $! && wait $!
 start job/sqlite-secateur-sidecar
 await secateur status
+[[ $(secateur why Workflow) == *"is removed on this host"* ]]
 [[ $(secateur agents --hosts env=k8s --json | jq '.hosts | length') == 2 ]]
 jq -e .message secateur.log >/dev/null

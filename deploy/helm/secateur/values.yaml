@@ -44,6 +44,8 @@ agent:
   labels: {}
   # NAME: URL
   upstreams: {}
+  # The host's file (docs/host-file.md), such as `callers: {team: x-team}`.
+  config: {}
   args: []
   env: []
   resources:

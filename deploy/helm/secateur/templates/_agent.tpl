@@ -17,6 +17,9 @@ args:
   {{- range $name, $url := $agent.upstreams }}
   - {{ printf "--upstream=%s=%s" $name $url | quote }}
   {{- end }}
+  {{- if $agent.config }}
+  - --config=/etc/secateur/agent/config.yaml
+  {{- end }}
   {{- range concat (last .) $agent.args }}
   - {{ quote . }}
   {{- end }}

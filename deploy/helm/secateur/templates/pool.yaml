@@ -47,11 +47,17 @@ spec:
           volumeMounts:
             - { name: data, mountPath: /var/lib/secateur }
             - { name: tmp, mountPath: /tmp }
+            {{- if .Values.agent.config }}
+            - { name: secateur-config, mountPath: /etc/secateur/agent, readOnly: true }
+            {{- end }}
             {{- if $pool.tlsSecret }}
             - { name: tls, mountPath: /etc/secateur/tls, readOnly: true }
             {{- end }}
       volumes:
         - { name: tmp, emptyDir: {} }
+        {{- if .Values.agent.config }}
+        - { name: secateur-config, configMap: { name: {{ include "secateur.name" (list $ "agent") }} } }
+        {{- end }}
         {{- with $pool.tlsSecret }}
         - { name: tls, secret: { secretName: {{ quote . }}, defaultMode: 0440 } }
         {{- end }}

@@ -26,6 +26,9 @@ spec:
           volumeMounts:
             - { name: secateur-data, mountPath: /var/lib/secateur }
             - { name: secateur-tmp, mountPath: /tmp }
+            {{- if .Values.agent.config }}
+            - { name: secateur-config, mountPath: /etc/secateur/agent, readOnly: true }
+            {{- end }}
       containers:
         - {{- merge (omit $work "env") (dict "name" "work") | toYaml | nindent 10 }}
           env:
@@ -38,4 +41,7 @@ spec:
       volumes:
         - { name: secateur-data, emptyDir: {} }
         - { name: secateur-tmp, emptyDir: {} }
+        {{- if .Values.agent.config }}
+        - { name: secateur-config, configMap: { name: {{ include "secateur.name" (list $ "agent") }} } }
+        {{- end }}
 {{- end }}
