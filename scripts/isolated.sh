@@ -3,13 +3,14 @@
 # variables and an empty home, they can reach no provider and read nobody's transcripts.
 set -euo pipefail
 source scripts/lib.sh
-need iproute2 util-linux
+in_conda || need iproute2 util-linux
 
 home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
 isolation=(--net)
 ((EUID == 0)) || isolation+=(--map-root-user)
-unshare "${isolation[@]}" true || { echo "dev: this needs a network namespace" >&2 && exit 77; }
+unshare "${isolation[@]}" ip link >/dev/null ||
+  { echo "dev: this needs a network namespace, and iproute2" >&2 && exit 77; }
 unshare "${isolation[@]}" env -i HOME="$home" \
   PATH="$(dirname "$(node -p process.execPath)"):/usr/sbin:/usr/bin:/sbin:/bin" \
   sh -c 'ip link set lo up && exec "$@"' sh "$@"

@@ -47,7 +47,9 @@ need_toolchain() {
   need_node
 }
 
+# In the conda environment nothing is installed: a test that lacks its tool is skipped.
 need_test_tools() {
+  ! in_conda || return 0
   need chromium curl fonts-dejavu-core iproute2 lsof mandoc openssl postgresql systemd
 }
 

@@ -1,4 +1,4 @@
-# Everything that the build needs, for a system that is not Debian: see docs/install.md.
+# Everything that the build and the tests need, for a system that is not Debian: see docs/install.md.
 name: secateur
 channels: [conda-forge]
 dependencies:
@@ -32,3 +32,7 @@ dependencies:
   - yaml-cpp
   - zlib
   - zstd
+  # For the tests.
+  - curl
+  - postgresql
+  - prometheus

@@ -47,13 +47,14 @@ inside() {
       DEBIAN_FRONTEND=noninteractive bash -euo pipefail -c "$2"' inside "$1" "$2" "${lent_cache:-}"
 }
 
-# follow_readme ROOT [CHECK]: in a clone of HEAD, a user who is not root but may use sudo starts the
-# demo, and then runs CHECK, by default the tests.
+# follow_readme ROOT [CHECK [SETUP]]: in a clone of HEAD, a user who is not root but may use sudo
+# runs SETUP, starts the demo, and then runs CHECK, by default the tests.
 follow_readme() {
   git init -q --bare -b main "$1/srv/secateur.git"
   git push -q "$1/srv/secateur.git" HEAD:refs/heads/main
   cat >"$1/srv/readme.sh" <<SCRIPT
 git clone -q file:///srv/secateur.git && cd secateur
+${3:-}
 ./dev run demo >../demo &
 until grep -q "#token=" ../demo; do kill -0 \$! && sleep 1 || exit; done
 node -e 'fetch(process.argv[1]).then(page => page.text()).then(console.log)' \\
@@ -63,7 +64,7 @@ cat ../demo
 ${2:-./dev test}
 SCRIPT
   inside "$1" '
-    apt-get update -qq && apt-get install -y -qq --no-install-recommends git sudo >/dev/null
+    apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git sudo >/dev/null
     useradd --create-home user && echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user
     mkdir -p /srv/cache && ln -s /srv/cache /home/user/.cache && chown -R user /srv
     runuser -l user -c "bash -euo pipefail /srv/readme.sh"'

@@ -22,6 +22,7 @@ test_package() {
   ./dev package
   unpack_debian "$root"
   cp -r dist tests/fresh/services.sh "$root/root"
+  # shellcheck disable=SC2016
   inside "$root" '
     cd /root/dist && sha256sum --check SHA256SUMS
     apt-get update -qq
@@ -33,6 +34,8 @@ test_package() {
 
     install ./secateur_*.deb
     secateur demo --once
+    # gRPC is linked in: as shared objects, it would double the start-up time.
+    [[ $(ldd /usr/bin/secateur) != *libgrpc* ]]
     install curl dbus libpam-systemd systemd-sysv'
 
   cat >"$root/etc/systemd/system/check.service" <<'UNIT'

@@ -62,9 +62,7 @@ standin::Request Replayed(std::string_view name) {
 }
 
 Home::Home() : environment{{"HOME", path()}, {"TZ", "UTC"}} {
-  for (const char* name : {"PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
-    if (const char* value = std::getenv(name)) environment[name] = value;
-  }
+  if (const char* path = std::getenv("PATH")) environment["PATH"] = path;
 }
 
 std::unique_ptr<Process> Home::Spawn(const Arguments& arguments, const std::string& input) const {

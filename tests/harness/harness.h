@@ -53,7 +53,7 @@ class Home : public TempFolder {
   std::string Ok(const Arguments& arguments) const;
   Json OkJson(Arguments arguments) const;
 
-  // Starts as HOME, PATH, TZ=UTC and the sanitizers' options.
+  // Starts as HOME, PATH and TZ=UTC.
   Environment environment;
   std::string program = BuildPath("secateur");
 };

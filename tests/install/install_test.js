@@ -1,9 +1,17 @@
 // What `cmake --install` installs, and how the program behaves under a service manager.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
 import { test } from "node:test";
 import { BUILD, healthy, Machine, PROVIDER, until } from "./machine.js";
+
+// `./dev test` installs these on Debian; conda-forge does not have them.
+const needs = (program) => ({
+  skip: spawnSync("sh", ["-c", `command -v ${program}`]).status !== 0 && `there is no ${program}`,
+});
+const MANDOC = needs("mandoc");
+const SYSTEMD = needs("systemd-socket-activate");
 
 async function installed(t) {
   const machine = await Machine.start(t);
@@ -20,7 +28,7 @@ function helpPages(machine, words = "secateur") {
   return [[words, help], ...names.flatMap((name) => helpPages(machine, `${words} ${name}`))];
 }
 
-test("every command explains itself, in --help and in the man page", async (t) => {
+test("every command explains itself, in --help and in the man page", MANDOC, async (t) => {
   const machine = await installed(t);
   assert.match(machine.run("secateur --version"), /^secateur \d+\.\d+\.\d+\n$/);
   const page = ".local/share/man/man1/secateur.1";
@@ -93,55 +101,62 @@ function ask(url) {
   });
 }
 
-test("with systemd's sockets, no caller is refused across restarts and crashes", async (t) => {
-  const machine = await Machine.start(t);
-  // The loop holds the sockets, as systemd does, and starts an agent for each line of its input.
-  machine.write(
-    "supervise",
-    `while read -r; do
+test(
+  "with systemd's sockets, no caller is refused across restarts and crashes",
+  SYSTEMD,
+  async (t) => {
+    const machine = await Machine.start(t);
+    // The loop holds the sockets, as systemd does, and starts an agent for each line of its input.
+    machine.write(
+      "supervise",
+      `while read -r; do
        sh -c 'echo "pid $$"; LISTEN_PID=$$ exec secateur agent --upstream local=${PROVIDER}'
        echo ended
      done`,
-  );
-  const supervisor = machine.spawn(
-    "exec systemd-socket-activate -l 127.0.0.1:8420 -l 127.0.0.1:8421 bash supervise",
-  );
-  const [proxied, api] = ["http://127.0.0.1:8420/local/healthz", "http://127.0.0.1:8421/v1/state"];
-  const startNext = () => supervisor.stdin.write("\n");
-  const stop = async (signal) => {
-    const pid = [...supervisor.output.matchAll(/^pid (\d+)/gm)].at(-1)[1];
-    supervisor.output = "";
-    process.kill(Number(pid), signal);
-    await until(() => supervisor.output.includes("ended\n"));
-  };
-  startNext();
-  await healthy("http://127.0.0.1:8421");
-
-  for (const signal of ["SIGTERM", "SIGKILL"]) {
-    await stop(signal);
-    const waiting = [ask(proxied), ask(api)];
-    assert.equal(await ask("http://127.0.0.1:7420"), "ECONNREFUSED");
+    );
+    const supervisor = machine.spawn(
+      "exec systemd-socket-activate -l 127.0.0.1:8420 -l 127.0.0.1:8421 bash supervise",
+    );
+    const [proxied, api] = [
+      "http://127.0.0.1:8420/local/healthz",
+      "http://127.0.0.1:8421/v1/state",
+    ];
+    const startNext = () => supervisor.stdin.write("\n");
+    const stop = async (signal) => {
+      const pid = [...supervisor.output.matchAll(/^pid (\d+)/gm)].at(-1)[1];
+      supervisor.output = "";
+      process.kill(Number(pid), signal);
+      await until(() => supervisor.output.includes("ended\n"));
+    };
     startNext();
-    assert.deepEqual(await Promise.all(waiting), [200, 200], signal);
-  }
+    await healthy("http://127.0.0.1:8421");
 
-  const answers = [];
-  let restarting = true;
-  const callers = [1, 2, 3].map(async () => {
-    while (restarting && answers.length < 20_000) answers.push(await ask(proxied));
-  });
-  for (let round = 0; round < 5; ++round) {
-    await stop("SIGTERM");
-    const before = answers.length;
-    startNext();
-    await until(() => answers.length > before + 10 && supervisor.output.includes("pid "));
-  }
-  restarting = false;
-  await Promise.all(callers);
-  assert.deepEqual([...new Set(answers)], [200]);
-});
+    for (const signal of ["SIGTERM", "SIGKILL"]) {
+      await stop(signal);
+      const waiting = [ask(proxied), ask(api)];
+      assert.equal(await ask("http://127.0.0.1:7420"), "ECONNREFUSED");
+      startNext();
+      assert.deepEqual(await Promise.all(waiting), [200, 200], signal);
+    }
 
-test("an inherited API socket off loopback serves only metrics", async (t) => {
+    const answers = [];
+    let restarting = true;
+    const callers = [1, 2, 3].map(async () => {
+      while (restarting && answers.length < 20_000) answers.push(await ask(proxied));
+    });
+    for (let round = 0; round < 5; ++round) {
+      await stop("SIGTERM");
+      const before = answers.length;
+      startNext();
+      await until(() => answers.length > before + 10 && supervisor.output.includes("pid "));
+    }
+    restarting = false;
+    await Promise.all(callers);
+    assert.deepEqual([...new Set(answers)], [200]);
+  },
+);
+
+test("an inherited API socket off loopback serves only metrics", SYSTEMD, async (t) => {
   const machine = await Machine.start(t);
   machine.spawn("exec systemd-socket-activate -l 127.0.0.1:8420 -l 0.0.0.0:8421 secateur agent");
   await healthy("http://127.0.0.1:8421");

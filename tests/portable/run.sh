@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # secateur with other compilers and libraries than Debian 12's.
 #   ./dev test portable [conda] [libcxx] [debian13] [workflow]      (default: all)
-# conda: the build and the tests, against conda-forge's current libraries and Clang.
+# conda: the README's commands in the committed environment, which has conda-forge's current
+#   libraries and Clang, as a user who has neither root nor apt.
 # libcxx: the program's sources compile against libc++, the standard library of macOS.
-# debian13: the README's commands as a user who is not root, in a root that debootstrap makes.
+# debian13: the README's commands, as a user who is not root.
 # workflow: actionlint.
-# The third needs root, and the others micromamba.
+# conda and debian13 run in a root that debootstrap makes, which needs root. All but debian13 need
+# micromamba.
 set -euo pipefail
 source scripts/lib.sh
 source tests/fresh/root.sh
@@ -20,22 +22,29 @@ environment() {
     micromamba create -q -y -p "$environments/$1" -c conda-forge "${@:2}"
 }
 
-configure_in_conda() {
-  environment build -f deploy/conda/environment.yml
-  export CONDA_PREFIX=$environments/build PATH=$environments/build/bin:$PATH
-  configure build-conda
+# Sets `root` to a bare Debian 13, which is deleted when the subshell ends.
+make_root() {
+  ((EUID == 0)) || fail "run this part as root"
+  root=$(mktemp -d)
+  trap 'rm -rf --one-file-system "$root"' EXIT
+  unpack_debian "$root" trixie
 }
 
 test_conda() (
-  need_test_tools
-  configure_in_conda
-  ninja -C build-conda -j "$jobs"
-  ctest --test-dir build-conda -j "$jobs" --output-on-failure --no-tests=error
+  make_root
+  cp "$(command -v micromamba)" "$root/usr/local/bin" || fail "this needs micromamba"
+  # shellcheck disable=SC2016
+  follow_readme "$root" "./dev test" '
+    sudo rm /usr/bin/apt-get /etc/sudoers.d/user
+    micromamba create -q -y -f deploy/conda/environment.yml
+    set +u && eval "$(micromamba shell hook -s bash)" && micromamba activate secateur'
 )
 
 # Nothing is linked: on Linux, conda-forge's libraries are built for libstdc++.
 test_libcxx() (
-  configure_in_conda
+  environment build -f deploy/conda/environment.yml
+  export CONDA_PREFIX=$environments/build PATH=$environments/build/bin:$PATH
+  configure build-conda
   environment libcxx libcxx-devel
   ninja -C build-conda -j "$jobs" proto
   ninja -C build-conda -t commands cli | grep -F -- "-c $PWD/" | grep -vF -- "-c $PWD/build-conda/" |
@@ -44,10 +53,7 @@ test_libcxx() (
 )
 
 test_debian13() (
-  ((EUID == 0)) || fail "run the part debian13 as root"
-  root=$(mktemp -d)
-  trap 'rm -rf --one-file-system "$root"' EXIT
-  unpack_debian "$root" trixie
+  make_root
   follow_readme "$root"
 )
 

@@ -1,5 +1,6 @@
 #include "tests/support/postgres/postgres.h"
 
+#include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
 
@@ -17,6 +18,9 @@ namespace fs = std::filesystem;
 
 // Debian keeps the server's programs off the PATH, in a folder for each version.
 std::string NewestPrograms() {
+  if (const char* conda = std::getenv("CONDA_PREFIX")) {
+    if (const fs::path bin = fs::path(conda) / "bin"; fs::exists(bin / "initdb")) return bin;
+  }
   std::string newest;
   std::error_code missing;
   for (const fs::path& version : fs::directory_iterator("/usr/lib/postgresql", missing)) {
