@@ -5,7 +5,7 @@
 
 namespace secateur::agent {
 
-// Why a request is forwarded as it came, although a list might have applied. docs/conversations.md
+// Why a request is forwarded as it came, although a list might have applied. docs/pruning.md
 // explains each.
 enum class FailOpen : uint8_t {
   kNone,

@@ -5,9 +5,12 @@
 namespace secateur::standin {
 namespace {
 
+// Claude looks this far back from each breakpoint for a cached prefix.
 constexpr size_t kLookBackBlocks = 20;
+// OpenAI rounds a cache hit down to a multiple of this.
 constexpr int64_t kOpenAiHitStep = 128;
 
+// As the vendors document them. Google gives none, so five minutes for Gemini is an assumption.
 absl::Duration Lifetime(CacheKind cache, Breakpoint breakpoint) {
   const bool is_long = breakpoint == Breakpoint::kLong;
   if (cache == CacheKind::kImplicitBreakpoint) return is_long ? absl::Hours(12) : absl::Minutes(30);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How long Chromium takes to draw each page of a large sample fleet. See docs/dashboard.md.
+# How long Chromium takes to draw each page of a large sample fleet. See docs/benchmarks.md.
 #   ./dev bench dashboard [HOSTS...]     (default: 10000)
 set -euo pipefail
 source scripts/lib.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How long a command takes from start to exit. See docs/install.md.
+# How long a command takes from start to exit. See docs/benchmarks.md.
 set -euo pipefail
 source scripts/lib.sh
 need hyperfine

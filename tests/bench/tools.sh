@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# `tools scan` beside ccusage, `tools audit`, and compaction. See docs/finding-what-to-cut.md.
+# `tools scan` beside ccusage, `tools audit`, and compaction. See docs/benchmarks.md.
 # Arguments choose among scan, audit and compact.
 set -euo pipefail
 source tests/tools/install.sh
