@@ -5,7 +5,7 @@ import { Caller, useRights } from "../state/caller";
 import { isSample } from "../state/server";
 import { useStore } from "../state/store";
 import { age, clockTime } from "../text/times";
-import { Opener } from "../ui/Dialog";
+import { Opener } from "../ui/Opener";
 import { EndHaltDialog } from "./Halt";
 
 // It is drawn again with each retry, which keeps the age true.
@@ -16,7 +16,7 @@ function Outage(): JSX.Element | null {
   return (
     <p class="banner warn outage">
       <strong role="alert">{reason}</strong>{" "}
-      {asOf && `This is what it said at ${clockTime(asOf)}, ${age(asOf)} ago. `}
+      {asOf && `This page shows what it said at ${clockTime(asOf)}, ${age(asOf)} ago. `}
       Trying again.
     </p>
   );
@@ -37,15 +37,17 @@ export function Banners(): JSX.Element {
       )}
       {hosts && (
         <p class="banner info">
-          You see only the hosts for which <code>{hosts}</code> holds.
+          You see only the hosts that match <code>{hosts}</code>.
         </p>
       )}
       {halt !== "HALT_UNSPECIFIED" && (
         <div class="banner bad spread">
           <p role="status">
             <strong>The fleet is halted.</strong>{" "}
-            {halt === "HALT_STRICT" ? "Every request goes untouched" : "Lists are only observed"},
-            and rollouts are paused.
+            {halt === "HALT_STRICT"
+              ? "Every request is forwarded untouched"
+              : "Lists are only observed"}
+            , and rollouts are paused.
           </p>
           {mayOperate && (
             <Opener label="End the halt…" dialog={(close) => <EndHaltDialog onClose={close} />} />

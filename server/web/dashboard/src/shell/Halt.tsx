@@ -20,9 +20,9 @@ export function HaltDialog({ onClose }: { onClose: () => void }): JSX.Element {
   return (
     <Confirm title="Halt the fleet?" verb="Halt" onClose={onClose} work={halt}>
       <p>
-        Every list is then only observed, and rollouts pause. Conversations that would lose their
-        earlier reasoning finish with the tools that they have. Hosts that are away hear of it when
-        they return.
+        Hosts stop cutting tools, and rollouts pause. A running conversation keeps its current tools
+        if a change would lose its earlier reasoning. Hosts that are away get the halt when they
+        reconnect.
       </p>
       <Check
         label="Strict: forward every request untouched, although that can break those conversations"
@@ -42,7 +42,7 @@ export function EndHaltDialog({ onClose }: { onClose: () => void }): JSX.Element
       onClose={onClose}
       work={() => call("SetHalt", { halt: "HALT_UNSPECIFIED", expectedHalt })}
     >
-      <p>New conversations get the lists in force again.</p>
+      <p>The lists in force apply again to new conversations.</p>
     </Confirm>
   );
 }

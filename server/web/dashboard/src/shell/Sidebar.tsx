@@ -6,7 +6,7 @@ import { linkTo, useRoute } from "../state/route";
 import { useStore } from "../state/store";
 import { theme, toggleTheme } from "../state/theme";
 import { wordOf } from "../text/names";
-import { Opener } from "../ui/Dialog";
+import { Opener } from "../ui/Opener";
 import { Brand } from "./Brand";
 import { HaltDialog } from "./Halt";
 import { PAGES } from "./pages";

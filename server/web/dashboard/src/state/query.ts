@@ -1,8 +1,8 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { RequestOf, ResponseOf, Rpc } from "../api/client";
 import type { ApiError } from "../api/http";
-import { type Asking, answerTo } from "./answers";
-import { useStore } from "./store";
+import { type Asking, answerTo, type Outcome } from "./answers";
+import { Store, useStore } from "./store";
 
 export interface Query<Data> {
   data?: Data;
@@ -12,15 +12,18 @@ export interface Query<Data> {
   busy: boolean;
 }
 
-/** Keeps an answer current for as long as the component is drawn: see answers.ts. */
+// Stands for a question that is not asked.
+const UNASKED = new Store<Outcome>({ isCurrent: true });
+
+/** Keeps an answer current for as long as the component is drawn: see answers.ts. `false` asks nothing. */
 export function useQuery<Name extends Rpc>(
   name: Name,
-  request: RequestOf<Name>,
+  request: RequestOf<Name> | false,
   how: Asking = { refreshSeconds: 10 },
 ): Query<ResponseOf<Name>> {
-  const answer = answerTo(name, request, how);
-  const { data, error, isCurrent } = useStore(answer);
-  useLayoutEffect(() => answer.show(), [answer]);
+  const answer = request ? answerTo(name, request, how) : undefined;
+  const { data, error, isCurrent } = useStore(answer ?? UNASKED);
+  useLayoutEffect(() => answer?.show(), [answer]);
   // Holds the page's shape while a changed filter is answered.
   const last = useRef(data);
   if (isCurrent || data !== undefined) last.current = data;

@@ -1,51 +1,15 @@
-import { type ComponentChildren, createContext, type JSX } from "preact";
-import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useAction } from "../state/action";
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { type Action, useAction } from "../state/action";
 import { Alert } from "./Alert";
-
-type Draw = (close: () => void) => JSX.Element;
-
-const Open = createContext<(draw: Draw) => void>(() => {});
-
-/**
- * Draws the one open dialog. It keeps the facts that it was opened with, and stays open whatever
- * happens to the page behind it, so that the operator confirms exactly what she has read.
- */
-export function DialogHost({ children }: { children: ComponentChildren }): JSX.Element {
-  const [draw, setDraw] = useState<Draw>();
-  const open = useRef((next: Draw) => setDraw(() => next));
-  return (
-    <Open.Provider value={open.current}>
-      {children}
-      {draw?.(() => setDraw(undefined))}
-    </Open.Provider>
-  );
-}
-
-interface OpenerProps {
-  label: string;
-  /** For a screen reader, where the label alone does not say of what. */
-  name?: string;
-  kind?: "primary" | "danger";
-  dialog: Draw;
-}
-
-/** A button that opens a dialog. */
-export function Opener({ label, name, kind, dialog }: OpenerProps): JSX.Element {
-  const open = useContext(Open);
-  return (
-    <button type="button" class={kind} aria-label={name} onClick={() => open(dialog)}>
-      {label}
-    </button>
-  );
-}
 
 interface Props {
   title: string;
   /** What Enter in a field does. It must change nothing. */
   onSubmit?: () => void;
   onClose: () => void;
-  error?: string;
+  /** The work that its buttons start. */
+  action?: Action;
   buttons?: ComponentChildren;
   children: ComponentChildren;
 }
@@ -55,7 +19,7 @@ export function Dialog({
   title,
   onSubmit,
   onClose,
-  error = "",
+  action,
   buttons,
   children,
 }: Props): JSX.Element {
@@ -81,8 +45,9 @@ export function Dialog({
         <section key={title} ref={body} class="stack" tabIndex={0} aria-label="Details">
           {children}
         </section>
-        <Alert text={error} />
+        <Alert text={action?.error ?? ""} />
         <div class="row end">
+          {action?.busy && <p class="waiting">Waiting for the server…</p>}
           <button type="button" onClick={onClose}>
             Close
           </button>
@@ -128,7 +93,7 @@ export function Confirm({ title, verb, work, onClose, children }: ConfirmProps):
   return (
     <Dialog
       title={title}
-      error={action.error}
+      action={action}
       onClose={onClose}
       buttons={<Commit label={verb} onCommit={commit} />}
     >

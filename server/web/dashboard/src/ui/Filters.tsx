@@ -44,7 +44,7 @@ export function TextFilter({ label, param, also, placeholder }: TextProps): JSX.
 }
 
 export function HostsFilter({ also }: { also?: Params }): JSX.Element {
-  return <TextFilter label="Hosts" param="hosts" also={also} placeholder="env=dev,team!=data" />;
+  return <TextFilter label="Hosts" param="hosts" also={also} placeholder="All, or e.g. env=dev" />;
 }
 
 interface DateProps {

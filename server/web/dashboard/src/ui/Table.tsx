@@ -16,8 +16,6 @@ interface Props<Row> {
   rowKey: (row: Row) => string;
   /** How many rows to draw before the reader asks for more. */
   first?: number;
-  /** Given if `rows` are only the first ones. */
-  getRest?: () => void;
 }
 
 /** A column of figures. */
@@ -25,23 +23,21 @@ export function figure<Row>(heading: string, cell: Column<Row>["cell"]): Column<
   return { heading, numeric: true, cell };
 }
 
-const MORE = 200;
+export const MORE_ROWS = 200;
 const MANY_COLUMNS = 6;
 
+/** `left` is the number of rows that are not shown, if that is known. */
+export function ShowMore({ left, onClick }: { left?: number; onClick: () => void }): JSX.Element {
+  return (
+    <button type="button" class="more" onClick={onClick}>
+      Show more{left && ` (${thousands(left)} left)`}
+    </button>
+  );
+}
+
 /** Where its columns do not fit, each row becomes a block, with the headings beside its values. */
-export function Table<Row>({
-  label,
-  columns,
-  rows,
-  rowKey,
-  first = 50,
-  getRest,
-}: Props<Row>): JSX.Element {
+export function Table<Row>({ label, columns, rows, rowKey, first = 50 }: Props<Row>): JSX.Element {
   const [shown, setShown] = useState(first);
-  const showMore = (): void => {
-    setShown(shown + MORE);
-    getRest?.();
-  };
   const align = (column: Column<Row>): string | undefined =>
     column.numeric ? "number" : undefined;
   return (
@@ -68,10 +64,8 @@ export function Table<Row>({
           ))}
         </tbody>
       </table>
-      {(rows.length > shown || getRest) && (
-        <button type="button" onClick={showMore}>
-          {getRest ? "Show more" : `Show more of the ${thousands(rows.length)}`}
-        </button>
+      {rows.length > shown && (
+        <ShowMore left={rows.length - shown} onClick={() => setShown(shown + MORE_ROWS)} />
       )}
     </div>
   );

@@ -6,11 +6,12 @@ import { useAction } from "../../state/action";
 import { go, linkTo } from "../../state/route";
 import { Dialog } from "../../ui/Dialog";
 import { Select } from "../../ui/Fields";
-import { type Change, directChange, type Preview, rolloutChange } from "./change";
-import { deliveryOf, draftOf, type Patch, patchOf, planOf } from "./draft";
+import type { Change, Preview } from "./change";
+import { deliveryOf, draftOf, type Patch } from "./draft";
 import { DeliveryFields, ListFields } from "./ListFields";
 import { OwnedByFile } from "./OwnedByFile";
 import { PreviewDialog } from "./PreviewDialog";
+import { propose } from "./propose";
 
 interface Props {
   /** The list to edit, if there is one of that name, and what to propose for it. */
@@ -51,15 +52,7 @@ function Editor({
   const name = draft.name.trim();
 
   const tryIt = async (): Promise<void> => {
-    if (!draft.base && lists.some((list) => list.name === name)) {
-      throw new Error(`There is a list ${name} already. Edit that, or use another name.`);
-    }
-    const patch = patchOf(fields, draft);
-    const change = delivery.atOnce
-      ? directChange("Save", inForce?.list.revision ?? 0, (options) =>
-          call("SetList", { patch, options }),
-        )
-      : rolloutChange({ patch, plan: planOf(delivery, plan), steps: delivery.steps });
+    const change = await propose(draft, delivery, plan);
     setTried({ change, preview: await change.preview() });
   };
   const onMade = (): void => {
@@ -79,8 +72,8 @@ function Editor({
     );
   return (
     <Dialog
-      title={offersLists ? "Cut tools" : draft.base ? `Edit ${name}` : "A new list"}
-      error={action.error}
+      title={offersLists ? "Cut tools" : draft.base ? `Edit ${name}` : "New list"}
+      action={action}
       onSubmit={() => action.run(tryIt)}
       onClose={onClose}
       buttons={
@@ -107,14 +100,14 @@ function Editor({
   );
 }
 
-/** Creates or edits a list. It starts from the lists of this moment, and holds on to those. */
+/** Creates or edits a list. Its fields start from the list as it is when the dialog opens. */
 export function ListEditor(props: Props): JSX.Element | null {
   const [fleet, setFleet] = useState<ListListsResponse>();
   const action = useAction();
   useEffect(() => action.run(() => call("ListLists", {}).then(setFleet)), []);
   if (fleet) return <Editor {...props} fleet={fleet} />;
   return (
-    <Dialog title="Reading the lists…" error={action.error} onClose={props.onClose}>
+    <Dialog title="Reading the lists…" action={action} onClose={props.onClose}>
       {null}
     </Dialog>
   );

@@ -4,6 +4,7 @@ import type { ListFieldInfo, Mode } from "../../protos";
 import { splitNames } from "../../text/names";
 import { browserZone } from "../../text/times";
 import { Check, Field, Select } from "../../ui/Fields";
+import { Prose } from "../../ui/Prose";
 import type { Delivery, Draft } from "./draft";
 
 interface EntriesProps {
@@ -70,7 +71,7 @@ export function ListFields({ fields, draft, onChange }: Props): JSX.Element {
         )}
         <Field
           label="Hosts"
-          placeholder="Every host"
+          placeholder="All, or e.g. env=dev"
           value={draft.hosts}
           onChange={(hosts) => onChange({ ...draft, hosts })}
         />
@@ -113,15 +114,18 @@ export function DeliveryFields({ delivery, onChange }: DeliveryProps): JSX.Eleme
       {!delivery.atOnce && (
         <>
           <Field label="Steps" {...bound("steps")} />
+          <p class="muted small">
+            <Prose text="A step is `observe`, a percentage or a selector, with its least duration after a colon. `approve` waits for a person. The last step is `100%`." />
+          </p>
           <div class="fields">
             <Field
-              label={`Start in ${browserZone}; empty for now`}
+              label={`Start time in ${browserZone}, or empty to start now`}
               type="datetime-local"
               {...bound("at")}
             />
             <Field
-              label="Begin steps only within"
-              placeholder="Mon-Thu 09:00-16:00"
+              label="When steps may begin"
+              placeholder="Any time, or e.g. Mon-Thu 09:00-16:00"
               {...bound("window")}
             />
           </div>

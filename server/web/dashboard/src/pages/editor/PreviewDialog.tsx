@@ -26,11 +26,11 @@ function worthOf({
     savedMicros !== 0 &&
       `${projectedDollars(Math.abs(savedMicros))} a month ${savedMicros > 0 ? "saved" : "lost to loads"}.`,
     equivalentSavedMicros > 0 &&
-      `Subscriptions are spared ${dollars(equivalentSavedMicros)} at list price.`,
+      `On subscriptions it would be worth ${dollars(equivalentSavedMicros)} at list price.`,
     givenBackMicros > 0 &&
       `The tools that come back were saving ${projectedDollars(givenBackMicros)} a month, counting subscriptions at list price.`,
   ].filter(Boolean);
-  return `${parts.join(" ") || "None that the reports show."} That is for removing and deferring, by ${counted(days, "day")} of evidence.`;
+  return `${parts.join(" ") || "No difference."} This counts removing and deferring only, from ${counted(days, "day")} of reports.`;
 }
 
 function Dollars({ preview: { before, after } }: { preview: Preview }): JSX.Element {
@@ -47,7 +47,7 @@ function reachOf({ hostCount, hosts }: ListChange): string {
 function noticesOf({ after, review, direct, rollout }: Preview): string[] {
   const notices = [
     isObserved(after) &&
-      `${after?.name} is observed, so nothing will be cut. Set its mode to enforce for that.`,
+      `${after?.name} is observed, so nothing will be cut. To cut tools, go back and set its mode to Enforce.`,
     rollout?.rollout.state === "ROLLOUT_STATE_QUEUED" &&
       "It is queued behind another rollout of this list.",
     direct?.note,
@@ -84,7 +84,7 @@ export function PreviewDialog({
   return (
     <Dialog
       title={`Change ${name}?`}
-      error={action.error}
+      action={action}
       onClose={onClose}
       buttons={
         <>
@@ -95,22 +95,20 @@ export function PreviewDialog({
           )}
           <Commit
             label={change.verb}
-            disabled={lines.length === 0 || (review?.needsForce && !force)}
+            disabled={lines.length === 0 || (Boolean(review?.refusal) && !force)}
             onCommit={commit}
           />
         </>
       }
     >
       {children}
+      {review?.refusal && <Notice tone="bad" text={review.refusal} />}
       {review?.needsForce && (
-        <>
-          <Notice tone="bad" text={review.refusal} />
-          <Check
-            label="Force: cut them although hosts have called them"
-            checked={force}
-            onChange={setForce}
-          />
-        </>
+        <Check
+          label="Force: remove these tools although hosts have called them"
+          checked={force}
+          onChange={setForce}
+        />
       )}
       {noticesOf(preview).map((notice) => (
         <Notice key={notice} text={notice} />

@@ -25,7 +25,7 @@ export function RollBackDialog({ name, revision, inForce, onClose }: Props): JSX
   useEffect(() => action.run(() => change.preview().then(setPreview)), []);
   if (!preview) {
     return (
-      <Dialog title={`Roll ${name} back`} error={action.error} onClose={onClose}>
+      <Dialog title={`Roll ${name} back`} action={action} onClose={onClose}>
         {null}
       </Dialog>
     );

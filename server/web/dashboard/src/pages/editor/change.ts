@@ -23,7 +23,7 @@ export interface Change {
 
 type Options = RequestOf<"SetList">["options"];
 
-/** `expectedRevision` is the one in force when the operator began, or 0 if there was none. */
+/** `expectedRevision` is the one in force that the operator has seen, or 0 if there was none. */
 export function directChange(
   verb: string,
   expectedRevision: number,

@@ -58,21 +58,23 @@ export function draftOf(fields: ListFieldInfo[], base: ToolList | undefined, see
   };
 }
 
-/** Only what was changed, and as an addition where it is one, so that a colleague's change stays. */
+/**
+ * The operator's own changes, made to `latest`: the list as the change will find it. What a
+ * colleague or an earlier rollout has added or taken away since `base` stays so.
+ */
 export function patchOf(
   fields: ListFieldInfo[],
   { base, name, hosts, mode, entries }: Draft,
+  latest: ToolList | undefined,
 ): Patch {
   const changes = fields.flatMap((field): [string, unknown][] => {
     const [before, after] = [entriesOf(base, field), splitNames(entries[field.key] ?? "")];
     const added = after.filter((entry) => !before.includes(entry));
-    const losesNone = before.every((entry) => after.includes(entry));
-    if (losesNone && added.length === 0) return [];
-    return [
-      losesNone && field.alsoPatchKey
-        ? [field.alsoPatchKey, added]
-        : [field.patchKey, { names: after }],
-    ];
+    const dropped = before.filter((entry) => !after.includes(entry));
+    if (added.length + dropped.length === 0) return [];
+    if (dropped.length === 0 && field.alsoPatchKey) return [[field.alsoPatchKey, added]];
+    const staying = entriesOf(latest, field).filter((entry) => !dropped.includes(entry));
+    return [[field.patchKey, { names: [...new Set([...staying, ...added])] }]];
   });
   return {
     name: name.trim(),

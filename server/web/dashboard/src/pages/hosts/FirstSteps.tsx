@@ -3,9 +3,9 @@ import type { JSX } from "preact";
 import { useRights } from "../../state/caller";
 import { useQuery } from "../../state/query";
 import { useRoute } from "../../state/route";
-import { Opener } from "../../ui/Dialog";
 import { Empty } from "../../ui/Empty";
 import { Loaded } from "../../ui/Loaded";
+import { Opener } from "../../ui/Opener";
 import { JoinCommand, JoinDialog } from "./JoinDialog";
 
 export function AddHosts(): JSX.Element {
@@ -31,7 +31,7 @@ export function NoHosts({ isFiltered }: { isFiltered: boolean }): JSX.Element {
   ) : (
     <Empty
       title="No hosts yet"
-      advice="Each host runs an agent, which joins with a token that an admin makes. Where SECATEUR_CONTEXT names the server's admin.yaml, this does both:"
+      advice="Each host runs an agent, which joins with a token that an admin makes. With SECATEUR_CONTEXT set to the server's admin.yaml, this command makes a token and joins:"
     >
       <JoinCommand token={'"$(secateur tokens create --ttl 1h)"'} />
     </Empty>
@@ -49,7 +49,7 @@ export function NoTraffic({ title }: { title: string }): JSX.Element {
         ) : (
           <Empty
             title={title}
-            advice="On a host that has joined, start a coding agent through secateur. Its spend shows within a minute, and Tools then says what could go. If there should be some already, `secateur doctor` on that host says why not."
+            advice="On a host that has joined, start a coding agent through secateur. Its spend shows within a minute, and Tools then suggests what to cut. If nothing shows, run `secateur doctor` on that host."
             command="secateur run -- claude"
           />
         )

@@ -44,7 +44,7 @@ function effectsCell(effects?: Effect[]): JSX.Element {
         <Badge
           key={revision}
           tone={observed ? "projected" : "good"}
-          text={`${observed ? "observes" : "enforces"} ${revision}`}
+          text={`${observed ? "observes" : "enforces"} revision ${revision}`}
         />
       ))}
     </div>
@@ -54,11 +54,11 @@ function effectsCell(effects?: Effect[]): JSX.Element {
 function standingOf({ host, running }: GetHostResponse): string[] {
   const lines = [
     host.state === "HOST_STATE_REVOKED"
-      ? "It is revoked, so it hears of no change and no halt. If its agent still runs, it goes on with what it last had."
+      ? "It is revoked, so no change or halt reaches it. If its agent is still running, it uses the lists that it last had."
       : !isConnected(host) &&
-        `It has been silent since ${localTime(host.lastSeenTime)}, and hears of changes when it returns.`,
+        `It was last seen on ${localTime(host.lastSeenTime)}, and gets any changes when it reconnects.`,
     running === undefined &&
-      "It is not on its wanted config, and has not said what it runs. `secateur status` on it tells.",
+      "It does not have its latest config, and has not reported which lists it runs. Run `secateur status` on it to see.",
     isHaltedLocally(host) && "It is halted locally, so its lists are only observed.",
   ];
   return lines.filter((line) => line !== false);
@@ -92,14 +92,14 @@ export function HostLists({ answer }: { answer: GetHostResponse }): JSX.Element 
     },
   ];
   return (
-    <Card title="The fleet's lists" note="With their revisions.">
+    <Card title="The fleet's lists" note="What this host runs, beside what it should run.">
       {standingOf(answer).map((line) => (
         <Notice key={line} text={line} />
       ))}
       {rows.length > 0 ? (
         <Table label="Lists" columns={columns} rows={rows} rowKey={({ name }) => name} />
       ) : (
-        <p>None applies.</p>
+        <p>None applies to this host.</p>
       )}
     </Card>
   );

@@ -3,15 +3,15 @@ import type { GetHostResponse, Host } from "../../protos";
 import { useRights } from "../../state/caller";
 import { useQuery } from "../../state/query";
 import { linkWith, useRoute } from "../../state/route";
-import { counted, thousands } from "../../text/numbers";
+import { thousands } from "../../text/numbers";
 import { localTime } from "../../text/times";
 import { Card } from "../../ui/Card";
 import { Chips } from "../../ui/Chips";
-import { Opener } from "../../ui/Dialog";
 import { Diff } from "../../ui/Diff";
 import { Facts } from "../../ui/Facts";
 import { TextFilter } from "../../ui/Filters";
 import { Loaded } from "../../ui/Loaded";
+import { Opener } from "../../ui/Opener";
 import { Page } from "../../ui/Page";
 import { Prose } from "../../ui/Prose";
 import { configCell, errorCell, labelsCell, stateCell } from "./cells";
@@ -31,12 +31,12 @@ function Status({ host }: { host: Host }): JSX.Element {
           Error: errorCell(host),
           Labels: labelsCell(host),
           Config: configCell(host),
-          Agent: host.agentVersion,
+          "Agent version": host.agentVersion,
           "Last seen": localTime(host.lastSeenTime),
           Joined: localTime(host.enrollTime),
           "Cloned from": host.clonedFrom,
-          "Batches to deliver": thousands(host.backlog),
-          "Must keep their tools": counted(host.boundConversations, "conversation"),
+          "Reports waiting to be sent": thousands(host.backlog),
+          "Conversations that must keep their tools": thousands(host.boundConversations),
         }}
       />
     </Card>
@@ -53,7 +53,7 @@ function OwnSettings({
   );
   if (keeps.length + ownListLines.length === 0) return null;
   return (
-    <Card title="Set on the host itself" note="These apply besides the fleet's lists.">
+    <Card title="Set on the host itself" note="These apply in addition to the fleet's lists.">
       <Facts
         facts={{
           "Own list": ownListLines.length > 0 && <Diff lines={ownListLines} />,
@@ -73,21 +73,19 @@ export function HostPage({ name }: { name: string }): JSX.Element {
         {(answer) => (
           <>
             <HostLists answer={answer} />
+            <OwnSettings answer={answer} />
             <div class="halves">
               <Status host={answer.host} />
-              <div class="stack">
-                <Card title="Which list cuts a tool here?">
-                  <TextFilter label="Tool" param="tool" placeholder="Workflow" />
-                  <div role="status">
-                    {answer.toolLines.map((line) => (
-                      <p key={line}>
-                        <Prose text={line} />
-                      </p>
-                    ))}
-                  </div>
-                </Card>
-                <OwnSettings answer={answer} />
-              </div>
+              <Card title="Which list cuts a tool here?">
+                <TextFilter label="Tool" param="tool" placeholder="e.g. Workflow" />
+                <div role="status">
+                  {answer.toolLines.map((line) => (
+                    <p key={line}>
+                      <Prose text={line} />
+                    </p>
+                  ))}
+                </div>
+              </Card>
             </div>
           </>
         )}

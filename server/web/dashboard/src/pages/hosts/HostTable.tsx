@@ -3,11 +3,11 @@ import type { RequestOf } from "../../api/client";
 import type { Host, ListHostsResponse } from "../../protos";
 import { useRights } from "../../state/caller";
 import { linkWith } from "../../state/route";
-import { counted, thousands } from "../../text/numbers";
+import { counted } from "../../text/numbers";
 import { ago } from "../../text/times";
 import { Card } from "../../ui/Card";
 import { Detail } from "../../ui/Detail";
-import { Opener } from "../../ui/Dialog";
+import { Opener } from "../../ui/Opener";
 import { type Column, Table } from "../../ui/Table";
 import { configCell, errorCell, isConnected, labelsCell, stateCell } from "./cells";
 import { LabelDialog } from "./LabelDialog";
@@ -20,7 +20,7 @@ const COLUMNS: Column<Host>[] = [
       <Detail
         notes={[
           !isConnected(host) && ago(host.lastSeenTime),
-          host.backlog > 0 && `backlog ${thousands(host.backlog)}`,
+          host.backlog > 0 && `${counted(host.backlog, "report")} to send`,
         ]}
       >
         {stateCell(host)}

@@ -25,9 +25,9 @@ function Summary({
 }): JSX.Element {
   const tiles = [
     ["connected", "Connected", summary.connected, "Reporting now", "net"],
-    ["away", "Away", summary.away, "Their figures come later", "spend"],
-    ["drifted", "Drifted", summary.drifted, "Not on the config they were sent", "warn"],
-    ["errors", "With errors", summary.withErrors, "Someone should look", "bad"],
+    ["away", "Away", summary.away, "Not connected now", "spend"],
+    ["drifted", "Drifted", summary.drifted, "Not running their latest config", "warn"],
+    ["errors", "With errors", summary.withErrors, "See the Error column", "bad"],
   ] as const;
   return (
     <div class="tiles">
@@ -52,7 +52,7 @@ function Fleet(): JSX.Element {
   return (
     <Page
       title="Hosts"
-      note="Choose a count to see only those hosts."
+      note="The machines that run an agent. Click a count to filter by it."
       controls={
         <>
           <TextFilter label="Name" param="name" also={FIRST_PAGE} placeholder="Part of a name" />

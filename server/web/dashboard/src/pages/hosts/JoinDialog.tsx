@@ -59,18 +59,18 @@ export function JoinDialog({ onClose }: { onClose: () => void }): JSX.Element {
   return (
     <Dialog
       title="Add hosts"
-      error={action.error}
+      action={action}
       onClose={onClose}
       buttons={<Commit label="Make a join token" onCommit={() => action.change(create)} />}
     >
       <div class="fields">
         <Field
           label="Labels for these hosts"
-          placeholder="env=dev,team=web"
+          placeholder="e.g. env=dev,team=web"
           value={labels}
           onChange={setLabels}
         />
-        <Select label="Hosts can join for" value={ttl} choices={LIFETIMES} onChange={setTtl} />
+        <Select label="Token is valid for" value={ttl} choices={LIFETIMES} onChange={setTtl} />
       </div>
     </Dialog>
   );

@@ -32,13 +32,13 @@ export function LabelDialog({ target, onClose }: Props): JSX.Element {
   const [hosts, setHosts] = useState<Host[]>();
   const [done, setDone] = useState<LabelHostsResponse>();
   const action = useAction();
-  const shared = { error: action.error, onClose };
+  const shared = { action, onClose };
   const labels = { [key.trim()]: value.trim() };
 
   if (done) {
     return (
       <Dialog title={`${counted(done.changed, "host")} changed`} {...shared}>
-        <p>Figures from now on go by the new labels.</p>
+        <p>From now on their figures are counted under the new labels.</p>
         {done.warnings.map((warning) => (
           <Notice key={warning} text={warning} />
         ))}
@@ -81,8 +81,13 @@ export function LabelDialog({ target, onClose }: Props): JSX.Element {
       {...shared}
     >
       <div class="fields">
-        <Field label="Label" placeholder="team" required value={key} onChange={setKey} />
-        <Field label="Value" placeholder="Empty takes it away" value={value} onChange={setValue} />
+        <Field label="Label" placeholder="e.g. team" required value={key} onChange={setKey} />
+        <Field
+          label="Value"
+          placeholder="Empty removes the label"
+          value={value}
+          onChange={setValue}
+        />
       </div>
     </Dialog>
   );

@@ -25,7 +25,7 @@ function convergence(host: Host): JSX.Element {
   return isConnected(host) ? (
     <Badge tone="warn" text="drifted" />
   ) : (
-    <span class="muted">updates on return</span>
+    <span class="muted">updates when back</span>
   );
 }
 

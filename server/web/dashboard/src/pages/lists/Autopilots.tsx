@@ -10,10 +10,12 @@ import { Notice } from "../../ui/Alert";
 import { Badge } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
 import { Detail } from "../../ui/Detail";
-import { Confirm, Opener } from "../../ui/Dialog";
+import { Confirm } from "../../ui/Dialog";
 import { Field } from "../../ui/Fields";
 import { Loaded } from "../../ui/Loaded";
+import { Opener } from "../../ui/Opener";
 import { type Column, Table } from "../../ui/Table";
+import { OwnedByFile } from "../editor/OwnedByFile";
 
 function OnDialog({ onClose }: { onClose: () => void }): JSX.Element {
   const [form, setForm] = useState({ list: "", hosts: "", every: "7d", window: "" });
@@ -22,6 +24,8 @@ function OnDialog({ onClose }: { onClose: () => void }): JSX.Element {
     onChange: (value: string) => setForm({ ...form, [key]: value }),
   });
   const { list, hosts, every, window } = form;
+  const lists = useQuery("ListLists", {}).data?.lists ?? [];
+  const named = lists.find(({ revision }) => revision.list.name === list.trim());
   return (
     <Confirm
       title="Turn autopilot on?"
@@ -35,18 +39,20 @@ function OnDialog({ onClose }: { onClose: () => void }): JSX.Element {
       }
       onClose={onClose}
     >
+      <OwnedByFile revision={named?.revision} />
       <p>
-        It then owns what the list defers and which schemas it compacts. It never removes a tool.
+        Autopilot then decides which tools this list defers and which schemas it compacts. It never
+        removes a tool.
       </p>
       <div class="fields">
         <Field label="List" placeholder="An existing or a new one" {...bound("list")} />
-        <Field label="Hosts of a new list" placeholder="Every host" {...bound("hosts")} />
+        <Field label="Hosts of a new list" placeholder="All, or e.g. env=dev" {...bound("hosts")} />
       </div>
       <div class="fields">
         <Field label="Time between changes" {...bound("every")} />
         <Field
-          label={`Begin steps only within, in ${browserZone}`}
-          placeholder="Mon-Thu 09:00-16:00"
+          label={`When steps may begin, in ${browserZone}`}
+          placeholder="Any time, or e.g. Mon-Thu 09:00-16:00"
           {...bound("window")}
         />
       </div>
@@ -87,13 +93,13 @@ const COLUMNS: Column<Autopilot>[] = [
     ),
   },
   {
-    heading: "Last look",
+    heading: "Last run",
     cell: ({ lastRunTime, outcome }) => (
       <Detail notes={[outcome]}>{lastRunTime ? localTime(lastRunTime) : "None yet"}</Detail>
     ),
   },
   {
-    heading: "Next look",
+    heading: "Next run",
     cell: (autopilot) => (
       <div class="spread">
         <span>
@@ -111,7 +117,7 @@ export function Autopilots(): JSX.Element {
   return (
     <Card
       title="Autopilot"
-      note="Keeps a list's deferrals and schemas current, through gated rollouts."
+      note="Updates what a list defers and compacts as usage changes, by starting rollouts itself."
       actions={
         mayOperate && <Opener label="Turn on…" dialog={(close) => <OnDialog onClose={close} />} />
       }

@@ -7,9 +7,9 @@ import { wordOf } from "../../text/names";
 import { localTime } from "../../text/times";
 import { Badge, type Tone } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
-import { Opener } from "../../ui/Dialog";
 import { Diff } from "../../ui/Diff";
 import { Loaded } from "../../ui/Loaded";
+import { Opener } from "../../ui/Opener";
 import { RollBackDialog } from "../editor/RollBackDialog";
 
 const PAGE_SIZE = 25;

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type {
   ListFieldInfo,
   ListInForce,
@@ -6,15 +7,15 @@ import type {
   ListListsResponse,
   ToolList,
 } from "../../protos";
-import { useRights } from "../../state/caller";
+import { Caller, useRights } from "../../state/caller";
 import { linkTo, useRoute } from "../../state/route";
 import { counted, thousands } from "../../text/numbers";
 import { localTime } from "../../text/times";
 import { Badge } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
 import { Chips } from "../../ui/Chips";
-import { Opener } from "../../ui/Dialog";
 import { Facts } from "../../ui/Facts";
+import { Opener } from "../../ui/Opener";
 import { entriesOf, isObserved } from "../editor/draft";
 import { ListEditor } from "../editor/ListEditor";
 import { OwnedByFile } from "../editor/OwnedByFile";
@@ -73,11 +74,13 @@ function Actions({ listed: { list, inForce } }: { listed: Listed }): JSX.Element
 }
 
 function ModeBadge({ listed: { list, inForce } }: { listed: Listed }): JSX.Element {
+  const halt = useContext(Caller)?.halt ?? "HALT_UNSPECIFIED";
+  if (halt !== "HALT_UNSPECIFIED") return <Badge tone="bad" text="halted" />;
   if (!inForce) return <Badge tone="info" text="rolling out" />;
   return isObserved(list) ? (
-    <Badge tone="projected" text="observe" />
+    <Badge tone="projected" text="observed" />
   ) : (
-    <Badge tone="good" text="enforce" />
+    <Badge tone="good" text="enforced" />
   );
 }
 
@@ -111,8 +114,9 @@ export function ListCard({
       {coming && (
         <p class="banner info">
           <a href={linkTo("rollouts")}>Rollout {coming.rollout}</a>, by {coming.author}, is{" "}
-          {inForce ? "changing this list" : "bringing this list in"}. The new revision is enforced
-          on {thousands(coming.enforcingHosts)} of {counted(coming.hostCount, "host")} so far.
+          {inForce ? "changing this list" : "bringing this list in"}. The new revision is{" "}
+          {isObserved(coming.list) ? "in force" : "enforced"} on {thousands(coming.enforcingHosts)}{" "}
+          of {counted(coming.hostCount, "host")} so far.
         </p>
       )}
       <Facts

@@ -3,9 +3,9 @@ import type { ListListsResponse } from "../../protos";
 import { useRights } from "../../state/caller";
 import { useQuery } from "../../state/query";
 import { linkTo, useRoute } from "../../state/route";
-import { Opener } from "../../ui/Dialog";
 import { Empty } from "../../ui/Empty";
 import { Loaded } from "../../ui/Loaded";
+import { Opener } from "../../ui/Opener";
 import { Page } from "../../ui/Page";
 import { ListEditor } from "../editor/ListEditor";
 import { Autopilots } from "./Autopilots";
@@ -18,7 +18,7 @@ function AllLists({ fleet }: { fleet: ListListsResponse }): JSX.Element {
     return (
       <Empty
         title="No lists yet"
-        advice="The fleet tells no host to cut anything. The Tools page recommends what could go, and an observed list shows what that would save without changing a request."
+        advice="The Tools page recommends what to cut. To see what a list would save before it changes any request, set its mode to Observe."
       />
     );
   }
@@ -59,7 +59,7 @@ export function ListsPage(): JSX.Element {
         name ? (
           <a href={linkTo("lists")}>Back to the lists</a>
         ) : (
-          "What the fleet cuts. A request gets every list that matches its host."
+          "Which tools are cut on which hosts. A host follows every list that matches it."
         )
       }
       controls={mayOperate && !name && create}

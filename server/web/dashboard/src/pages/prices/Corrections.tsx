@@ -23,7 +23,7 @@ const COLUMNS: Column<Correction>[] = [
         notes={[
           undoes > 0 && `Undoes ${undoes}`,
           undoneBy > 0 && `Undone by ${undoneBy}`,
-          !finished && "Interrupted; what it booked stands",
+          !finished && "Interrupted, so only part of the period was corrected",
         ]}
       >
         {reason}
@@ -38,7 +38,7 @@ export function Corrections(): JSX.Element {
   return (
     <Card
       title="Corrections"
-      note="A booked figure is never overwritten. These are for the whole fleet, newest first."
+      note="Later changes to past spend, for the whole fleet. The original figures are kept."
     >
       <Loaded query={query}>
         {({ corrections }) =>
@@ -52,8 +52,8 @@ export function Corrections(): JSX.Element {
             />
           ) : (
             <p>
-              None. After a change of prices, <code>secateur usage reprice</code> books the
-              difference for past days.
+              None. After a change of prices, <code>secateur usage reprice</code> corrects past
+              days.
             </p>
           )
         }

@@ -24,7 +24,7 @@ function termsOf({ rates = {}, priceAs, multiplierMillionths }: Row): string {
 
 const COLUMNS: Column<Row>[] = [
   { heading: "Endpoints", cell: ({ hosts }) => hosts.join(", ") || "Any" },
-  { heading: "Models", cell: ({ model }) => model ?? "All others" },
+  { heading: "Models", cell: ({ model }) => model ?? "Any without its own terms" },
   { heading: "Terms", cell: termsOf },
 ];
 
@@ -36,13 +36,13 @@ export function Overrides({ endpoints }: { endpoints: EndpointOverride[] }): JSX
   return (
     <Card
       title="Configured prices"
-      note="They win over list prices. A host's own file may add more."
+      note="They replace list prices. A host's own file may add more."
     >
       {rows.length > 0 ? (
         <Table label="Configured prices" columns={COLUMNS} rows={rows} rowKey={JSON.stringify} />
       ) : (
         <p>
-          None, so under a discount every dollar figure is too high. Put your terms under{" "}
+          None. If you have a discount, the dollar figures are too high: put your terms under{" "}
           <code>pricing:</code> in the fleet's file, and run <code>secateur apply -f FILE</code>.
         </p>
       )}

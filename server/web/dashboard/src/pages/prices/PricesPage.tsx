@@ -23,12 +23,12 @@ export function PricesPage(): JSX.Element {
   return (
     <Page
       title="Prices"
-      note="Dollars for a million tokens, at the standard tier and for a short prompt."
+      note="Dollars per million tokens, at the standard tier and with no long-prompt surcharge."
       controls={
         <>
-          <TextFilter label="Look up a model" param="model" placeholder="claude-opus-5" />
+          <TextFilter label="Look up a model" param="model" placeholder="e.g. claude-opus-5" />
           {model ? (
-            <TextFilter label="Endpoint" param="endpoint" placeholder="api.anthropic.com" />
+            <TextFilter label="Endpoint" param="endpoint" placeholder="e.g. api.anthropic.com" />
           ) : (
             <HostsFilter />
           )}
@@ -42,7 +42,11 @@ export function PricesPage(): JSX.Element {
             {prices.length > 0 ? (
               <Card
                 title="Rates in force"
-                note={!model && "As booked for the models used in the last 30 days."}
+                note={
+                  model
+                    ? "A host's own file may set others for that host."
+                    : "For the models used in the last 30 days."
+                }
               >
                 <RateTable prices={prices} />
               </Card>
@@ -54,7 +58,7 @@ export function PricesPage(): JSX.Element {
             )}
             <div class="halves">
               <Overrides endpoints={overrides.endpoints} />
-              <Card title="List prices" note="An imported row stands in for a bundled one.">
+              <Card title="List prices" note="An imported price replaces the bundled one.">
                 <Facts
                   facts={{ Imported: originOf(importedTable), Bundled: originOf(bundledTable) }}
                 />

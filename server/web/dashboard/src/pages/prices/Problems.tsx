@@ -24,13 +24,13 @@ export function Problems({ prices }: { prices: PriceExplanation[] }): JSX.Elemen
   return (
     <Card
       title="Unpriced"
-      note="These requests and searches of the last 30 days are in no dollar figure."
+      note="Requests and web searches of the last 30 days that are missing from spend and savings."
     >
       <Table
         label="Unpriced"
         columns={COLUMNS}
         rows={rows}
-        rowKey={({ model, host, reason }) => [model, host, reason].join()}
+        rowKey={({ model, host, reason, fix }) => [model, host, reason, fix].join()}
       />
     </Card>
   );

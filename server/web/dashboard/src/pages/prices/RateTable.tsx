@@ -1,16 +1,15 @@
 import type { JSX } from "preact";
 import type { PriceExplanation, RateSource } from "../../protos";
 import { capitalised } from "../../text/names";
-import { counted, exactDollars } from "../../text/numbers";
+import { counted, exactDollars, thousands } from "../../text/numbers";
 import { Badge, type Tone } from "../../ui/Badge";
 import { Detail } from "../../ui/Detail";
 import { type Column, Table } from "../../ui/Table";
 
-const TONES: Record<string, Tone> = {
-  configured: "info",
-  list: "plain",
-  family: "warn",
-  unpriced: "warn",
+const SOURCES: Record<string, { text: string; tone: Tone }> = {
+  configured: { text: "configured", tone: "info" },
+  list: { text: "list price", tone: "plain" },
+  family: { text: "price of a related model", tone: "warn" },
 };
 
 function sourceCell({ rates, priced, notes }: PriceExplanation): JSX.Element {
@@ -19,7 +18,7 @@ function sourceCell({ rates, priced, notes }: PriceExplanation): JSX.Element {
   return (
     <Detail notes={[...remarks]}>
       {[...new Set(known.map((rate) => rate.provenance))].map((provenance) => (
-        <Badge key={provenance} tone={TONES[provenance] ?? "plain"} text={provenance} />
+        <Badge key={provenance} tone="warn" text={provenance} {...SOURCES[provenance]} />
       ))}
     </Detail>
   );
@@ -27,7 +26,14 @@ function sourceCell({ rates, priced, notes }: PriceExplanation): JSX.Element {
 
 export function modelCell({ model, host, used }: PriceExplanation): JSX.Element {
   return (
-    <Detail notes={[host || "any endpoint", used && counted(used.requests, "request")]}>
+    <Detail
+      notes={[
+        host || "any endpoint",
+        used &&
+          counted(used.requests, "request") +
+            (used.unpricedRequests > 0 ? `, ${thousands(used.unpricedRequests)} unpriced` : ""),
+      ]}
+    >
       <span class="mono">{model}</span>
     </Detail>
   );
@@ -55,7 +61,7 @@ export function RateTable({ prices }: { prices: PriceExplanation[] }): JSX.Eleme
       label="Rates"
       columns={columns}
       rows={prices}
-      rowKey={({ model, host }) => `${model} ${host}`}
+      rowKey={({ model, host, notes }) => [model, host, notes].join()}
     />
   );
 }

@@ -22,13 +22,14 @@ function Progress({ status }: { status: RolloutStatus }): JSX.Element {
         Change: <Diff lines={status.change} />,
         Mode: observedNote(status.rollout),
         Status: waiting && <Prose text={waiting} />,
-        "Steps begin": plan.window && `${plan.window} ${plan.tz || "UTC"}`,
-        Converged:
+        "Steps may begin": plan.window && `${plan.window} ${plan.tz || "UTC"}`,
+        "Up to date":
           running && `${thousands(status.convergedHosts)} of ${counted(status.hosts, "host")}`,
-        "Net on this revision": running && dollars(status.netMicros),
-        "While observed": status.projectedMicros > 0 && projectedDollars(status.projectedMicros),
-        "Whole list at 100%":
-          running && `${projectedDollars(status.projectedMonthlyMicros)} a month, projected`,
+        "Net saved so far": running && dollars(status.netMicros),
+        "Projected while observed":
+          status.projectedMicros > 0 && projectedDollars(status.projectedMicros),
+        "Whole list on all hosts":
+          running && `${projectedDollars(status.projectedMonthlyMicros)} a month`,
       }}
     />
   );

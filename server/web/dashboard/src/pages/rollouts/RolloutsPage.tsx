@@ -24,7 +24,7 @@ const FINISHED: Column<RolloutStatus>[] = [
     cell: ({ rollout: { id, list, author, endTime } }) => (
       <Detail notes={[`By ${author}`, endTime && `Ended ${localTime(endTime)}`]}>
         <a href={linkTo("lists", { list })}>
-          {id} of {list}
+          Rollout {id} of {list}
         </a>
       </Detail>
     ),
@@ -78,7 +78,7 @@ function Rollouts({ rollouts }: { rollouts: RolloutStatus[] }): JSX.Element {
         <RolloutCard key={status.rollout.id} status={status} />
       ))}
       {finished.length > 0 && (
-        <Card title="Finished" note="The last to end first.">
+        <Card title="Finished" note="Most recently ended first.">
           <Table
             label="Finished rollouts"
             columns={FINISHED}
@@ -94,7 +94,10 @@ function Rollouts({ rollouts }: { rollouts: RolloutStatus[] }): JSX.Element {
 export function RolloutsPage(): JSX.Element {
   const query = useQuery("ListRollouts", { finished: 30 }, { refreshSeconds: 5 });
   return (
-    <Page title="Rollouts" note="Changes land a few hosts at a time. A failed gate rolls one back.">
+    <Page
+      title="Rollouts"
+      note="A change reaches a few hosts at a time. A check, the gate, rolls it back if it does harm."
+    >
       <Loaded query={query}>{({ rollouts }) => <Rollouts rollouts={rollouts} />}</Loaded>
     </Page>
   );

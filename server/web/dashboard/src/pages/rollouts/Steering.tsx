@@ -5,8 +5,9 @@ import type { RolloutAction, RolloutStatus } from "../../protos";
 import { useRights } from "../../state/caller";
 import { counted } from "../../text/numbers";
 import { Notice } from "../../ui/Alert";
-import { Confirm, Opener } from "../../ui/Dialog";
+import { Confirm } from "../../ui/Dialog";
 import { Check } from "../../ui/Fields";
+import { Opener } from "../../ui/Opener";
 import { isFinished } from "./states";
 
 interface Move {
@@ -31,14 +32,17 @@ const PAUSE: Move = {
 const CANCEL: Move = {
   verb: "Cancel",
   action: "ROLLOUT_ACTION_CANCEL",
-  effect: "Every host goes back to the old revision. Running conversations keep their edit.",
+  effect:
+    "Every host goes back to the old revision. Running conversations keep their current tools.",
 };
 
 function movesOf({ rollout, steps }: RolloutStatus): Move[] {
   if (rollout.state === "ROLLOUT_STATE_DONE") return [];
   if (isFinished(rollout)) return [resume("The same change is tried again, from its first step.")];
   const next = steps.find((step) => !step.begun);
-  const moves = [rollout.paused ? resume("It goes on by its timetable.") : PAUSE];
+  const moves = [
+    rollout.paused ? resume("It continues with its next step when that is due.") : PAUSE,
+  ];
   if (next && rollout.state !== "ROLLOUT_STATE_QUEUED") {
     const effect = `Its next step, ${next.step}, begins now on ${counted(next.hostCount, "host")}, unless the gate fails.`;
     moves.push({ verb: "Promote", action: "ROLLOUT_ACTION_PROMOTE", effect, goesOn: true });
@@ -70,7 +74,7 @@ function SteerDialog({ status: { rollout }, move, onClose }: Props): JSX.Element
         <>
           <Notice text={reason} />
           <Check
-            label="Force: go on although hosts have called a tool that it removes"
+            label="Force: continue although hosts have called a tool that it removes"
             checked={force}
             onChange={setForce}
           />
@@ -88,7 +92,8 @@ export function Steering({ status }: { status: RolloutStatus }): JSX.Element | n
       {movesOf(status).map((move) => (
         <Opener
           key={move.verb}
-          label={move.verb}
+          label={`${move.verb}…`}
+          name={move.verb}
           dialog={(close) => <SteerDialog status={status} move={move} onClose={close} />}
         />
       ))}

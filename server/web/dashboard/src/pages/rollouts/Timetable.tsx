@@ -4,8 +4,8 @@ import { counted } from "../../text/numbers";
 import { localTime } from "../../text/times";
 
 function whenOf({ begun, time }: RolloutStep, isQueued: boolean): string {
-  if (time === undefined) return isQueued ? "Queued, until after an approval" : "After approval";
-  return `${begun ? "Began" : isQueued ? "Queued, not before" : "From"} ${localTime(time)}`;
+  if (time === undefined) return isQueued ? "Queued, after an approval" : "After approval";
+  return `${begun ? "Began" : isQueued ? "Queued, not before" : "Not before"} ${localTime(time)}`;
 }
 
 export function Timetable({ status: { steps, rollout } }: { status: RolloutStatus }): JSX.Element {

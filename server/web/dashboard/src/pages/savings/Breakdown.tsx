@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import type { Counts, UsageAnswer } from "../../protos";
-import { useRoute } from "../../state/route";
+import { go, linkWith, useRoute } from "../../state/route";
 import { capitalised } from "../../text/names";
-import { dollars, projectedDollars, thousands } from "../../text/numbers";
+import { dollars, thousands } from "../../text/numbers";
 import { Card } from "../../ui/Card";
 import { ChoiceFilter } from "../../ui/Filters";
 import { largest, Meter } from "../../ui/Meter";
-import { type Column, figure, Table } from "../../ui/Table";
+import { type Column, figure, MORE_ROWS, ShowMore, Table } from "../../ui/Table";
+import { dollarsIn, projectedIn } from "./amounts";
 import { CsvButton } from "./CsvButton";
-import { DEFAULT_GROUP, dollarsIn, restOf } from "./figures";
+import { DEFAULT_GROUP, rowsWanted } from "./figures";
 
 const GROUPS = [
   "model",
@@ -40,9 +41,7 @@ function columnsFor({ group, groups }: UsageAnswer): Column<Counts>[] {
     })),
     money("Net saved", "net", (row) => row.netMicros),
     figure("Gross", (row) => (row.avoidedMicros ? dollars(row.avoidedMicros) : "–")),
-    figure("Projected", (row) =>
-      row.projectedNetMicros ? projectedDollars(row.projectedNetMicros) : "–",
-    ),
+    figure("Projected", projectedIn),
     money("Spend", "spend", (row) => row.costMicros),
     figure("Requests", (row) => thousands(row.requests)),
     figure("Unpriced", (row) => thousands(row.unpricedRequests)),
@@ -63,6 +62,7 @@ function GroupFilters({
   ].map((group): [string, string] => [group, titleOf(group)]);
   const paramsOf = (...groups: string[]) => ({
     group: [...new Set(groups)].filter(Boolean).join(),
+    rows: "",
   });
   return (
     <>
@@ -83,6 +83,7 @@ function GroupFilters({
 }
 
 export function Breakdown({ answer }: { answer: UsageAnswer }): JSX.Element {
+  const wanted = rowsWanted(useRoute().params);
   return (
     <Card
       title="Breakdown"
@@ -97,11 +98,13 @@ export function Breakdown({ answer }: { answer: UsageAnswer }): JSX.Element {
       <Table
         label="Breakdown"
         columns={columnsFor(answer)}
-        rows={answer.groups}
+        rows={answer.groups.slice(0, wanted)}
         rowKey={(row) => JSON.stringify([row.group, row.groupValues])}
-        first={20}
-        getRest={restOf(answer)}
+        first={Infinity}
       />
+      {answer.groups.length > wanted && (
+        <ShowMore onClick={() => go(linkWith({ rows: String(wanted + MORE_ROWS) }))} />
+      )}
     </Card>
   );
 }

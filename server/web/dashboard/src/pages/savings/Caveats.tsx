@@ -17,7 +17,7 @@ function basisOf(totals: Counts): string {
     .filter(([requests]) => requests > 0)
     .map(([requests, basis]) => `${percent(requests / pricedRequests)} at ${basis}`);
   return [
-    "Spend is the providers' own token counts; savings are estimates.",
+    "Spend comes from the providers' own token counts. Savings are estimates.",
     shares.length > 0 && `Requests are priced ${shares.join(", ")}.`,
     correctionMicros !== 0 && `Spend includes ${dollars(correctionMicros)} of corrections.`,
   ]
@@ -52,7 +52,7 @@ export function Caveats({ answer }: { answer: UsageAnswer }): JSX.Element {
           title={counted(unpricedRequests, "unpriced request")}
           flagged={unpricedRequests + unmeteredRequests + unpricedExtras > 0}
         >
-          A rate is missing
+          Requests with no known price have no dollar figure
           {seesFleet && (
             <>
               : see <a href={linkTo("prices")}>Prices</a>
@@ -60,27 +60,27 @@ export function Caveats({ answer }: { answer: UsageAnswer }): JSX.Element {
           )}
           .
           {unmeteredRequests > 0 &&
-            ` Another ${thousands(unmeteredRequests)} had no usage in the answer.`}
+            ` Another ${thousands(unmeteredRequests)} were answered without a token count.`}
           {unpricedExtras > 0 &&
-            ` Searches and side passes with no rate: ${thousands(unpricedExtras)}.`}
+            ` Web searches and other extras with no price: ${thousands(unpricedExtras)}.`}
         </Caveat>
         <Caveat title={counted(totals.errors, "failed request")} flagged={totals.errors > 0}>
-          They count only where the provider reported usage.
+          A failure adds to spend only if the provider reported its tokens.
         </Caveat>
         <Caveat title={counted(lateHosts, "late host")} flagged={lateHosts + gapHosts > 0}>
-          Figures from <a href={linkTo("hosts", { only: "away" })}>hosts that are away</a> come when
-          they return.
-          {gapHosts > 0 && ` Those of ${counted(gapHosts, "host")} may have a gap.`}
+          Figures from <a href={linkTo("hosts", { only: "away" })}>hosts that are away</a> are added
+          when they reconnect.
+          {gapHosts > 0 && ` Some figures of ${counted(gapHosts, "host")} may be lost.`}
         </Caveat>
         <Caveat
           title={counted(totals.subscriptionRequests, "subscription request")}
           flagged={unknownBillingRequests > 0}
         >
-          A flat fee has no dollars per token.
+          A flat fee is not billed by the token.
           {totals.equivalentCostMicros > 0 &&
             ` At list price, ${dollars(totals.equivalentCostMicros)} used and ${dollars(totals.equivalentAvoidedMicros)} avoided.`}
           {unknownBillingRequests > 0 &&
-            ` Of these, ${thousands(unknownBillingRequests)} may in fact be billed: ${dollars(totals.unknownBillingMicros)}.`}
+            ` Of these, ${thousands(unknownBillingRequests)} may in fact be billed by the token: ${dollars(totals.unknownBillingMicros)}.`}
         </Caveat>
       </ul>
       {answer.notes.map((note) => (

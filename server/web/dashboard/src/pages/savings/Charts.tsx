@@ -1,15 +1,13 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { ListRolloutsResponse, RolloutStatus, UsageAnswer } from "../../protos";
-import { useRights } from "../../state/caller";
-import { type Query, useQuery } from "../../state/query";
+import type { RolloutStatus, UsageAnswer } from "../../protos";
 import { linkTo } from "../../state/route";
 import { writtenTime } from "../../text/times";
 import { Card } from "../../ui/Card";
 import { stateOf } from "../rollouts/states";
+import { isUnpriced } from "./amounts";
 import { Chart } from "./Chart";
 import { CsvButton } from "./CsvButton";
-import { isUnpriced } from "./figures";
 import { type Mark, marksOf } from "./marks";
 import type { PlotSpec } from "./plot";
 
@@ -67,31 +65,7 @@ function MarkKey({ marks }: { marks: Mark[] }): JSX.Element | null {
 }
 
 /** Savings and spend, side by side on axes of their own. */
-export function Charts({ answer }: { answer: UsageAnswer }): JSX.Element {
-  return useRights().seesFleet ? <MarkedCharts answer={answer} /> : <Plots answer={answer} />;
-}
-
-function useRollouts(): Query<ListRolloutsResponse> {
-  return useQuery("ListRollouts", { finished: 30 }, { refreshSeconds: 60 });
-}
-
-/** Asks for the charts' marks while their figures are still on the way. */
-export function PrefetchRollouts(): null {
-  useRollouts();
-  return null;
-}
-
-function MarkedCharts({ answer }: { answer: UsageAnswer }): JSX.Element {
-  const { data, busy } = useRollouts();
-  return (
-    <>
-      <Plots answer={answer} rollouts={data?.rollouts} />
-      <span hidden aria-busy={busy} />
-    </>
-  );
-}
-
-function Plots({
+export function Charts({
   answer,
   rollouts,
 }: {
@@ -117,7 +91,7 @@ function Plots({
       </Card>
       <Card title={`Spend by ${answer.resolution}`}>
         <Chart title="Spend" spec={specs.spend} {...reading} />
-        <p class="muted small">On a scale of its own. No saving changes it.</p>
+        <p class="muted small">Drawn to a different scale from the savings.</p>
       </Card>
     </div>
   );

@@ -2,9 +2,10 @@ import type { JSX } from "preact";
 import { useAction } from "../../state/action";
 import { Alert } from "../../ui/Alert";
 import { applyTyping } from "../../ui/Filters";
-import { download } from "./figures";
+import { download } from "./download";
+import type { CsvPart } from "./figures";
 
-export function CsvButton({ part }: { part: "overTime" | "grouped" }): JSX.Element {
+export function CsvButton({ part }: { part: CsvPart }): JSX.Element {
   const action = useAction();
   return (
     <>

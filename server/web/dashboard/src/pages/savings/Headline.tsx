@@ -2,14 +2,16 @@ import type { JSX } from "preact";
 import type { Counts } from "../../protos";
 import { counted, dollars, percent, projectedDollars } from "../../text/numbers";
 import { Tile } from "../../ui/Tile";
-import { billWithoutAgent, dollarsIn, isUnpriced } from "./figures";
+import { billWithoutAgent, dollarsIn, isUnpriced } from "./amounts";
 
 function netNote(totals: Counts): string {
   const { netMicros, prunedRequests } = totals;
   if (netMicros < 0) return "A loss: the edits cost more than they avoided";
   if (netMicros > 0) return `${percent(netMicros / billWithoutAgent(totals))} off the bill`;
   if (isUnpriced(totals)) return "Not known in dollars";
-  return prunedRequests > 0 ? "Nothing priced was pruned" : "Nothing was cut: see Tools";
+  return prunedRequests > 0
+    ? "No priced request was edited"
+    : "Nothing was cut. Tools has suggestions";
 }
 
 export function Headline({ totals }: { totals: Counts }): JSX.Element {
@@ -37,7 +39,7 @@ export function Headline({ totals }: { totals: Counts }): JSX.Element {
         kind="projected"
         name="Projected"
         figure={unknown ? "–" : projectedDollars(projectedNetMicros)}
-        note="Only observed, and in no total"
+        note="What observed lists would have saved"
       />
       <Tile
         kind="spend"

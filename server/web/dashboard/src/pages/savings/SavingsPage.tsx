@@ -1,16 +1,18 @@
 import type { JSX } from "preact";
-import type { UsageAnswer } from "../../protos";
+import type { RolloutStatus, UsageAnswer } from "../../protos";
 import { useRights } from "../../state/caller";
+import { useQuery } from "../../state/query";
 import { useRoute } from "../../state/route";
 import { counted } from "../../text/numbers";
 import { writtenTime } from "../../text/times";
 import { Loaded } from "../../ui/Loaded";
 import { Page } from "../../ui/Page";
 import { NoTraffic } from "../hosts/FirstSteps";
+import { isUnpriced } from "./amounts";
 import { Breakdown } from "./Breakdown";
 import { Caveats } from "./Caveats";
-import { Charts, PrefetchRollouts } from "./Charts";
-import { type Figures, isUnpriced, useFigures } from "./figures";
+import { Charts } from "./Charts";
+import { type Figures, useFigures } from "./figures";
 import { Headline } from "./Headline";
 import { Levers } from "./Levers";
 import { Waste } from "./Waste";
@@ -21,7 +23,14 @@ function scopeOf({ from, to, tz, hosts }: UsageAnswer): string {
   return `${period} ${tz} · ${counted(hosts, "host")}`;
 }
 
-function Report({ overTime, grouped, levers, causes, wasteFixes }: Figures): JSX.Element {
+function Report({
+  figures,
+  rollouts,
+}: {
+  figures: Figures;
+  rollouts?: RolloutStatus[];
+}): JSX.Element {
+  const { overTime, grouped, levers, causes, wasteFixes } = figures;
   const { totals, lateHosts, notes } = overTime;
   const { window, from } = useRoute().params;
   if (totals.requests === 0 && totals.costMicros === 0) {
@@ -38,7 +47,7 @@ function Report({ overTime, grouped, levers, causes, wasteFixes }: Figures): JSX
   return (
     <>
       <Headline totals={totals} />
-      {hasDollars && <Charts answer={overTime} />}
+      {hasDollars && <Charts answer={overTime} rollouts={rollouts} />}
       <Caveats answer={overTime} />
       {hasDollars && (
         <div class="halves">
@@ -54,14 +63,16 @@ function Report({ overTime, grouped, levers, causes, wasteFixes }: Figures): JSX
 export function SavingsPage(): JSX.Element {
   const query = useFigures();
   const { seesFleet } = useRights();
+  const marks = useQuery("ListRollouts", seesFleet && { finished: 30 }, { refreshSeconds: 60 });
   return (
     <Page
       title="Savings"
       note={query.data ? scopeOf(query.data.overTime) : "What was saved, beside spend."}
       controls={<WindowControls />}
     >
-      {seesFleet && <PrefetchRollouts />}
-      <Loaded query={query}>{(figures) => <Report {...figures} />}</Loaded>
+      <Loaded query={{ ...query, busy: query.busy || marks.busy }}>
+        {(figures) => <Report figures={figures} rollouts={marks.data?.rollouts} />}
+      </Loaded>
     </Page>
   );
 }

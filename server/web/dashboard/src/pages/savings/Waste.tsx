@@ -31,11 +31,11 @@ export function Waste({ answer: { groups, totals }, fixes }: Props): JSX.Element
     )),
   ];
   return (
-    <Card title="Waste" note="What avoidable cache misses cost above a cache read.">
+    <Card title="Waste" note="The part of spend that a warm cache would have saved.">
       {rows.length > 0 ? (
         <Table label="Waste" columns={columns} rows={rows} rowKey={(row) => row.group ?? ""} />
       ) : (
-        <p>No host has reported any on priced requests in this window.</p>
+        <p>None was found in this window.</p>
       )}
     </Card>
   );

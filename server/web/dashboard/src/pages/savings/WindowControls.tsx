@@ -41,11 +41,11 @@ export function WindowControls(): JSX.Element {
       />
       <HostsFilter />
       <ChoiceFilter
-        label="Labels"
+        label="Host labels"
         value={labels}
         choices={[
-          ["", "At the time"],
-          ["now", "Today's"],
+          ["", "As they were"],
+          ["now", "As they are now"],
         ]}
         paramsFor={(choice) => ({ labels: choice })}
       />

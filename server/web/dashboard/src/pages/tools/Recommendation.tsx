@@ -4,19 +4,19 @@ import { useRights } from "../../state/caller";
 import { counted, dollars, percent, projectedDollars } from "../../text/numbers";
 import { Card } from "../../ui/Card";
 import { Chips } from "../../ui/Chips";
-import { Opener } from "../../ui/Dialog";
 import { Facts } from "../../ui/Facts";
+import { Opener } from "../../ui/Opener";
 import { Prose } from "../../ui/Prose";
 import { ListEditor } from "../editor/ListEditor";
 
 function evidenceOf({ days, hosts }: ListToolsResponse): string {
-  return `From ${counted(days, "day")} of evidence on ${counted(hosts, "host")}.`;
+  return `From the reports of ${counted(hosts, "host")} over ${counted(days, "calendar day")}.`;
 }
 
 const chips = (names: string[] = []): JSX.Element | false =>
   names.length > 0 && <Chips names={names} />;
 const monthly = (micros: number): string | false =>
-  micros > 0 && `${projectedDollars(micros)} a month more, less certain`;
+  micros > 0 && `${projectedDollars(micros)} a month more (a rougher estimate)`;
 
 function ProposalCard({
   proposal,
@@ -44,19 +44,21 @@ function ProposalCard({
       <p>
         {monthlyMicros > 0 && (
           <>
-            <strong class="prospect">{projectedDollars(monthlyMicros)} a month</strong> is projected
+            <strong class="prospect">{projectedDollars(monthlyMicros)} a month</strong> could be
+            saved
             {report.billMicros > 0 && `, ${percent(monthlyMicros / report.billMicros)} of the bill`}
             .
           </>
         )}
-        {flat > 0 && ` Subscriptions carry ${dollars(flat)} at list price, which nobody pays.`}
+        {flat > 0 &&
+          ` On subscriptions it would be worth ${dollars(flat)} at list price, but lowers no bill.`}
       </p>
       <Facts
         facts={{
           Remove: chips(patch?.alsoRemove),
           Defer: chips(patch?.alsoDefer),
           "Stay deferred": patch?.defer && (chips(patch.defer.names) || "Nothing else"),
-          Schemas: monthly(proposal.schemasMonthlyMicros),
+          "Compact schemas": monthly(proposal.schemasMonthlyMicros),
           Cache: monthly(proposal.cacheMonthlyMicros),
         }}
       />
@@ -74,7 +76,7 @@ export function Recommendation({ report }: { report: ListToolsResponse }): JSX.E
     return (
       <Card title="Nothing to recommend" note={evidenceOf(report)}>
         <p>
-          Each tool is in use, cut already, or too seldom seen to judge. Look again in a few days.
+          Each tool is in use, is cut already, or has too little evidence. Look again in a few days.
         </p>
       </Card>
     );

@@ -22,7 +22,10 @@ function Report({ report }: { report: ListToolsResponse }): JSX.Element {
           <ToolTable kind="MCP server" rows={report.servers} report={report} />
         </Card>
       )}
-      <Card title="Tools" note="Costs count the priced requests that still carry a tool.">
+      <Card
+        title="Tools"
+        note="Highest cost first. A tool costs nothing in the requests that it is removed from."
+      >
         <ToolTable kind="Tool" rows={report.tools} report={report} />
       </Card>
     </>
@@ -35,7 +38,7 @@ export function ToolsPage(): JSX.Element {
   return (
     <Page
       title="Tools"
-      note="What each definition costs to send, against how often it is called."
+      note="What each tool's definition costs to send, and how often the tool is called."
       controls={
         <>
           <ChoiceFilter
