@@ -35,7 +35,7 @@ std::pair<std::string, std::string> Diagnose(const v1::LedgerRow& row, pricing::
                   basis.host_prices() ? "the host's own" : "the fleet's", key.model());
   const bool has_rates = today.charge && today.basis.rates().ByteSizeLong() > 0;
   if (has_rates && today.UnpricedSearches() == 0 && !basis.host_prices()) {
-    return {"It had no price when it was booked, and has one now.",
+    return {"It had no price at the time, and has one now.",
             key.has_basis() ? "Run `secateur usage reprice --window 30d`."
                             : "Nothing: an agent of 0.1.0 booked it, so it cannot be repriced."};
   }
@@ -54,7 +54,7 @@ std::pair<std::string, std::string> Diagnose(const v1::LedgerRow& row, pricing::
   }
   const v1::Rates& rates = basis.host_prices() ? basis.rates() : today.basis.rates();
   if (rates.ByteSizeLong() == 0) {
-    return {"No table or override has this model.",
+    return {"No list price or configured price has this model.",
             give + " rates or a price_as, or run `secateur pricing import` on a newer price map."};
   }
   std::vector<std::string> tiers;
@@ -71,7 +71,7 @@ std::pair<std::string, std::string> Diagnose(const v1::LedgerRow& row, pricing::
 // The server cannot resolve what a host's own file says, but the rows have the outcome.
 void TakeBookedRates(const v1::Rates& booked, v1::PriceExplanation& price) {
   price.clear_notes();
-  price.add_notes("A host's own file prices this model. These are the rates that it booked.");
+  price.add_notes("A host's own file prices this model. These are the rates that it used.");
   price.set_priced(booked.ByteSizeLong() > 0);
   for (size_t i = 0; i < pricing::kTiers.size(); ++i) {
     v1::RateSource& source = *price.mutable_rates(static_cast<int>(i));
@@ -126,12 +126,14 @@ v1::PriceExplanation Describe(const Rows& rows, pricing::Catalog& catalog) {
 
 std::vector<v1::PriceExplanation> PricesInUse(std::span<const v1::LedgerRow> rows,
                                               pricing::Catalog& catalog) {
-  std::map<std::pair<std::string, std::string>, Rows> by_model;
+  // Hosts that price a model themselves may disagree with the rest, so they get an entry apart.
+  std::map<std::tuple<std::string, std::string, bool>, Rows> by_model;
   for (const v1::LedgerRow& row : rows) {
     // A request that failed, or went to an unknown path, may name no model and has used no price.
     const bool used = row.key().has_basis() || TokensOf(row.counts()) != pricing::Tokens() ||
                       row.counts().priced_requests() + row.counts().unpriced_requests() > 0;
-    if (used) by_model[{row.key().model(), HostOf(row.key())}].push_back(&row);
+    const v1::LedgerKey& key = row.key();
+    if (used) by_model[{key.model(), HostOf(key), key.basis().host_prices()}].push_back(&row);
   }
   std::vector<v1::PriceExplanation> prices;
   prices.reserve(by_model.size());

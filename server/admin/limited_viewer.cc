@@ -107,6 +107,8 @@ struct Limited {
     lists.erase(std::remove_if(lists.begin(), lists.end(),
                                [](const v1::ListVerdict& list) { return !list.applies(); }),
                 lists.end());
+    // So may the selector of one that does.
+    for (v1::ListVerdict& list : lists) list.set_reason("it applies to this host");
     return absl::OkStatus();
   }
 };

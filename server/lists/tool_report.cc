@@ -48,6 +48,16 @@ absl::Status ChooseHosts(const v1::ListToolsRequest& request, tools::Question& q
                  list->name(), list->hosts());
 }
 
+// A limited viewer is not told of what went wrong on other people's hosts.
+void ForgetOthersRollbacks(const tools::Evidence& evidence, tools::Question& question) {
+  std::erase_if(question.rolled_back, [&](const v1::Rollout& rollout) {
+    const auto selector = Selector::Parse(rules::HostTerms(rollout.after().hosts()));
+    return !selector.ok() || std::ranges::none_of(evidence.hosts, [&](const auto& host) {
+      return selector->Matches(host.second);
+    });
+  });
+}
+
 absl::Status AddSpend(Call& call, const std::string& hosts, absl::Time since,
                       tools::Evidence& evidence) {
   v1::UsageQuery query;
@@ -95,6 +105,7 @@ absl::StatusOr<v1::ListToolsResponse> ReportOnTools(Call& call, const v1::ListTo
   for (Host& host : hosts) {
     if (selector.Matches(host.labels)) evidence.hosts[host.number] = std::move(host.labels);
   }
+  if (!call.hosts.empty()) ForgetOthersRollbacks(evidence, question);
   EvidenceCache own;
   RETURN_IF_ERROR((cache != nullptr ? *cache : own).AddTo(evidence, call.db, since, call.now));
   RETURN_IF_ERROR(AddSpend(call, question.hosts, since, evidence));

@@ -186,7 +186,7 @@ describe("access", () => {
     await refusal("Name", "laptops", "There is a list laptops already");
     await refusal("Hosts", "team in (", "selector");
 
-    await dialog.getByLabel(/^Start in/).fill("2099-01-05T09:00");
+    await dialog.getByLabel(/^Start time/).fill("2099-01-05T09:00");
     await button("Preview").click();
     await dialog.getByText("Jan 5, 2099, 09:00").waitFor();
     assert.equal(rollout(5), undefined);

@@ -95,6 +95,22 @@ export async function open(browser, url, options = {}) {
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const field = (within, label) => within.getByLabel(label, { exact: true });
 
+/** Waits for a dialog to give this reason for a refusal. */
+export const refusal = (page, reason) =>
+  page.getByRole("dialog").getByRole("alert").filter({ hasText: reason }).waitFor();
+
+/** Opens the list editor, fills it in, and goes on to the preview. */
+export async function preview(page, opener, values, atOnce = false) {
+  const dialog = page.getByRole("dialog");
+  await visit(page, "lists");
+  await button(page, opener).click();
+  for (const [label, value] of Object.entries(values)) await field(dialog, label).fill(value);
+  if (atOnce) await dialog.getByLabel("at once").check();
+  await button(page, "Preview").click();
+  await dialog.locator(".diff").waitFor();
+  await drawn(page);
+}
+
 /** Presses a dialog's button, and waits until the dialog has gone. */
 export async function confirm(page, name) {
   await button(page.getByRole("dialog"), name).click();
@@ -109,6 +125,15 @@ export async function rowsOf(page, name) {
   return Array.from({ length: cells.length / width }, (_, i) =>
     cells.slice(i * width, (i + 1) * width),
   );
+}
+
+/** The names and values in a card. */
+export async function factsOf(page, title) {
+  const card = page.locator(".card", { has: page.getByRole("heading", { name: title }) });
+  const [names, values] = await Promise.all(
+    ["dt", "dd"].map((tag) => card.locator(tag).allInnerTexts()),
+  );
+  return Object.fromEntries(names.map((name, index) => [name, values[index]]));
 }
 
 /** Of the two files, 0 is by time and 1 by group. */
@@ -133,6 +158,9 @@ export async function download(page, index) {
 
 export const usd = (micros) =>
   (micros / 1e6).toLocaleString("en-US", { style: "currency", currency: "USD" });
+
+/** Visits `route` until `check` passes. */
+export const comesTo = (page, route, check) => eventually(() => visit(page, route).then(check));
 
 /** Tries `check` until it stops throwing. */
 export async function eventually(check, seconds = 30) {

@@ -51,7 +51,7 @@ describe("layout", () => {
         .map((box) => `${box.tagName}.${box.className}: ${box.textContent.slice(0, 40)}`),
     );
   async function assertFits(what) {
-    for (const width of [360, 768, 1024, 1280]) {
+    for (const width of [360, 390, 768, 1024, 1280]) {
       await page.setViewportSize({ width, height: 760 });
       await drawn(page);
       await drawn(page);
@@ -104,6 +104,34 @@ describe("layout", () => {
     assert.ok(y > 0 && y + height < 760);
     assert.deepEqual(await violations(), []);
     await page.keyboard.press("Escape");
+  });
+
+  test("the other dialogs fit too", async () => {
+    const dialogs = [
+      ["lists", "Turn on…"],
+      ["lists", "Roll back laptops"],
+      ["rollouts", "Promote"],
+      ["hosts", "Add hosts…"],
+      ["hosts", "Label them…"],
+      ["hosts", "Halt…"],
+    ];
+    for (const [route, opener] of dialogs) {
+      await visit(page, route);
+      await button(page, opener).last().click();
+      await page.locator("dialog .primary").waitFor();
+      await assertFits(opener);
+      assert.deepEqual(await violations(), []);
+      await page.keyboard.press("Escape");
+    }
+  });
+
+  test("on a phone a list's history opens in view", async () => {
+    await page.setViewportSize({ width: 360, height: 760 });
+    await visit(page, "lists");
+    await page.getByRole("link", { name: "History of laptops" }).click();
+    await drawn(page);
+    const { y } = await page.locator(".history > li").first().boundingBox();
+    assert.ok(y > 0 && y < 600);
   });
 
   test("the sign-in page passes too", async () => {

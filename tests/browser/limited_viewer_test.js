@@ -103,6 +103,27 @@ describe("a limited viewer", () => {
     assert.deepEqual(await ask("GetHost", { host: others[0].id }), missing);
   });
 
+  test("learns no label, selector or rollback of other teams' hosts", async () => {
+    server.cli("agents", "label", others[0].name, "merger=acme");
+    server.cli("lists", "set", "shared", "--keep", "Agent", "--hosts", "team in (mobile,stealth)");
+    const byLabel = (key, as) => ask("GetUsage", { query: { group: `label:${key}` } }, as);
+    assert.match((await byLabel("mergor", viewer)).error, /merger/);
+    const [real, invented] = [await byLabel("merger"), await byLabel("mergor")];
+    assert.equal(real.error.replaceAll("merger", "mergor"), invented.error);
+    const answers = [await byLabel("team"), await ask("GetHost", { host: hers[0].name })];
+    assert.ok(answers[1].lists.some(({ name }) => name === "shared"));
+    assert.doesNotMatch(JSON.stringify([invented, answers]), /merger|stealth/);
+
+    // The sample's rollback was of a list for laptops, which the build team has none of.
+    const builder = server.token("viewer", "bo", "--hosts", "team=build");
+    const verdictFor = async (as) => {
+      const { tools } = await ask("ListTools", { hosts: "team=build" }, as);
+      return tools.find(({ name }) => name === "NotebookEdit").verdictCode;
+    };
+    assert.equal(await verdictFor(viewer), "TOOL_VERDICT_ROLLED_BACK");
+    assert.notEqual(await verdictFor(builder), "TOOL_VERDICT_ROLLED_BACK");
+  });
+
   test("is the only kind of token that takes a selector, and never an empty one", () => {
     assert.throws(() => server.token("operator", "op", "--hosts", LIMIT), /only a viewer/);
     for (const empty of ["", " ", ","]) {

@@ -5,6 +5,7 @@ import { after, afterEach, before, describe, test } from "node:test";
 import { startAgent, startProvider, startTraffic } from "./agents.js";
 import {
   button,
+  comesTo,
   confirm,
   download,
   drawn,
@@ -13,6 +14,8 @@ import {
   launch,
   open,
   openTab,
+  preview,
+  refusal,
   rowsOf,
   TLS_HOST,
   usd,
@@ -64,24 +67,10 @@ describe("a live fleet", () => {
     });
   const dialog = (page) => page.getByRole("dialog");
   const shows = (page, text) => page.getByText(text).first().waitFor();
-  const refusal = (page, reason) =>
-    dialog(page).getByRole("alert").filter({ hasText: reason }).waitFor();
   const rollout = (id) =>
     server.json("rollout", "status").rollouts.find((each) => each.rollout.id === id)?.rollout;
   const list = (name) =>
     server.json("lists").lists.find(({ revision }) => revision.list.name === name)?.revision.list;
-  /** Visits `route` until `check` passes. */
-  const comesTo = (page, route, check) => eventually(() => visit(page, route).then(check));
-  async function preview(page, opener, values, atOnce = false) {
-    await visit(page, "lists");
-    await button(page, opener).click();
-    for (const [label, value] of Object.entries(values))
-      await field(dialog(page), label).fill(value);
-    if (atOnce) await dialog(page).getByLabel("at once").check();
-    await button(page, "Preview").click();
-    await dialog(page).locator(".diff").waitFor();
-    await drawn(page);
-  }
 
   step("the commands on an empty server's pages bring the first hosts", async () => {
     await button(ada, "Add hosts…").click();
@@ -90,7 +79,9 @@ describe("a live fleet", () => {
     web = await startAgent(await dialog(ada).locator("pre").innerText(), "web-1", provider);
     const { SECATEUR_CONTEXT } = server.env;
     const line = await bob.locator(".empty pre").innerText();
-    ci = await startAgent(`${line} --label team=ci`, "ci-1", provider, { SECATEUR_CONTEXT });
+    ci = await startAgent(`${line} --label team=ci`, "ci-1", provider, {
+      environment: { SECATEUR_CONTEXT },
+    });
     await comesTo(bob, "hosts", async () =>
       assert.deepEqual(
         (await rowsOf(bob, "Hosts")).map((row) => row.slice(0, 3)),
@@ -183,7 +174,7 @@ describe("a live fleet", () => {
     await comesTo(bob, "savings?window=1h", async () =>
       assert.match(await bob.locator(".tile.net").innerText(), /off the bill/),
     );
-    assert.equal((await rowsOf(bob, "Levers"))[0][0], "remove");
+    assert.match((await rowsOf(bob, "Levers"))[0][0], /^remove/);
   });
 
   step("a rollout behind another is queued, and not before that one ends", async () => {
@@ -191,6 +182,15 @@ describe("a live fleet", () => {
     const when = await dialog(bob).locator(".timetable .small").first().innerText();
     assert.match(when, /^Queued, not before /);
     assert.ok(Date.parse(when.replace("Queued, not before ", "")) > Date.now() + 7.9 * 3600_000);
+  });
+
+  step("a rollout is not started on a list that has changed since its preview", async () => {
+    await preview(bob, "New list…", { Name: "racing", Remove: "Monitor" });
+    server.cli("lists", "set", "racing", "--mode", "observe", "--remove", "WebSearch");
+    await button(bob, "Schedule").click();
+    await refusal(bob, "changed since that preview");
+    assert.equal(rollout(2), undefined);
+    server.cli("lists", "delete", "racing");
   });
 
   step("a step that somebody else has taken is not taken again", async () => {
@@ -294,7 +294,7 @@ describe("a live fleet", () => {
         await bob.locator(".banner").first().innerText(),
         /^A gate rolled back rollout 3 of all.*NotebookEdit/,
       );
-      assert.match((await rowsOf(bob, "Finished rollouts"))[0][0], /^3 of all/);
+      assert.match((await rowsOf(bob, "Finished rollouts"))[0][0], /^Rollout 3 of all/);
       await button(bob, "Resume").first().click();
       await dialog(bob).getByLabel("Force").check();
       await confirm(bob, "Resume rollout");
@@ -342,7 +342,7 @@ describe("a live fleet", () => {
     );
     await bob.keyboard.press("Escape");
     await visit(bob, "savings?window=1h&group=label:ring,model");
-    await field(bob, "Labels").selectOption("now");
+    await field(bob, "Host labels").selectOption("now");
     await drawn(bob);
     const rows = await rowsOf(bob, "Breakdown");
     const { totals } = server.json("usage", "--hosts", "team=ci");
@@ -407,7 +407,7 @@ describe("a live fleet", () => {
         } finally {
           end();
         }
-        await bob.locator(".outage").waitFor({ state: "detached" });
+        await bob.locator(".outage").waitFor({ state: "detached", timeout: 15_000 });
       }
       // No answer to this was ever had, so the old rows must not stand in for one.
       relay.set("down");
@@ -424,7 +424,7 @@ describe("a live fleet", () => {
   step("a host shows what it really runs, beside what it should", async () => {
     const listAll = async () => (await rowsOf(ada, "Lists"))[0].slice(0, 3);
     const answer = () => ada.locator(".card").getByRole("status").innerText();
-    const enforces = () => `Enforces ${list("all").revision}`;
+    const enforces = () => `Enforces revision ${list("all").revision}`;
     await comesTo(ada, "hosts?host=web-1&tool=Workflow", async () =>
       assert.deepEqual(await listAll(), ["all", enforces(), enforces()]),
     );
@@ -448,7 +448,7 @@ describe("a live fleet", () => {
     server.cli("agents", "revoke", "ci-1");
     server.cli("lists", "set", "all", "--mode", "observe");
     await visit(ada, "hosts?host=ci-1&tool=WebSearch");
-    assert.deepEqual(await listAll(), ["all", last, `Observes ${list("all").revision}`]);
+    assert.deepEqual(await listAll(), ["all", last, `Observes revision ${list("all").revision}`]);
     assert.match(await answer(), /removed by list all/);
     await shows(ada, "It is revoked");
   });

@@ -155,7 +155,7 @@ describe("pages", () => {
     const levers = by("lever").filter(({ netMicros }) => netMicros !== 0);
     const shown = (await rowsOf(page, "Levers")).filter(([, net]) => net !== "$0.00");
     assert.deepEqual(
-      shown.map((row) => row.slice(0, 2)).sort(),
+      shown.map((row) => [row[0].split("\n")[0], row[1]]).sort(),
       levers.map((row) => [row.group, usd(row.netMicros)]).sort(),
     );
     const expired = by("cause").find(({ group }) => group === "expired");
@@ -189,8 +189,9 @@ describe("pages", () => {
     await visit(page, `savings?from=${from}&to=${to}&group=${group}`);
     assert.equal(await text(".tile strong"), usd(totals.netMicros));
     assert.equal((await download(page, 1)).text, server.cli("usage", "--csv", ...flags));
-    await page.getByRole("button", { name: "Show more", exact: true }).click();
-    await page.getByRole("button", { name: `Show more of the ${groups.length}` }).waitFor();
+    assert.equal((await names("Breakdown")).length, 20);
+    await page.getByRole("button", { name: "Show more" }).click();
+    await drawn(page);
     assert.deepEqual(
       await names("Breakdown"),
       groups.slice(0, 220).map(({ groupValues }) => groupValues[0]),

@@ -20,13 +20,16 @@ function worthOf({
   savedMicros,
   equivalentSavedMicros,
   givenBackMicros,
+  sharedCacheMicros,
 }: EstimateChangeResponse): string {
   if (days === 0) return "Not known: none of its hosts has reported its tools yet.";
   const parts = [
     savedMicros !== 0 &&
-      `${projectedDollars(Math.abs(savedMicros))} a month ${savedMicros > 0 ? "saved" : "lost to loads"}.`,
+      `${projectedDollars(Math.abs(savedMicros))} a month ${savedMicros > 0 ? "saved" : "lost"}.`,
     equivalentSavedMicros > 0 &&
       `On subscriptions it would be worth ${dollars(equivalentSavedMicros)} at list price.`,
+    sharedCacheMicros > 0 &&
+      `That allows ${dollars(sharedCacheMicros)} for losing a cache that is shared with others.`,
     givenBackMicros > 0 &&
       `The tools that come back were saving ${projectedDollars(givenBackMicros)} a month, counting subscriptions at list price.`,
   ].filter(Boolean);

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { GateFigures, GateGroup, GateResult, GateUse, RolloutStatus } from "../../protos";
-import { capitalised, someOf, wordOf } from "../../text/names";
+import { someOf, wordOf } from "../../text/names";
 import { counted, thousands } from "../../text/numbers";
 import { Badge, type Tone } from "../../ui/Badge";
 import { type Column, figure, Table } from "../../ui/Table";
@@ -54,7 +54,7 @@ export function Gate({ status }: { status: RolloutStatus }): JSX.Element | null 
       <h3>
         Gate <Badge tone={TONES[gateResult]} text={gate || "nothing to judge yet"} />
       </h3>
-      {gateReason && <p>{capitalised(gateReason)}.</p>}
+      {gateReason && <p>Reason: {gateReason}.</p>}
       <Table label="Gate" columns={COLUMNS} rows={rows} rowKey={(row) => row.name} />
       <p class="muted">{findingsOf(figures).join(" ")}</p>
       {deferral && <p class="muted">{deferral}</p>}

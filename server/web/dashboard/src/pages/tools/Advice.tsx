@@ -27,6 +27,7 @@ const WORDS: Partial<Record<ToolVerdict, string>> = {
   TOOL_VERDICT_IMPLIED: "needed by another tool",
   TOOL_VERDICT_THIN: "too little evidence",
   TOOL_VERDICT_SMALL: "too small to defer",
+  TOOL_VERDICT_SHARED_CACHE: "cheaper to keep",
 };
 
 interface Offer {

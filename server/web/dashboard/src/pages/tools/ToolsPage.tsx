@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { ListToolsResponse } from "../../protos";
 import { useQuery } from "../../state/query";
 import { useRoute } from "../../state/route";
+import { Notice } from "../../ui/Alert";
 import { Card } from "../../ui/Card";
 import { ChoiceFilter, HostsFilter } from "../../ui/Filters";
 import { Loaded } from "../../ui/Loaded";
@@ -17,6 +18,9 @@ function Report({ report }: { report: ListToolsResponse }): JSX.Element {
   return (
     <>
       <Recommendation report={report} />
+      {report.notes.map((note) => (
+        <Notice key={note} tone="info" text={note} />
+      ))}
       {report.servers.length > 0 && (
         <Card title="MCP servers" note="Highest cost first.">
           <ToolTable kind="MCP server" rows={report.servers} report={report} />
