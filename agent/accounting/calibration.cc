@@ -67,6 +67,11 @@ std::optional<bool> Calibration::WasBilled(const v1::DoubtfulBill& bill,
 
 std::optional<bool> Calibration::Holds(Premise premise, const RequestRecord& record) const {
   if (premise == Premise::kNone) return true;
+  if (premise == Premise::kBoth) {
+    const std::optional<bool> hides = Holds(Premise::kHidesDeferred, record);
+    const std::optional<bool> bills = Holds(Premise::kBillsUnusedDefinitions, record);
+    return hides == true || bills == false ? bills : hides;
+  }
   if (record.trust != nullptr) {
     const v1::Assumption tried = premise == Premise::kBillsUnusedDefinitions
                                      ? v1::ASSUMPTION_UNUSED_DEFINITIONS_BILLED

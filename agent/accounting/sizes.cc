@@ -144,7 +144,7 @@ CutSize Sizer::MeasureCut(const Cut& cut, const ManifestSize& manifest,
     const DefinitionSize stays = compacted ? SizeOf(tool.compacted) : DefinitionSize();
     const int64_t tokens = std::max<int64_t>(before.tokens - stays.tokens, 0);
     const int64_t unused =
-        compacted ? std::clamp<int64_t>(before.unused_tokens - stays.unused_tokens, 0, tokens) : 0;
+        std::clamp<int64_t>(before.unused_tokens - stays.unused_tokens, 0, tokens);
     if (stays.tokens < before.tokens) left[tool.index] = stays;
     size.bytes += manifest.tools[tool.index].bytes - std::ssize(tool.compacted);
 
@@ -152,7 +152,8 @@ CutSize Sizer::MeasureCut(const Cut& cut, const ManifestSize& manifest,
     if (!compacted) (deferred ? size.deferred : size.removed).push_back(tool.index);
     const bool hidden = deferred && cut.loading == Loading::kByReference;
     AddShare(tool, hidden ? Premise::kHidesDeferred : Premise::kNone, tokens - unused, size);
-    if (unused > 0) AddShare(tool, Premise::kBillsUnusedDefinitions, unused, size);
+    if (unused == 0) continue;
+    AddShare(tool, hidden ? Premise::kBoth : Premise::kBillsUnusedDefinitions, unused, size);
   }
   for (auto* tools : {&size.removed, &size.deferred, &size.loaded}) std::ranges::sort(*tools);
   return size;

@@ -56,6 +56,8 @@ enum class Premise : uint8_t {
   kHidesDeferred,
   // It does bill the definitions in a schema that nothing refers to.
   kBillsUnusedDefinitions,
+  // For such definitions in a tool that is sent with `defer_loading`.
+  kBoth,
 };
 
 // What one edit takes out, and puts in.

@@ -32,7 +32,11 @@ ToolSavings::ToolSavings(const RequestRecord& record, const ToolSizes& sizes, co
   const int64_t hidden = sizes.applied.TokensOn(Premise::kHidesDeferred);
   const bool hidden_billed =
       hidden > 0 && calibration.Holds(Premise::kHidesDeferred, record) == false;
-  tool_tokens_ = scale_.Of(sizes.sent_tokens + (hidden_billed ? hidden : 0));
+  const int64_t unused = sizes.sent_unused_tokens;
+  const bool unused_free =
+      unused > 0 && calibration.Holds(Premise::kBillsUnusedDefinitions, record) == false;
+  tool_tokens_ =
+      scale_.Of(sizes.sent_tokens + (hidden_billed ? hidden : 0) - (unused_free ? unused : 0));
   saved_tokens_ = scale_.Of(TokensWith(Credit::kSaved, sizes.applied, false));
   added_tokens_ = scale_.Of(sizes.applied.added_tokens);
 }
@@ -40,7 +44,9 @@ ToolSavings::ToolSavings(const RequestRecord& record, const ToolSizes& sizes, co
 ToolSavings::Credit ToolSavings::CreditFor(const CutSize::Share& share, bool observed) const {
   const std::optional<bool> holds = calibration_.Holds(share.premise, record_);
   if (holds == false) return Credit::kNothing;
-  return holds && !observed ? Credit::kSaved : Credit::kProjected;
+  const bool overstates =
+      record_.trust != nullptr && record_.trust->Failed(v1::ASSUMPTION_SAVING_AS_ESTIMATED);
+  return holds && !observed && !overstates ? Credit::kSaved : Credit::kProjected;
 }
 
 int64_t ToolSavings::TokensWith(Credit credit, const CutSize& cut, bool observed) const {

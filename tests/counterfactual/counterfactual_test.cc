@@ -1,5 +1,5 @@
 // Plays each workload to the stand-in provider twice, directly and through the agent, and holds the
-// agent's figures against the two bills. It prints the table of docs/accounting.md.
+// agent's figures against the two bills. It prints each error; docs/benchmarks.md has the range.
 
 #include <algorithm>
 #include <functional>
@@ -179,6 +179,7 @@ const Workload kWorkloads[] = {
     {"source pasted into every other opening", Pasting(2), 5, 10},
     {"source pasted into every opening", Pasting(1), 5, 10},
     {"Bedrock Converse in a region", Warm(Api::kConverse, "us.anthropic.claude-opus-5")},
+    {"Bedrock with a bare id", Warm(Api::kBedrockInvoke, "anthropic.claude-opus-5")},
     // Hits round down to 128 tokens, which takes some dozens of requests to even out.
     {"OpenAI Chat caching", Warm(Api::kChat, "gpt-5.5", 20)},
     {"OpenAI Responses with billed writes", Warm(Api::kResponses, "gpt-6.1-sol")},

@@ -83,6 +83,12 @@ Trial::Trial(const Toolbox& toolbox, const tokens::Tokenizer& tokenizer, bool th
            .log_limit = 0}) {
   if (!through_agent) return;
   database_ = agent::OpenAgentDatabase(folder_.path()).value();
+  // As `verify` finds at the stand-in. Until then, that part of a saving is only projected.
+  v1::Verification run;
+  v1::Trial& billed = *run.add_trials();
+  billed.set_assumption(v1::ASSUMPTION_UNUSED_DEFINITIONS_BILLED);
+  billed.set_result(v1::TRIAL_RESULT_HELD);
+  settings_.trust["provider"].Add(run);
   Restart(false);
   SetList(toolbox.remove);
 }

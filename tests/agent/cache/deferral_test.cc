@@ -127,35 +127,43 @@ TEST(DeferralBooksTest, StatusEventsAndEvidenceShowLoadsAndCallsWithoutOne) {
   EXPECT_NEAR(net, host.Booked().net_micros(), 50);
 }
 
-TEST(DeferralBooksTest, UnusedDefinitionsAreOnlyProjectedUntilABillShowsThem) {
-  const auto job = [](SimulatedHost& host, size_t task) {
-    std::string definitions;
-    for (int i = 0; i < 300; ++i) {
-      definitions += fmt::format(R"({}"kind{}":{{"type":"string","description":"One more kind"}})",
-                                 i == 0 ? "" : ",", i);
-    }
-    standin::Opening opening = Task(task);
-    opening.tools.resize(2);
-    opening.tools[1].schema = R"({"type":"object","$defs":{)" + definitions + "}}";
-    Conversation conversation(opening);
-    Work(host, conversation, 3);
-    host.Wait(absl::Minutes(10));
-  };
-  TwoBills bills;
-  bills.agent.SetList(R"(compact { schemas: "*" })");
-  bills.Play([&](SimulatedHost& host) { job(host, 1); });
-  const v1::Counts unproven = bills.agent.Booked("compact");
-  EXPECT_LT(unproven.avoided_micros(), bills.saved() / 100);
-  EXPECT_LE(std::abs(unproven.projected_micros() - bills.saved()), bills.saved() / 10);
+// Its second tool is little but definitions that nothing refers to.
+void WorkWithUnusedDefinitions(SimulatedHost& host, size_t task) {
+  std::string definitions;
+  for (int i = 0; i < 300; ++i) {
+    definitions += fmt::format(R"({}"kind{}":{{"type":"string","description":"One more kind"}})",
+                               i == 0 ? "" : ",", i);
+  }
+  standin::Opening opening = Task(task);
+  opening.tools.resize(1);
+  opening.tools.push_back(
+      {"mcp__a__kinds", "Lists.", R"({"type":"object","$defs":{)" + definitions + "}}"});
+  Conversation conversation(WithLoadTools(opening));
+  Work(host, conversation, 3);
+  host.Wait(absl::Minutes(10));
+}
 
-  bills.agent.SetList("");
-  job(bills.agent, 2);
-  bills.agent.Restart();
-  bills.agent.SetList(R"(compact { schemas: "*" })");
-  job(bills.agent, 3);
-  const v1::Counts proven = bills.agent.Booked("compact");
-  EXPECT_EQ(proven.projected_micros(), unproven.projected_micros());
-  EXPECT_GT(proven.avoided_micros(), bills.saved() * 9 / 10);
+TEST(DeferralBooksTest, UnusedDefinitionsAreOnlyProjectedUntilABillShowsThem) {
+  for (const auto& [lever, list] : {std::pair("compact", R"(compact { schemas: "*" })"),
+                                    {"remove", R"(remove: "mcp__*")"},
+                                    {"defer", kList}}) {
+    SCOPED_TRACE(lever);
+    TwoBills bills;
+    bills.agent.SetList(list);
+    bills.Play([&](SimulatedHost& host) { WorkWithUnusedDefinitions(host, 1); });
+    const v1::Counts unproven = bills.agent.Booked(lever);
+    EXPECT_LT(unproven.avoided_micros(), bills.saved() / 50);
+    EXPECT_LE(std::abs(unproven.projected_micros() - bills.saved()), bills.saved() / 10);
+
+    bills.agent.SetList("");
+    WorkWithUnusedDefinitions(bills.agent, 2);
+    bills.agent.Restart();
+    bills.agent.SetList(list);
+    WorkWithUnusedDefinitions(bills.agent, 3);
+    const v1::Counts proven = bills.agent.Booked(lever);
+    EXPECT_EQ(proven.projected_micros(), unproven.projected_micros());
+    EXPECT_GT(proven.avoided_micros(), bills.saved() * 9 / 10);
+  }
 }
 
 TEST(DeferralBooksTest, LosingAStartThatOthersKeepWarmIsRewarm) {
