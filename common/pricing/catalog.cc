@@ -91,8 +91,7 @@ Tariff Catalog::Build(const ModelAtHost& route) const {
   std::ranges::stable_sort(matches, std::greater(), &Match::fit);
 
   // A cloud's name for the model carries its region, and the answer's name a date that can matter.
-  const bool cloud_name =
-      same_model && route.requested_model.find("anthropic.") != std::string_view::npos;
+  const bool cloud_name = same_model && IsBedrockId(route.requested_model);
   std::string_view listed = cloud_name ? route.requested_model : route.model;
   for (const Match& match : matches) {
     if (match.entry.price_as().empty()) continue;

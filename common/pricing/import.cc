@@ -4,6 +4,7 @@
 #include <charconv>
 #include <map>
 
+#include <absl/strings/ascii.h>
 #include <boost/json.hpp>
 
 #include "common/base/status.h"
@@ -20,6 +21,7 @@ namespace json = boost::json;
 
 const std::vector<std::string> kProviders = {"anthropic", "openai",   "gemini",
                                              "azure*",    "bedrock*", "vertex_ai*"};
+const std::vector<std::string> kModes = {"chat", "responses"};
 constexpr char kLicence[] =
     "LiteLLM's price map is under the MIT licence, Copyright (c) 2023 Berri AI";
 
@@ -164,6 +166,17 @@ std::string Remark(const PriceMap& map, const std::string& model, std::string_vi
                      text);
 }
 
+// Why the entry is left out, if its `field` seems to have been meant as one of `wanted`.
+std::optional<std::string> Misspelling(const json::value& entry, const std::string& field,
+                                       const std::vector<std::string>& wanted) {
+  const std::string written = TextAt(entry, "/" + field);
+  const auto said = fmt::format("{} is \"{}\"", field, Printable(written));
+  if (!std::ranges::all_of(written, absl::ascii_isascii)) return said + ", which is not ASCII";
+  const std::optional<std::string> meant = Nearest(written, wanted);
+  if (!meant) return std::nullopt;
+  return fmt::format("{}; did you mean {}?", said, *meant);
+}
+
 absl::StatusOr<json::object> ParseMap(const PriceMap& map) {
   const std::string_view text = WithoutByteOrderMark(map.json);
   json::parser parser;
@@ -189,16 +202,31 @@ absl::StatusOr<Imported> Import(const std::vector<PriceMap>& maps,
   }
   entries.erase("sample_spec");
 
+  std::vector<std::string> providers = kProviders;
+  providers.insert(providers.end(), more_providers.begin(), more_providers.end());
+  std::vector<std::string> provider_names = providers;
+  for (std::string& name : provider_names) std::erase(name, '*');
+
   Imported imported;
   imported.table.set_licence(kLicence);
-  for (const auto& [name, found] : entries) {
-    const auto& [entry, map] = found;
-    const std::string mode = TextAt(entry, "/mode");
-    if (!entry.is_object() || !(mode.empty() || mode == "chat" || mode == "responses")) continue;
-    const std::string provider = TextAt(entry, "/litellm_provider");
-    if (!provider.empty() && !AnyGlobMatches(kProviders, provider) &&
-        !AnyGlobMatches(more_providers, provider)) {
-      ++imported.of_other_providers;
+  for (const auto& found : entries) {
+    const std::string& name = found.first;
+    const json::value& entry = found.second.first;
+    const PriceMap* map = found.second.second;
+    if (!entry.is_object()) continue;
+    const auto refuse = [&](const std::optional<std::string>& cause) {
+      if (cause) imported.refused.push_back(Remark(*map, name, *cause));
+      return cause.has_value();
+    };
+    if (const std::string mode = TextAt(entry, "/mode");
+        !mode.empty() && !AnyGlobMatches(kModes, mode)) {
+      refuse(Misspelling(entry, "mode", kModes));
+      continue;
+    }
+    if (const std::string provider = TextAt(entry, "/litellm_provider");
+        !provider.empty() && !AnyGlobMatches(providers, provider)) {
+      imported.of_other_providers +=
+          !refuse(Misspelling(entry, "litellm_provider", provider_names));
       continue;
     }
     v1::ModelPrice row;
@@ -206,7 +234,7 @@ absl::StatusOr<Imported> Import(const std::vector<PriceMap>& maps,
     absl::Status status = ReadBands(entry, row);
     status.Update(ReadExtras(entry, row));
     if (!status.ok()) {
-      imported.refused.push_back(Remark(*map, name, Message(status)));
+      refuse(std::string(Message(status)));
       continue;
     }
     for (const auto& field : entry.get_object()) {

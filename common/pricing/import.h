@@ -23,8 +23,8 @@ struct Imported {
   // Chat models that were left out.
   int64_t of_other_providers = 0;
   int64_t without_rates = 0;
-  // File, line and cause for each entry that was left out for a negative or absurd price. Public
-  // maps have a few.
+  // File, line and cause for each entry that was left out for a negative or absurd price, of which
+  // public maps have a few, or for what looks like a slip of the pen.
   std::vector<std::string> refused;
   // The same for each price that is null. Its entry is taken without it.
   std::vector<std::string> null_prices;

@@ -11,7 +11,11 @@
 namespace secateur::pricing {
 namespace {
 
-constexpr std::string_view kBedrockRegions[] = {"global", "us", "eu", "jp", "au", "apac", "us-gov"};
+// AWS keeps adding countries, each under its two letters.
+bool IsBedrockRegion(std::string_view word) {
+  return word == "global" || word == "apac" || word == "us-gov" ||
+         (word.size() == 2 && std::ranges::all_of(word, absl::ascii_isalpha));
+}
 
 // In `shape`, # is any digit.
 bool RemoveSuffix(std::string& name, std::string_view shape) {
@@ -106,7 +110,7 @@ std::vector<Spelling> Spellings(std::string_view model) {
     AddWithoutSuffixes(name, "", spellings);
   }
   std::string region = name.substr(0, name.find('.'));
-  if (region != name && std::ranges::count(kBedrockRegions, region) > 0) {
+  if (region != name && IsBedrockRegion(region)) {
     name.erase(0, region.size() + 1);
     AddWithoutSuffixes(name, region, spellings);
   } else {
@@ -119,6 +123,11 @@ std::vector<Spelling> Spellings(std::string_view model) {
     spellings.push_back({std::move(plain), region});
   }
   return spellings;
+}
+
+bool IsBedrockId(std::string_view model) {
+  return model.find("anthropic.") != std::string_view::npos ||
+         model.find("openai.") != std::string_view::npos;
 }
 
 std::vector<std::string> TablePrefixes(std::string_view host) {

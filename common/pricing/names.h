@@ -32,6 +32,9 @@ struct ClaudeVersion {
 // The family and version in a Claude's name, in whatever order and with whatever separators.
 std::optional<ClaudeVersion> FindClaudeVersion(std::string_view name);
 
+// Whether `model` is Bedrock's name for one of Anthropic's or OpenAI's, and so tells its region.
+bool IsBedrockId(std::string_view model);
+
 // What the table puts before the models that `host` serves, such as "azure/".
 std::vector<std::string> TablePrefixes(std::string_view host);
 

@@ -54,6 +54,13 @@ std::string PrintTable(const v1::RateTable& table) {
   return text;
 }
 
+std::optional<int64_t> MultiplierOf(const v1::ModelPrice& row, std::string_view name) {
+  for (const v1::RateMultiplier& multiplier : row.multipliers()) {
+    if (EqualsIgnoringCase(multiplier.name(), name)) return multiplier.millionths();
+  }
+  return std::nullopt;
+}
+
 Table::Table(v1::RateTable imported) : imported_(std::move(imported)) {
   // It may have been imported before a rule was known.
   ApplyVendorRules(imported_);
@@ -113,29 +120,34 @@ void Table::FindUplifts() {
 }
 
 int64_t Table::Uplift(const std::string& region, const std::string& bare_name) const {
-  const auto models = uplifts_.find(region);
-  if (models == uplifts_.end() || !bare_name.starts_with("claude-")) return kMillion;
+  if (region.empty() || !bare_name.starts_with("claude-")) return kMillion;
+  // A country that the table has no rows for yet costs what all the others do.
+  const auto models = uplifts_.find(uplifts_.contains(region) ? region : "us");
+  if (models == uplifts_.end()) return kMillion;
   const auto own = models->second.find(bare_name);
   return own != models->second.end() ? own->second : models->second.at("");
 }
 
 std::optional<Listing> Table::Find(std::string_view host, std::string_view model) const {
   const std::vector<Spelling> spellings = Spellings(model);
+  const Spelling& barest = spellings.back();
   std::vector<std::string> prefixes = TablePrefixes(host);
   prefixes.emplace_back();
   // Claude costs as much on Vertex's regional endpoints, and under a Bedrock id with no routing
   // prefix, which stays in one region, as under Bedrock's "us." ids. The table has no rows for
   // that.
-  const bool one_region =
-      IsRegionalVertex(host) || std::ranges::any_of(spellings, [](const Spelling& spelling) {
-        return spelling.name.starts_with("anthropic.") && spelling.dropped_region.empty();
-      });
+  const bool on_bedrock = IsBedrockId(Lowercase(model));
+  const bool one_region = IsRegionalVertex(host) || (on_bedrock && barest.dropped_region.empty());
   const auto in_region = [&](Listing listing, const std::string& region) {
-    // Such a row is for one region, and has its surcharge in it.
-    if (!GlobMatches("bedrock/*-*/*", listing.row->name())) {
-      listing.uplift_millionths = Uplift(one_region ? "us" : region, spellings.back().name);
+    const v1::ModelPrice& row = *listing.row;
+    if (on_bedrock && row.name().starts_with("gpt-") && region != "global") {
+      // The row is OpenAI's own, whose surcharge for a region Bedrock passes on.
+      listing.uplift_millionths = MultiplierOf(row, "us").value_or(kMillion);
+    } else if (!GlobMatches("bedrock/*-*/*", row.name())) {
+      // A row of that other form is for one region, and has its surcharge in it.
+      listing.uplift_millionths = Uplift(one_region ? "us" : region, barest.name);
     }
-    listing.us_millionths = Uplift("us", spellings.back().name);
+    listing.us_millionths = Uplift("us", barest.name);
     return listing;
   };
   for (const Spelling& spelling : spellings) {
@@ -146,9 +158,7 @@ std::optional<Listing> Table::Find(std::string_view host, std::string_view model
     }
   }
   for (const auto& [glob, listing] : families_) {
-    if (GlobMatches(glob, spellings.back().name)) {
-      return in_region(listing, spellings.back().dropped_region);
-    }
+    if (GlobMatches(glob, barest.name)) return in_region(listing, barest.dropped_region);
   }
   return std::nullopt;
 }

@@ -20,6 +20,9 @@ const v1::RateTable& BundledTable();
 // The text form in which it is kept: a header, then a line for each model.
 std::string PrintTable(const v1::RateTable& table);
 
+// In millionths, for a region or a speed.
+std::optional<int64_t> MultiplierOf(const v1::ModelPrice& row, std::string_view name);
+
 // A model's list price. It points into the Table that found it.
 struct Listing {
   const v1::ModelPrice* row = nullptr;

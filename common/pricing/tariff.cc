@@ -65,21 +65,15 @@ int64_t BandFor(const v1::ModelPrice& row, int64_t prompt) {
   return above;
 }
 
-std::optional<int64_t> Multiplier(const v1::ModelPrice& row, std::string_view name) {
-  for (const v1::RateMultiplier& multiplier : row.multipliers()) {
-    if (EqualsIgnoringCase(multiplier.name(), name)) return multiplier.millionths();
-  }
-  return std::nullopt;
-}
-
 std::optional<int64_t> SpeedFactor(const v1::ModelPrice& row, const Usage& usage) {
-  return usage.speed.empty() || usage.speed == "standard" ? kMillion : Multiplier(row, usage.speed);
+  return usage.speed.empty() || usage.speed == "standard" ? kMillion
+                                                          : MultiplierOf(row, usage.speed);
 }
 
 // A region is surcharged once, and only on the models for which the table shows that it is.
 int64_t Surcharge(const Listing& listing, std::string_view region) {
   if (listing.uplift_millionths != kMillion) return listing.uplift_millionths;
-  return Multiplier(*listing.row, region)
+  return MultiplierOf(*listing.row, region)
       .value_or(region == "us" ? listing.us_millionths : kMillion);
 }
 

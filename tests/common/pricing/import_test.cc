@@ -55,6 +55,23 @@ TEST(ImportTest, NamesTheLineOfWhatIsWrong) {
                                             HasSubstr("a.json:4: per-million")));
 }
 
+TEST(ImportTest, NamesAModelThatIsLeftOutForAMisspelling) {
+  ASSERT_OK_AND_ASSIGN(const Imported imported, Import({{"a.json", R"({
+    "a": {"litellm_provider": "anthropic.", "input_cost_per_token": 3e-6},
+    "b": {"litellm_provider": "ｏｐｅｎａｉ", "input_cost_per_token": 3e-6},
+    "c": {"litellm_provider": "vertex-ai", "input_cost_per_token": 3e-6},
+    "d": {"mode": "chats", "input_cost_per_token": 3e-6},
+    "e": {"litellm_provider": "openrouter", "input_cost_per_token": 3e-6},
+    "f": {"litellm_provider": " OpenAI", "input_cost_per_token": 3e-6}})"}}));
+  EXPECT_THAT(
+      imported.refused,
+      ElementsAre(R"(a.json:2: a: litellm_provider is "anthropic."; did you mean anthropic?)",
+                  HasSubstr("which is not ASCII"), HasSubstr("did you mean vertex_ai?"),
+                  R"(a.json:5: d: mode is "chats"; did you mean chat?)"));
+  EXPECT_EQ(imported.of_other_providers, 1);
+  EXPECT_EQ(imported.table.models_size(), 1);
+}
+
 TEST(ImportTest, ReportsAPriceThatIsNull) {
   ASSERT_OK_AND_ASSIGN(const Imported imported, Import({{"a.json", R"({
     "m": {"input_cost_per_token": 3e-6, "output_cost_per_token": null, "max_tokens": null}})"}}));
@@ -67,10 +84,13 @@ TEST(ImportTest, TheBundledTableIsItsOutput) {
   if (!folder) GTEST_SKIP() << "the price maps are not there";
   ASSERT_OK_AND_ASSIGN(
       Imported imported,
-      Import({{"map", testing::Contents(*folder + "/model_prices.json")},
-              {"more", testing::Contents(*folder + "/supplement.json")},
-              {"ours",
-               testing::Contents(testing::SourcePath("common/pricing/data/amendments.json"))}}));
+      Import(
+          {{"map", testing::Contents(*folder + "/model_prices.json")},
+           {"more", testing::Contents(*folder + "/supplement.json")},
+           {"ours", testing::Contents(testing::SourcePath("common/pricing/data/amendments.json"))},
+           {"later",
+            testing::Contents(testing::SourcePath("common/pricing/data/models_dev.json"))}}));
+  EXPECT_THAT(imported.refused, ::testing::Each(::testing::Not(HasSubstr("did you mean"))));
   imported.table.set_date(BundledTable().date());
   imported.table.set_source(BundledTable().source());
   EXPECT_TRUE(PrintTable(imported.table) ==
