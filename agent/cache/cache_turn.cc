@@ -81,8 +81,9 @@ Outgoing CacheTurn::OnRequest(const Facts& facts, Outgoing edited) {
     notes_.lacks_consent = notes_.held == 0;
     if (notes_.lacks_consent) keep_warm = {};
   }
-  const bool unmarked = !facts.request.breakpoint && !(notes_.levers.breakpoints.on() &&
-                                                       MentionsMarker(facts.syntax, facts.text));
+  const bool unmarked =
+      !facts.request.breakpoint &&
+      !(notes_.levers.breakpoints.on() && MentionsMarker(facts.syntax, RootOf(facts.request)));
   if (!unmarked && !keep_warm.on()) return edited;
 
   Overlay body(facts.text, edited);

@@ -1,7 +1,6 @@
 #include "agent/cache/markers.h"
 
 #include <algorithm>
-#include <cstring>
 #include <initializer_list>
 
 #include "agent/cache/outline.h"
@@ -89,12 +88,8 @@ void FindMarkers(Value blocks, bool look_inside, std::vector<Value>& markers) {
 
 }  // namespace
 
-bool MentionsMarker(MarkerSyntax syntax, std::string_view body) {
-  // Inside a string the closing quote would have a backslash before it.
-  const std::string_view key =
-      syntax == MarkerSyntax::kCachePoint ? "cachePoint\"" : "cache_control\"";
-  // Several times as fast as `find`, which stops at every c.
-  return memmem(body.data(), body.size(), key.data(), key.size()) != nullptr;
+bool MentionsMarker(MarkerSyntax syntax, Value root) {
+  return root.Mentions(syntax == MarkerSyntax::kCachePoint ? "cachePoint" : "cache_control");
 }
 
 std::vector<Prefix> PrefixesOf(MarkerSyntax syntax, const Request& request, const Overlay& body,

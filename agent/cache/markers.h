@@ -21,7 +21,7 @@ struct Prefix {
 };
 
 // Whether the body has a marker anywhere, even in a place that we do not read.
-bool MentionsMarker(MarkerSyntax syntax, std::string_view body);
+bool MentionsMarker(MarkerSyntax syntax, json::Value root);
 
 // The prefixes of a request with no markers, shortest first. `seed` is a hash of all else that
 // divides the provider's cache, the tools as they are sent included. Takes time in proportion to

@@ -96,17 +96,11 @@ class Value {
   std::string String() const;
 
   // Whether this is a string with those characters. `text` is printable ASCII that needs no escape.
-  bool Is(std::string_view text) const {
-    if (!IsString()) return false;
-    const char* begin = Begin() + 1;
-    const size_t room = document_->starts_[token_ + 1] - document_->starts_[token_];
-    if (room >= text.size() + 2 && begin[text.size()] == '"' &&
-        (text.empty() || begin[0] == text[0]) &&
-        std::memcmp(begin, text.data(), text.size()) == 0) {
-      return true;
-    }
-    return document_->escapes_ascii_ && IsEscaped(text);
-  }
+  // Inlined, like `[]`, a comparison with a literal is a few instructions and no call.
+  [[gnu::always_inline]] bool Is(std::string_view text) const { return IsString() && Spells(text); }
+
+  // Whether such a string, as a key or a value, is anywhere inside this value.
+  bool Mentions(std::string_view text) const;
 
   // A whole number that fits, also if it is written as 12.0 or 1e3.
   std::optional<int64_t> Int() const;
@@ -135,6 +129,16 @@ class Value {
   char Lead() const { return document_ == nullptr ? '\0' : *Begin(); }
   bool IsContainer() const { return (*Begin() | 0x20) == '{'; }
   uint32_t Last() const { return IsContainer() ? document_->closers_[token_] : token_; }
+  // Both are for a string.
+  [[gnu::always_inline]] bool Spells(std::string_view text) const {
+    const char* begin = Begin() + 1;
+    const size_t room = document_->starts_[token_ + 1] - document_->starts_[token_];
+    if (room >= text.size() + 2 && begin[text.size()] == '"' &&
+        std::memcmp(begin, text.data(), text.size()) == 0) {
+      return true;
+    }
+    return document_->escapes_ascii_ && IsEscaped(text);
+  }
   bool IsEscaped(std::string_view text) const;
 
   const Document* document_ = nullptr;
@@ -178,9 +182,9 @@ inline Value::Range Value::Members() const {
 
 inline Value::Range Value::Items() const { return IsArray() ? Elements() : Members(); }
 
-inline Value Value::operator[](std::string_view key) const {
+[[gnu::always_inline]] inline Value Value::operator[](std::string_view key) const {
   for (const Value member : Members()) {
-    if (member.Key().Is(key)) return member;
+    if (member.Key().Spells(key)) return member;
   }
   return {};
 }

@@ -28,6 +28,17 @@ bool Value::IsEscaped(std::string_view text) const {
   return Raw().size() <= text.size() * kLongestEscape + 2 && String(scratch) == text;
 }
 
+bool Value::Mentions(std::string_view text) const {
+  if (document_ == nullptr) return false;
+  const uint32_t* const starts = document_->starts_.get();
+  for (uint32_t token = token_, last = Last(); token <= last; ++token) {
+    // Most tokens are too short, which shows without a look at the text.
+    if (starts[token + 1] - starts[token] < text.size() + 2) continue;
+    if (Value(document_, token).Is(text)) return true;
+  }
+  return false;
+}
+
 std::optional<int64_t> Value::Int() const {
   const std::string_view raw = Raw();
   const char* const end = raw.data() + raw.size();
@@ -48,7 +59,7 @@ std::optional<int64_t> Value::Int() const {
 Value Value::Only(std::string_view key) const {
   Value found;
   for (const Value member : Members()) {
-    if (!member.Key().Is(key)) continue;
+    if (!member.Key().Spells(key)) continue;
     if (found) return {};
     found = member;
   }

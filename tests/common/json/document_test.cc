@@ -158,6 +158,18 @@ TEST(ValueTest, ReadsThroughEscapesAndWhiteSpace) {
   EXPECT_FALSE(root["tool"]["deeper"]);
 }
 
+TEST(ValueTest, MentionsAWholeStringAtAnyDepthHoweverItIsWritten) {
+  Document document;
+  for (const char* text :
+       {R"({"key":1})", R"([[{"a":{"key" : 1}}]])", R"({"k\u0065y":1})", R"(["key"])"}) {
+    EXPECT_TRUE(document.Parse(text).Mentions("key")) << text;
+  }
+  for (const char* text : {R"({"keys":"a key"})", R"(["{\"key\":1}"])", "1234567", "not JSON"}) {
+    EXPECT_FALSE(document.Parse(text).Mentions("key")) << text;
+  }
+  EXPECT_FALSE(document.Parse(R"({"a":[1],"key":2})")["a"].Mentions("key"));
+}
+
 TEST(EditsTest, ErasesEachSubsetOfAnArray) {
   constexpr std::string_view kText = "[ 1 ,2,\n3 ]";
   const char* const kWant[] = {"[ 1 ,2,\n3 ]", "[ 2,\n3 ]", "[ 1 ,3 ]", "[ 3 ]",
