@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How often an idle, joined agent wakes. See docs/benchmarks.md.
+# How often an idle, joined agent wakes, and its memory. See docs/benchmarks.md.
 #   ./dev bench idle [PROGRAM]
 set -euo pipefail
 source scripts/lib.sh
@@ -34,3 +34,5 @@ sleeps | awk -v seconds="$seconds" '
     for (name in by_name) if (by_name[name] > 0) printf "%5.1f  %s\n", by_name[name], name
     printf "%5.1f  wake-ups a second in all\n", all
   }' "$folder/before" -
+awk '/^(VmRSS|RssAnon):/ { printf "%5.1f  MB %s\n", $2 / 1024, $1 == "VmRSS:" ? "resident" : "of that its own" }' \
+  /proc/"$agent"/status

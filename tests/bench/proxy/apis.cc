@@ -1,5 +1,7 @@
 #include "tests/bench/proxy/apis.h"
 
+#include <vector>
+
 namespace secateur::bench {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr Api kApis[] = {
      .load =
          R"({"role":"assistant","content":[{"type":"tool_use","id":"toolu_$ID","name":"mcp__secateur__load_tools","input":{"names":["mcp__github__push_files"]}}]},{"role":"user","content":[{"tool_use_id":"toolu_$ID","type":"tool_result","content":"Loaded."}]})",
      .answer_start = R"(event: message_start
-data: {"type":"message_start","message":{"id":"msg_$ID","type":"message","role":"assistant","model":"claude-opus-5","content":[],"stop_reason":null,"usage":{"input_tokens":9,"cache_creation_input_tokens":500,"cache_read_input_tokens":$TOKENS,"output_tokens":1}}}
+data: {"type":"message_start","message":{"id":"msg_$ID","type":"message","role":"assistant","model":"claude-opus-5","content":[],"stop_reason":null,"usage":{"input_tokens":9,"cache_creation_input_tokens":$WRITTEN,"cache_read_input_tokens":$READ,"output_tokens":1}}}
 
 event: content_block_start
 data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":"","signature":""}}
@@ -123,7 +125,17 @@ data: {"type":"response.completed","response":{"id":"resp_$ID","object":"respons
 
 }  // namespace
 
-std::span<const Api> Apis() { return kApis; }
+std::span<const Api> Apis() {
+  static const std::vector<Api> apis = [] {
+    std::vector<Api> all(std::begin(kApis), std::end(kApis));
+    Api unmarked = all.front();
+    unmarked.name = "unmarked";
+    unmarked.unmarked = true;
+    all.insert(all.begin() + 1, unmarked);
+    return all;
+  }();
+  return apis;
+}
 
 Api UnstreamedMessages() {
   Api api = kApis[0];

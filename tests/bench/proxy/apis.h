@@ -10,7 +10,7 @@ inline constexpr int kOutputTokens = 40;
 
 // How one API spells a conversation. In the texts, $ID stands for a turn's id, $TEXT for a tool's
 // output, $THOUGHT for `thought`, $SIGNATURE for the turn's signature and $TOKENS for the prompt's
-// size.
+// size, of which $READ were in the cache and $WRITTEN were not.
 struct Api {
   std::string_view name;
   // Under tests/data/traffic: the first request of a session without, and with, MCP servers.
@@ -29,6 +29,9 @@ struct Api {
   std::string_view answer_start;
   std::string_view answer_event;
   std::string_view answer_end;
+
+  // The opening's cache markers are taken out, as in a program that never set any.
+  bool unmarked = false;
 };
 
 // Messages comes first.

@@ -12,10 +12,10 @@ namespace secateur::bench {
 namespace {
 
 constexpr std::string_view kUsage =
-    "usage: ./dev bench proxy [plain] [tls] [connect] [tunnel] [defer] [streams] [huge]\n"
+    "usage: ./dev bench proxy [plain] [connect] [tunnel] [lists] [globs] [streams] [huge]\n"
     "         [portkey] [pause] [soak]\n"
-    "         [--apis=messages,chat,responses,gemini,converse] [--kb=50,200,500,2000]\n"
-    "         [--rounds=5] [--pause-seconds=300] [--soak-seconds=1800]\n"
+    "         [--apis=messages,unmarked,chat,responses,gemini,converse] [--kb=50,200,500,2000]\n"
+    "         [--rounds=5] [--seed=0] [--pause-seconds=300] [--soak-seconds=1800]\n"
     "Without a part, all but the last three run.";
 
 void Apply(Settings& settings, const std::string& flag) {
@@ -32,6 +32,8 @@ void Apply(Settings& settings, const std::string& flag) {
       settings.body_bytes.push_back(1000 * std::max(1UL, std::stoul(kb)));
   } else if (name == "--rounds") {
     settings.rounds = std::max(1, std::stoi(value));
+  } else if (name == "--seed") {
+    settings.seed = std::stoull(value);
   } else if (name == "--pause-seconds") {
     settings.pause_seconds = std::stoi(value);
   } else if (name == "--soak-seconds") {
@@ -50,10 +52,10 @@ void Run(const std::vector<std::string>& arguments) {
   for (const Api& api : Apis()) settings.apis.push_back(&api);
   const std::map<std::string, std::function<void()>> parts = {
       {"plain", [&] { CompareRequests(settings, Tls::kNone); }},
-      {"tls", [&] { CompareRequests(settings, Tls::kUpstream); }},
       {"connect", [&] { CompareRequests(settings, Tls::kBothSides); }},
       {"tunnel", [&] { CompareTunnels(settings); }},
-      {"defer", [&] { CompareDeferral(settings); }},
+      {"lists", [&] { CompareListCounts(settings); }},
+      {"globs", [&] { MeasureNewToolSets(settings); }},
       {"streams", [&] { CompareStreams(settings); }},
       {"huge", MeasureHugeRequest},
       {"portkey", [&] { ComparePortkey(settings); }},
@@ -67,7 +69,7 @@ void Run(const std::vector<std::string>& arguments) {
       Apply(settings, argument);
     }
   }
-  if (chosen.empty()) chosen = {"plain", "tls", "connect", "tunnel", "defer", "streams", "huge"};
+  if (chosen.empty()) chosen = {"plain", "connect", "tunnel", "lists", "globs", "streams", "huge"};
   http::AllowAllDescriptors();
   RunOn(Cores::kFirst);
   for (const std::string& part : chosen) parts.at(part)();

@@ -61,6 +61,10 @@ Target Stage::Direct() {
   return {&sink_, sink_.address(), tls_ == Tls::kNone ? nullptr : client_tls_};
 }
 
+void Stage::Apply(const std::string& fleet) {
+  folder_.Ok({"apply", "-f", folder_.Write("fleet.yaml", fleet)});
+}
+
 Contender Stage::StartAgent(Cores cores, std::string_view more_fields) {
   const std::string name = fmt::format("agent-{}", ++agents_);
   const Target target{.sink = &sink_, .address = NewAddress(), .path_prefix = "/up"};

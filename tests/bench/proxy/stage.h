@@ -27,6 +27,8 @@ class Stage {
   explicit Stage(Tls tls, std::chrono::milliseconds round_trip = {});
 
   Target Direct();
+  // Gives the fleet these lists, in the YAML of `secateur apply`.
+  void Apply(const std::string& fleet);
   // The real `secateur agent`, joined to a server, with kRemoveList and `more_fields` in its file.
   Contender StartAgent(Cores cores = Cores::kLast, std::string_view more_fields = "");
   Contender StartNginx();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include <absl/strings/str_replace.h>
 #include <boost/json/parse.hpp>
@@ -50,6 +51,15 @@ json::value AsConverse(const json::value& messages) {
   return body;
 }
 
+void EraseMarkers(json::value& value) {
+  if (json::object* object = value.if_object()) {
+    object->erase("cache_control");
+    for (auto& member : *object) EraseMarkers(member.value());
+  } else if (json::array* array = value.if_array()) {
+    for (json::value& element : *array) EraseMarkers(element);
+  }
+}
+
 json::string& LastUserText(json::array& history) {
   json::object& user = std::find_if(history.rbegin(), history.rend(), [](json::value& item) {
                          return item.at("role") == "user";
@@ -86,6 +96,7 @@ Workload::Workload(const Api& api, size_t body_bytes, uint64_t seed, size_t conv
   }
   json::value body = json::parse(recorded.body);
   if (api.name == "converse") body = AsConverse(body);
+  if (api.unmarked) EraseMarkers(body);
   if (api.answer_event.empty()) body.as_object().erase("stream");
   json::array& history = body.at(api.history_key).as_array();
   LastUserText(history).append(" $TASK");
@@ -107,10 +118,14 @@ Call Workload::Next() {
   --conversation.turns_left;
   conversation.id = NewId();
   const size_t size = conversation.front.size() + conversation.back.size();
+  const size_t tokens = size / 4;
+  const size_t read = std::exchange(conversation.cached_tokens, tokens);
   const auto fill = [&](std::string_view text) {
     return absl::StrReplaceAll(std::string(text), {{"$ID", conversation.id},
                                                    {"$SIGNATURE", Signature(conversation.id)},
-                                                   {"$TOKENS", std::to_string(size / 4)}});
+                                                   {"$TOKENS", std::to_string(tokens)},
+                                                   {"$READ", std::to_string(read)},
+                                                   {"$WRITTEN", std::to_string(tokens - read)}});
   };
   return {.path = path_,
           .headers = conversation.headers,

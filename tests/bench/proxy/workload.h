@@ -44,6 +44,7 @@ class Workload {
     // Of the last answer; empty before the first.
     std::string id;
     size_t turns_left = 0;
+    size_t cached_tokens = 0;
   };
 
   Conversation Begin();
