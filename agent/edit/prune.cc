@@ -7,7 +7,7 @@
 namespace secateur::agent {
 
 Pruned Prune(std::string_view text, const Dialect* dialect, const v1::ListSet& lists,
-             std::string_view model_in_path) {
+             std::string_view model_in_path, std::string_view host) {
   const ParsedBody body(text, dialect);
   const Request& request = body.request();
   Pruned pruned{
@@ -19,7 +19,8 @@ Pruned Prune(std::string_view text, const Dialect* dialect, const v1::ListSet& l
 
   const std::string model =
       model_in_path.empty() ? request.model.String() : std::string(model_in_path);
-  const Loading loading = SafeLoading(body.dialect(), {.model = model, .defers = true});
+  const Loading loading =
+      SafeLoading(body.dialect(), {.model = model, .host = host, .defers = true});
   EditSpec spec = NewSpec(Freeze(lists), FindLoader(request, loading), loading, request);
   const std::vector<Load> loads =
       ReadLoads(request, body.dialect(), spec.loader, spec.loading, nullptr);

@@ -28,8 +28,8 @@ struct Pruned {
 };
 
 // One body as it is sent in a conversation that began under `lists`. With no dialect, the body's
-// shape tells which it is. It is taken to go to its vendor's own host.
+// shape tells which it is. It is taken to go to an upstream that defers as its vendor's own does.
 Pruned Prune(std::string_view text, const Dialect* dialect, const v1::ListSet& lists,
-             std::string_view model_in_path = "");
+             std::string_view model_in_path = "", std::string_view host = "");
 
 }  // namespace secateur::agent

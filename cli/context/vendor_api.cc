@@ -9,6 +9,7 @@
 
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/http/message/status.h"
 #include "common/http/message/url.h"
 #include "common/json/document.h"
 
@@ -19,20 +20,31 @@ constexpr int kRetries = 2;
 
 bool ShouldRetry(const absl::StatusOr<http::ClientResponse>& response) {
   if (!response.ok()) return absl::IsUnavailable(response.status());
-  if (const std::string_view told = response->Header("x-should-retry"); !told.empty()) {
+  if (http::Succeeded(response->status)) return false;
+  if (const std::string_view told = response->Header("x-should-retry");
+      told == "true" || told == "false") {
     return told == "true";
   }
   const int status = response->status;
   return status == 408 || status == 409 || status == 429 || status >= 500;
 }
 
-absl::Duration WaitAfter(const absl::StatusOr<http::ClientResponse>& response, int retries) {
+// Zero if the answer asks for none that can be read.
+absl::Duration AskedWait(const http::ClientResponse& response) {
+  const std::string after(response.Header("retry-after"));
   double wait = 0;
-  const auto asks = [&](std::string_view header) {
-    return response.ok() && absl::SimpleAtod(std::string(response->Header(header)), &wait);
-  };
-  if (asks("retry-after-ms")) return absl::Milliseconds(wait);
-  return asks("retry-after") ? absl::Seconds(wait) : absl::Milliseconds(500 << retries);
+  if (absl::SimpleAtod(std::string(response.Header("retry-after-ms")), &wait)) {
+    return absl::Milliseconds(wait);
+  }
+  if (absl::SimpleAtod(after, &wait)) return absl::Seconds(wait);
+  absl::Time until;
+  const bool is_date = absl::ParseTime("%a, %d %b %Y %H:%M:%S GMT", after, &until, nullptr);
+  return is_date ? until - absl::Now() : absl::ZeroDuration();
+}
+
+absl::Duration WaitAfter(const absl::StatusOr<http::ClientResponse>& response, int retries) {
+  const absl::Duration asked = response.ok() ? AskedWait(*response) : absl::ZeroDuration();
+  return asked > absl::ZeroDuration() ? asked : absl::Milliseconds(500 << retries);
 }
 
 }  // namespace
@@ -60,8 +72,10 @@ absl::StatusOr<std::string> KeyFor(const std::string& url, const std::string& va
 std::string DescribeRefusal(const http::ClientResponse& response, const std::string& key) {
   constexpr size_t kLongestMessage = 500;
   json::Document document;
+  const json::Value root = document.Parse(response.body);
+  // AWS has it at the top.
   const std::string message = absl::StrReplaceAll(
-      document.Parse(response.body)["error"]["message"].String(), {{key, "[the key]"}});
+      (root["error"] ? root["error"] : root)["message"].String(), {{key, "[the key]"}});
   return fmt::format("HTTP {}{}{}", response.status, message.empty() ? "" : ": ",
                      Printable(message.substr(0, kLongestMessage)));
 }

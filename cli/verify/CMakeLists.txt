@@ -1,2 +1,2 @@
-secateur_library(COLD DEPS agent_edit agent_meter agent_pipeline cli_output common_pricing
-  lib::boost_json)
+secateur_library(COLD DEPS agent_accounting agent_edit agent_meter agent_pipeline agent_proxy
+  cli_context cli_output common_pricing lib::boost_json)

@@ -7,6 +7,7 @@
 #include "agent/pipeline/upstream_trust.h"
 #include "cli/output/figures.h"
 #include "cli/output/table.h"
+#include "cli/verify/route.h"
 #include "common/base/text.h"
 #include "common/pricing/names.h"
 #include "common/pricing/table.h"
@@ -27,6 +28,7 @@ constexpr const char* kAssumptions[] = {
     "a breakpoint is read back",
     "a ping is read back",
     "usage is as the agent meters it",
+    "the agent books no more than that",
 };
 constexpr const char* kResults[] = {"", "held", "FAILED", "not tested"};
 
@@ -52,9 +54,8 @@ std::vector<std::string> Stopped(const agent::UpstreamTrust& trust) {
 }  // namespace
 
 v1::Verification ForPublic(v1::Verification run) {
-  if (run.url() != "https://api.anthropic.com" && run.url() != "https://api.openai.com") {
-    run.set_url("another endpoint");
-  }
+  const std::string host = http::ParseUrl(run.url()).value_or(http::Url()).address.host;
+  run.set_url(IsPublicHost(host) ? "https://" + host : "another endpoint");
   run.clear_upstream();
   const std::string plain = pricing::Spellings(run.model()).back().name;
   run.set_model(pricing::Table().Find("", plain) ? plain : "a model that is not listed");
@@ -74,6 +75,9 @@ std::string Describe(const v1::Verification& run) {
     text += fmt::format("New conversations on this upstream go without: {}.\n", Join(stopped));
   } else if (trust.Defers().value_or(false)) {
     text += "Tools may be deferred on this upstream.\n";
+  }
+  if (trust.Failed(v1::ASSUMPTION_SAVING_AS_ESTIMATED)) {
+    text += "What edits of tools save on this upstream is now only projected.\n";
   }
   if (run.cost_micros() > 0)
     text += fmt::format("That cost {}.\n", cli::Dollars(run.cost_micros()));

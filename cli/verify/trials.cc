@@ -13,7 +13,8 @@
 #include "agent/dialect/refusal.h"
 #include "agent/edit/prune.h"
 #include "agent/meter/meter.h"
-#include "common/pricing/names.h"
+#include "cli/verify/estimate.h"
+#include "cli/verify/probe.h"
 
 namespace secateur::verify {
 namespace {
@@ -28,8 +29,15 @@ constexpr int64_t kLongAnswer = 1500;
 constexpr int kBulkWords = 600;
 // Above every model's shortest cached prefix.
 constexpr int kCachedWords = 5000;
+// The agent learns a model's scale from the tools that stay. They must outweigh what a provider
+// adds to any prompt with tools, as a coding agent's do.
+constexpr int kStayingTools = 25;
+constexpr int kRemovedTools = 7;
+// How far the estimate of a saving may be above the count.
+constexpr int64_t kMostPercentOver = 10;
 
 constexpr const char* kBulky = "garden_log";
+constexpr const char* kToolSearchBeta = "tool-search-tool-2025-10-19";
 constexpr const char* kHello = "Say hello.";
 
 ProbeTool SmallTool() { return {"clock", "Tells the time."}; }
@@ -51,41 +59,60 @@ struct Outcome {
     return answer.usage ? answer.usage->passes.back().tokens : pricing::Tokens();
   }
   int64_t prompt() const { return tokens().Prompt(); }
+  bool Thought() const {
+    return answer.signature != 0 || reply.body.find("\"thoughtSignature\"") != std::string::npos ||
+           reply.body.find("\"encrypted_content\"") != std::string::npos;
+  }
   bool Calls(std::string_view tool) const { return std::ranges::count(answer.calls, tool) > 0; }
 };
 
 bool Near(int64_t a, int64_t b) { return std::abs(a - b) <= 10 + std::max(a, b) * 3 / 100; }
 
+// `pattern` names what it removes, or defers.
+v1::ListSet ListFor(const char* pattern, bool defer) {
+  v1::ListSet lists;
+  v1::ToolList& list = *lists.add_lists();
+  list.set_name("verify");
+  (defer ? list.mutable_defer() : list.mutable_remove())->Add(pattern);
+  return lists;
+}
+
 class Trials {
  public:
-  Trials(Api api, const std::string& model, const Send& send)
-      : api_(api), model_(model), send_(send) {}
+  Trials(const Route& route, const std::string& host, const Send& send)
+      : route_(route), host_(host), send_(send) {}
 
   absl::StatusOr<Findings> Run(const std::string& nonce) && {
     const Probe whole = Ask(kHello, {SmallTool(), BulkyTool()});
     const Outcome plain = Post(whole.Body());
     if (!plain.accepted()) return absl::FailedPreconditionError("a plain request was not answered");
     TryPruning(whole, plain);
+    TryEstimate();
     TryUnusedDefinitions();
     TryThinking();
     TryDeferral();
     TryCache(nonce);
     TryUsage(whole, plain);
-    findings_.run.set_model(model_);
-    findings_.run.set_dialect(std::string(DialectOf(api_).name));
+    findings_.run.set_model(route_.model);
+    findings_.run.set_dialect(std::string(route_.Name()));
     return std::move(findings_);
   }
 
  private:
   Probe Ask(const std::string& prompt, const std::vector<ProbeTool>& tools,
             int64_t most_output = kShortAnswer) const {
-    return {api_, model_, prompt, tools, most_output};
+    return {route_, prompt, tools, most_output};
   }
 
-  Outcome Post(const std::string& body) {
-    Outcome outcome{.reply = send_(PathOf(api_), body)};
+  // A gateway may give Claude any name, but Converse also serves other makers' models.
+  bool TakesClaudesFields() const {
+    return route_.api == Api::kMessages || (route_.api == Api::kConverse && route_.IsClaude());
+  }
+
+  Outcome Post(const std::string& body, bool streamed = false) {
+    Outcome outcome{.reply = send_(route_.Path(streamed), body)};
     if (outcome.reply.status != 200) return outcome;
-    agent::Meter meter(DialectOf(api_));
+    agent::Meter meter(route_.Dialect());
     meter.Feed(outcome.reply.body);
     meter.Finish();
     outcome.answer = std::move(meter.answer());
@@ -94,19 +121,15 @@ class Trials {
   }
 
   std::optional<int64_t> Count(const std::string& body) const {
-    if (CountingPathOf(api_).empty()) return std::nullopt;
-    const Reply reply = send_(CountingPathOf(api_), ForCounting(body));
-    json::Document document;
-    return reply.status == 200 ? document.Parse(reply.body)["input_tokens"].Int() : std::nullopt;
+    if (route_.CountingPath().empty()) return std::nullopt;
+    const Reply reply = send_(route_.CountingPath(), ForCounting(route_, body));
+    return reply.status == 200 ? CountIn(reply.body) : std::nullopt;
   }
 
-  // The body as the agent sends it under a list that removes the bulky tool, or defers it.
-  std::string Edited(const Probe& probe, bool defer) const {
-    v1::ListSet lists;
-    v1::ToolList& list = *lists.add_lists();
-    list.set_name("verify");
-    (defer ? list.mutable_defer() : list.mutable_remove())->Add(kBulky);
-    return agent::Prune(probe.Body(), &DialectOf(api_), lists).body;
+  // The body as the agent sends it under a list that removes those tools, or defers them.
+  std::string Edited(const Probe& probe, bool defer, const char* tools = kBulky) const {
+    return agent::Prune(probe.Body(), &route_.Dialect(), ListFor(tools, defer), route_.model, host_)
+        .body;
   }
 
   void Note(v1::Assumption assumption, v1::TrialResult result, const std::string& evidence) {
@@ -156,6 +179,33 @@ class Trials {
     }
   }
 
+  void TryEstimate() {
+    constexpr v1::Assumption kEstimate = v1::ASSUMPTION_SAVING_AS_ESTIMATED;
+    constexpr const char* kRemoved = "old_*";
+    std::vector<ProbeTool> tools = ServerTools("", kStayingTools);
+    for (const ProbeTool& tool : ServerTools("old_", kRemovedTools)) tools.push_back(tool);
+    const Probe whole = Ask(kHello, tools);
+    const std::string body = Edited(whole, false, kRemoved);
+    const Outcome pruned = Post(body);
+    if (!Measured(kEstimate, pruned, pruned)) return;
+    std::optional<int64_t> before = Count(whole.Body());
+    std::optional<int64_t> after = Count(body);
+    const bool counts = before && after;
+    if (!counts) {
+      before = Post(whole.Body()).prompt();
+      after = pruned.prompt();
+    }
+    const int64_t saved = *before - *after;
+    if (saved <= 0) return Skip({kEstimate}, "there is no saving to compare");
+    const int64_t booked =
+        EstimateSaving(route_, whole.Body(), ListFor(kRemoved, false), *pruned.answer.usage);
+    const int64_t percent = (booked - saved) * 100 / saved;
+    Judge(kEstimate, percent <= kMostPercentOver,
+          fmt::format("{} tokens booked, {} fewer {}: {:+}%{}", booked, saved,
+                      counts ? "counted" : "billed", percent,
+                      percent < -kMostPercentOver ? "; the agent errs low" : ""));
+  }
+
   void TryUnusedDefinitions() {
     ProbeTool tool = SmallTool();
     object schema = boost::json::parse(tool.schema).as_object();
@@ -171,23 +221,23 @@ class Trials {
 
   void TryThinking() {
     constexpr v1::Assumption kBound = v1::ASSUMPTION_THINKING_BOUND_AS_EXPECTED;
-    if (api_ != Api::kMessages) return Skip({kBound}, "only for the Messages API");
-    const auto version = pricing::FindClaudeVersion(model_);
-    const bool has_budget = version && version->numbers < std::vector{4, 6};
-    Probe probe = Ask("Think it through: is 8191 prime? Then answer in one word.",
+    if (route_.api == Api::kChat) return Skip({kBound}, "this API replays no thinking");
+    Probe probe = Ask("Think it through: is 8191 prime? If so, call the tool clock.",
                       {SmallTool(), BulkyTool()}, kLongAnswer);
-    probe.Set("thinking", has_budget ? object{{"type", "enabled"}, {"budget_tokens", 1024}}
-                                     : object{{"type", "adaptive"}});
+    const bool claude = TakesClaudesFields();
+    if (claude) probe.Think();
     const Outcome first = Post(probe.Body());
-    if (first.answer.signature == 0) return Skip({kBound}, "the model did not think");
+    if (!first.Thought()) return Skip({kBound}, "the model did not think");
     probe.Hear(first.reply.body);
     // The same history, with one tool fewer than its thinking was made with.
     const Outcome changed = Post(Edited(probe, false));
-    const bool bound = changed.refused() && agent::CauseOfRefusal(changed.reply.body) ==
-                                                agent::RefusalCause::kBoundThinking;
+    // Only Claude's words for that refusal are known. Another's shows in that the same tools pass.
+    const bool bound = changed.refused() && (claude ? agent::CauseOfRefusal(changed.reply.body) ==
+                                                          agent::RefusalCause::kBoundThinking
+                                                    : Post(probe.Body()).accepted());
     if (!bound && !changed.accepted())
       return Skip({kBound}, fmt::format("HTTP {}", changed.reply.status));
-    const bool expected = agent::BindsThinking(model_);
+    const bool expected = route_.Dialect().signs_tools && agent::BindsThinking(route_.model);
     Judge(kBound, expected || !bound,
           fmt::format("other tools were {}{}", bound ? "refused" : "accepted",
                       bound == expected ? ", as expected"
@@ -196,8 +246,8 @@ class Trials {
   }
 
   void TryDeferral() {
-    const agent::Loading loading =
-        agent::SafeLoading(DialectOf(api_), {.model = model_, .defers = true});
+    const agent::Loading loading = agent::SafeLoading(
+        route_.Dialect(), {.model = route_.model, .host = host_, .defers = true});
     findings_.run.set_defers_by_reference(loading == agent::Loading::kByReference);
     const std::string prompt =
         fmt::format("Look up roses with the tool {}. Load it first if it is not loaded.", kBulky);
@@ -211,14 +261,22 @@ class Trials {
       Skip({v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED}, "the agent cannot defer for this model");
       return give_up("nothing was deferred");
     }
-    const Outcome first = Post(deferred);
+    Outcome first = Post(deferred);
+    const bool needs_beta =
+        first.refused() && route_.cloud != Cloud::kNone && loading == agent::Loading::kByReference;
+    if (needs_beta) {
+      // Only a client that defers tools itself sends this, so no other may be given deferred ones.
+      findings_.run.set_defers_by_reference(false);
+      first = Post(Edited(probe.Set("anthropic_beta", array(1, kToolSearchBeta)), true));
+    }
     if (!Answered(v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED, first))
       return give_up("nothing was deferred");
     if (const Outcome eager = Post(Ask(prompt, tools).Body());
         Measured(v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED, eager, first)) {
       const int64_t saved = eager.prompt() - first.prompt();
       Judge(v1::ASSUMPTION_DEFERRED_TOOL_NOT_BILLED, saved > kBulkWords / 2,
-            fmt::format("{} fewer tokens for {} words", saved, kBulkWords));
+            fmt::format("{} fewer tokens for {} words{}", saved, kBulkWords,
+                        needs_beta ? ", but only with the tool search beta" : ""));
     }
     if (!first.Calls(agent::kLoaderName)) {
       Skip({v1::ASSUMPTION_LOAD_ACCEPTED}, "there was no load");
@@ -240,13 +298,9 @@ class Trials {
   void TryCache(const std::string& nonce) {
     constexpr v1::Assumption kBreakpoint = v1::ASSUMPTION_BREAKPOINT_READ_BACK;
     constexpr v1::Assumption kPing = v1::ASSUMPTION_PING_READ_BACK;
-    if (api_ != Api::kMessages) return Skip({kBreakpoint, kPing}, "only for the Messages API");
+    if (!TakesClaudesFields()) return Skip({kBreakpoint, kPing}, "only for Claude");
     Probe probe = Ask(kHello, {});
-    array system;
-    system.push_back(object{{"type", "text"},
-                            {"text", nonce + " " + Filler(kCachedWords)},
-                            {"cache_control", object{{"type", "ephemeral"}}}});
-    probe.Set("system", std::move(system));
+    probe.Cache(nonce + " " + Filler(kCachedWords));
     const auto read_back = [](const Outcome& outcome) {
       return outcome.tokens().cache_read > outcome.prompt() * 9 / 10;
     };
@@ -257,6 +311,7 @@ class Trials {
     const Outcome again = Post(probe.Body());
     if (Measured(kBreakpoint, again, again)) Judge(kBreakpoint, read_back(again), evidence(again));
     if (!read_back(again)) return Skip({kPing}, "nothing was cached");
+    if (route_.api != Api::kMessages) return Skip({kPing}, "this API has no ping");
     const Outcome ping = Post(probe.Set("max_tokens", 0).Body());
     if (!Answered(kPing, ping)) return;
     Judge(kPing, read_back(ping) && ping.tokens().output == 0,
@@ -264,7 +319,7 @@ class Trials {
   }
 
   void TryUsage(Probe whole, const Outcome& plain) {
-    const Outcome streamed = Post(whole.Stream().Body());
+    const Outcome streamed = Post(whole.Stream().Body(), true);
     if (!Answered(v1::ASSUMPTION_USAGE_AS_METERED, streamed)) return;
     const int64_t output = streamed.tokens().output;
     const bool held = plain.prompt() > 0 && Near(plain.prompt(), streamed.prompt()) &&
@@ -275,8 +330,8 @@ class Trials {
                       output));
   }
 
-  const Api api_;
-  const std::string& model_;
+  const Route& route_;
+  const std::string& host_;
   const Send& send_;
   Findings findings_;
   // The first request without its bulky tool, and the provider's count of it with that tool.
@@ -286,9 +341,9 @@ class Trials {
 
 }  // namespace
 
-absl::StatusOr<Findings> RunTrials(Api api, const std::string& model, const std::string& nonce,
-                                   const Send& send) {
-  return Trials(api, model, send).Run(nonce);
+absl::StatusOr<Findings> RunTrials(const Route& route, const std::string& host,
+                                   const std::string& nonce, const Send& send) {
+  return Trials(route, host, send).Run(nonce);
 }
 
 }  // namespace secateur::verify

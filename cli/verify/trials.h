@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "cli/verify/probe.h"
+#include "cli/verify/route.h"
 #include "common/pricing/usage.h"
 #include "secateur/v1/verify.pb.h"
 
@@ -23,7 +23,7 @@ using Send = std::function<Reply(std::string_view path, const std::string& body)
 
 // All that RunTrials can be billed for, with room for any tokenizer.
 inline constexpr pricing::Tokens kMostTokens = {
-    .input = 30'000, .short_write = 10'000, .output = 6'500};
+    .input = 45'000, .short_write = 10'000, .output = 7'500};
 
 struct Findings {
   // Its trials, model and dialect.
@@ -34,9 +34,9 @@ struct Findings {
 
 // Tries each assumption, editing requests with the agent's own code and reading answers with its
 // own meter. A failure that may pass, such as a rate limit, leaves an assumption untested. If the
-// provider refuses a plain request, nothing can be tried: that is FAILED_PRECONDITION. `nonce`
-// keeps an earlier run's cache from being read.
-absl::StatusOr<Findings> RunTrials(Api api, const std::string& model, const std::string& nonce,
-                                   const Send& send);
+// provider refuses a plain request, nothing can be tried: that is FAILED_PRECONDITION. `host` is
+// the upstream's. `nonce` keeps an earlier run's cache from being read.
+absl::StatusOr<Findings> RunTrials(const Route& route, const std::string& host,
+                                   const std::string& nonce, const Send& send);
 
 }  // namespace secateur::verify

@@ -8,9 +8,9 @@
 #include "agent/runtime/verifications.h"
 #include "cli/context/context.h"
 #include "cli/context/local_api.h"
-#include "cli/context/vendor_api.h"
 #include "cli/framework/command.h"
 #include "cli/output/figures.h"
+#include "cli/verify/sender.h"
 #include "cli/verify/text.h"
 #include "cli/verify/trials.h"
 #include "common/base/text.h"
@@ -23,8 +23,6 @@
 namespace secateur::cli {
 namespace {
 
-using verify::Api;
-
 constexpr int kFailedExitCode = 3;
 constexpr int64_t kMostMicros = 1'000'000;
 
@@ -32,6 +30,8 @@ struct Flags {
   std::string model;
   std::string upstream;
   std::string dialect;
+  std::string region;
+  std::string project;
   bool yes = false;
   bool forget = false;
   bool json = false;
@@ -70,11 +70,15 @@ absl::StatusOr<Target> FindTarget(const std::string& name, const LocalApi& api) 
   return target;
 }
 
-Api ApiOf(const Flags& flags) {
-  const std::string dialect = Lowercase(flags.dialect);
-  if (dialect == "chat") return Api::kChat;
-  const bool openai = flags.upstream == "openai" || flags.model.find("gpt-") != std::string::npos;
-  return dialect == "responses" || (dialect.empty() && openai) ? Api::kResponses : Api::kMessages;
+absl::StatusOr<verify::Route> RouteTo(const Flags& flags, const Target& target) {
+  verify::Route route =
+      verify::ChooseRoute(Lowercase(flags.dialect), flags.model, target.name, target.url);
+  if (!flags.region.empty()) route.region = flags.region;
+  route.project = flags.project;
+  if (route.cloud == verify::Cloud::kVertex && route.project.empty()) {
+    return Invalid("give --project, the Google Cloud project that Vertex bills");
+  }
+  return route;
 }
 
 // At list price; nothing if the model has none.
@@ -99,7 +103,7 @@ absl::Status Confirm(const Flags& flags, const Target& target) {
   }
   fmt::print(
       stderr,
-      "This sends about 15 requests for {} to {} with your key: at most {} tokens in and {} "
+      "This sends about 20 requests for {} to {} with your key: at most {} tokens in and {} "
       "out, {}.\n",
       Printable(flags.model), target.url.ToString(), Thousands(most.Prompt()),
       Thousands(most.output),
@@ -113,40 +117,22 @@ absl::Status Confirm(const Flags& flags, const Target& target) {
   return absl::CancelledError("nothing was sent; --yes answers for a script");
 }
 
-absl::StatusOr<verify::Findings> Try(Api api, const Flags& flags, const Target& target,
-                                     const std::string& key) {
-  http::Headers headers = {{"Content-Type", "application/json"}};
-  if (api == Api::kMessages) {
-    headers.emplace_back("x-api-key", key);
-    headers.emplace_back("anthropic-version", "2023-06-01");
-  } else {
-    headers.emplace_back("Authorization", "Bearer " + key);
-  }
-  const std::string base = target.url.ToString();
-  std::string last_failure;
-  const auto send = [&](std::string_view path, const std::string& body) -> verify::Reply {
-    // A gateway's URL often has the version in it.
-    if (base.ends_with("/v1")) path.remove_prefix(3);
-    const auto response = FetchWithRetries({.method = "POST",
-                                            .url = base + std::string(path),
-                                            .headers = headers,
-                                            .body = body,
-                                            .timeout = std::chrono::minutes(3)});
-    last_failure = response.ok() ? DescribeRefusal(*response, key) : Message(response.status());
-    return response.ok() ? verify::Reply{response->status, response->body} : verify::Reply();
-  };
-  absl::StatusOr<verify::Findings> findings =
-      verify::RunTrials(api, flags.model, pki::RandomHex(8), send);
+absl::StatusOr<verify::Findings> Try(const verify::Route& route, const Target& target,
+                                     verify::Sender& sender) {
+  absl::StatusOr<verify::Findings> findings = verify::RunTrials(
+      route, target.url.address.host, pki::RandomHex(8),
+      [&](std::string_view path, const std::string& body) { return sender.Post(path, body); });
   if (findings.ok()) return findings;
-  return absl::UnavailableError(fmt::format("{} ({})", Message(findings.status()), last_failure));
+  return absl::UnavailableError(
+      fmt::format("{} ({})", Message(findings.status()), sender.last_failure()));
 }
 
 // Returns whether nothing failed.
 absl::StatusOr<bool> Verify(const Flags& flags, const LocalApi& local) {
-  const Api api = ApiOf(flags);
-  const std::string built_in = api == Api::kMessages ? "anthropic" : "openai";
+  const std::string usual(
+      verify::ChooseRoute(Lowercase(flags.dialect), flags.model, "").UsualUpstream());
   ASSIGN_OR_RETURN(const Target target,
-                   FindTarget(flags.upstream.empty() ? built_in : flags.upstream, local));
+                   FindTarget(flags.upstream.empty() ? usual : flags.upstream, local));
   RETURN_IF_ERROR(MakePrivateFolder(target.data_folder));
   if (flags.forget) {
     RETURN_IF_ERROR(agent::ForgetVerifications(target.data_folder, target.name));
@@ -154,11 +140,10 @@ absl::StatusOr<bool> Verify(const Flags& flags, const LocalApi& local) {
     return true;
   }
   if (flags.model.empty()) return Invalid("name the model, such as claude-opus-5-6");
-  ASSIGN_OR_RETURN(const std::string key,
-                   KeyFor(target.url.ToString(),
-                          api == Api::kMessages ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY"));
+  ASSIGN_OR_RETURN(const verify::Route route, RouteTo(flags, target));
+  ASSIGN_OR_RETURN(verify::Sender sender, verify::Sender::Create(route, target.url));
   RETURN_IF_ERROR(Confirm(flags, target));
-  ASSIGN_OR_RETURN(verify::Findings findings, Try(api, flags, target, key));
+  ASSIGN_OR_RETURN(verify::Findings findings, Try(route, target, sender));
   v1::Verification& run = findings.run;
   run.set_upstream(target.name);
   run.set_url(target.url.ToString());
@@ -173,14 +158,15 @@ absl::StatusOr<bool> Verify(const Flags& flags, const LocalApi& local) {
 
 void DefineVerify(Command command) {
   auto& flags = command.State<Flags>();
-  command.Flag("MODEL", flags.model, "Its key is in ANTHROPIC_API_KEY or OPENAI_API_KEY");
-  command
-      .Flag("--upstream", flags.upstream,
-            "One of the agent's (default: anthropic, or openai for GPT)")
+  command.Flag("MODEL", flags.model,
+               "Its key is in the vendor's usual variable, such as ANTHROPIC_API_KEY");
+  command.Flag("--upstream", flags.upstream, "One of the agent's (default: the model's vendor)")
       .ValueName("NAME");
   command
-      .Flag("--dialect", flags.dialect, "The API to try (default: anthropic, or responses for GPT)")
-      .OneOf({"anthropic", "responses", "chat"});
+      .Flag("--dialect", flags.dialect, "The API to try (default: by the upstream and the model)")
+      .OneOf({"anthropic", "responses", "chat", "gemini", "bedrock", "converse", "vertex"});
+  command.Flag("--region", flags.region, "Bedrock's or Vertex's, if the upstream's URL has none");
+  command.Flag("--project", flags.project, "The Google Cloud project, for Vertex");
   command.Flag("--yes", flags.yes, "Do not ask before spending");
   command.Flag("--forget", flags.forget, "Drop what earlier runs found about the upstream");
   command.Flag("--json", flags.json, "Print JSON");

@@ -84,13 +84,12 @@ absl::Status Read(const Incoming& incoming, Prompt& prompt) {
   if (!prompt.question.counts_tokens) return ReadConverse(incoming.body, prompt);
   const Json& input = At(incoming.body, "input");
   if (Has(input, "converse")) return ReadConverse(At(input, "converse"), prompt);
-  // InvokeModel's body comes in base64, and is counted as one text.
   std::string body;
   if (!absl::Base64Unescape(std::string(Text(At(input, "invokeModel", "body"))), &body)) {
     return Invalid("input.invokeModel.body is not base64");
   }
-  prompt.AddText(body);
-  return absl::OkStatus();
+  ASSIGN_OR_RETURN(prompt.decoded_body, Parse(body));
+  return kMessagesVendor.read({incoming.route, incoming.headers, prompt.decoded_body}, prompt);
 }
 
 Object Usage(const Tokens& tokens) {

@@ -76,6 +76,8 @@ class Prompt {
   Model model;
   std::vector<Block> blocks;
   std::vector<ReplayedThinking> thinking;
+  // The body that it points into, if that came in base64 inside another.
+  Json decoded_body;
 
   bool ignores_deferral = false;
   // `max_tokens: 0`: the request only uses the cache.

@@ -31,6 +31,7 @@ const Pattern kPatterns[] = {
     {"/deployments/", "/chat/completions", {kChat, Cloud::kNone, kSseWithDone}},
     {"", "/chat/completions", {kChat, Cloud::kNone, kSseWithDone}},
     {"", "/responses", {kResponses}},
+    {"", "/responses/input_tokens", {kResponses, Cloud::kNone, kSse, "", false, true}},
     {"/models/", ":generateContent", {kGemini, Cloud::kNone, kSse, "", false}},
     {"/models/", ":streamGenerateContent", {kGemini, Cloud::kNone, kSse, "", true}},
     {"/models/", ":countTokens", {kGemini, Cloud::kNone, kSse, "", false, true}},

@@ -183,6 +183,9 @@ Object Usage(const Reply& reply) {
 }
 
 Json Whole(const Reply& reply) {
+  if (reply.prompt.question.counts_tokens) {
+    return Object{{"object", "response.input_tokens"}, {"input_tokens", reply.prompt.TokenCount()}};
+  }
   const Json& tools = At(reply.incoming.body, "tools");
   return Object{{"id", reply.Id("resp_")},
                 {"object", "response"},

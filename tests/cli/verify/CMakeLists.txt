@@ -1,2 +1,2 @@
-secateur_test(DEPS cli_verify tests_harness)
+secateur_test(DEPS cli_verify tests_harness tests_support_tokens)
 add_dependencies(tests_cli_verify cli)
