@@ -22,23 +22,19 @@ constexpr size_t kMaxPages = 1000;
 // The usage report and the cost report of one API, each with all of its query but the times.
 struct Api {
   std::string_view reports[2];
-  std::string_view beta;
 };
 
 constexpr Api kAnthropicAnalytics = {
-    {"/v1/organizations/analytics/usage?beta=true&time_bucket_width=1d&limit=1000&"
+    {"/v1/organizations/analytics/usage?time_bucket_width=1d&limit=1000&"
      "group_by%5B%5D=model",
-     "/v1/organizations/analytics/cost?beta=true&time_bucket_width=1d&limit=1000&"
-     "group_by%5B%5D=model&group_by%5B%5D=cost_type"},
-    "analytics-usage-cost-2026-08-24"};
+     "/v1/organizations/analytics/cost?time_bucket_width=1d&limit=1000&"
+     "group_by%5B%5D=model&group_by%5B%5D=cost_type"}};
 constexpr Api kAnthropicLegacy = {
     {"/v1/organizations/usage_report/messages?bucket_width=1d&limit=31&group_by%5B%5D=model",
-     "/v1/organizations/cost_report?bucket_width=1d&limit=31&group_by%5B%5D=description"},
-    ""};
+     "/v1/organizations/cost_report?bucket_width=1d&limit=31&group_by%5B%5D=description"}};
 constexpr Api kOpenAi = {
     {"/v1/organization/usage/completions?bucket_width=1d&limit=31&group_by%5B%5D=model",
-     "/v1/organization/costs?bucket_width=1d&limit=31&group_by%5B%5D=line_item"},
-    ""};
+     "/v1/organization/costs?bucket_width=1d&limit=31&group_by%5B%5D=line_item"}};
 
 std::string RangeOf(Vendor vendor, const Days& days) {
   const absl::Time from = absl::FromCivil(days.first, absl::UTCTimeZone());
@@ -53,9 +49,15 @@ std::string RangeOf(Vendor vendor, const Days& days) {
 }
 
 http::Headers HeadersFor(const Account& account, const Api& api) {
-  if (account.vendor == Vendor::kOpenAi) return {{"Authorization", "Bearer " + account.admin_key}};
-  http::Headers headers = {{"x-api-key", account.admin_key}, {"anthropic-version", "2023-06-01"}};
-  if (!api.beta.empty()) headers.emplace_back("anthropic-beta", api.beta);
+  // Anthropic's SDK lacks the older reports, so those are asked for as its pages describe.
+  if (&api == &kAnthropicLegacy) {
+    return {{"x-api-key", account.admin_key}, {"anthropic-version", "2023-06-01"}};
+  }
+  http::Headers headers = {{"Authorization", "Bearer " + account.admin_key}};
+  if (&api == &kAnthropicAnalytics) {
+    headers.emplace_back("anthropic-version", "2026-10-21");
+    headers.emplace_back("anthropic-beta", "analytics-usage-cost-2026-08-24");
+  }
   return headers;
 }
 

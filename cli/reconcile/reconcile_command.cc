@@ -66,8 +66,7 @@ absl::StatusOr<reconcile::VendorReport> GetReport(const Flags& flags, const Vend
     RETURN_IF_ERROR(Within(file, reconcile::ReadPages(text, report, next_page)));
   }
   if (!flags.files.empty()) {
-    if (!report.has_costs)
-      return Invalid("there are no costs in {}; add the cost report", Join(flags.files));
+    RETURN_IF_ERROR(Within(Join(flags.files), reconcile::CheckSaved(report, facts.vendor, days)));
     return report;
   }
   std::string url = flags.url.empty() ? std::string("https://") + facts.host : flags.url;

@@ -111,6 +111,8 @@ absl::Status ReadPage(Value page, VendorReport& report, std::string& next_page) 
   if (!page["data"].IsArray()) return Invalid("not a usage or cost report: it has no `data` list");
   for (const Value bucket : page["data"].Elements()) {
     ASSIGN_OR_RETURN(const absl::CivilDay day, DayOf(bucket));
+    report.vendors.insert(bucket["start_time"].IsSet() ? Vendor::kOpenAi : Vendor::kAnthropic);
+    report.days.insert(day);
     if (!report.seen.insert(Hash(bucket.Raw())).second) continue;
     for (const Value result : bucket["results"].Elements()) {
       RETURN_IF_ERROR(ReadResult(day, result, result, report));
@@ -120,6 +122,7 @@ absl::Status ReadPage(Value page, VendorReport& report, std::string& next_page) 
     }
   }
   next_page = page["has_more"].IsTrue() ? page["next_page"].String() : "";
+  ++(next_page.empty() ? report.last_pages : report.continued_pages);
   return absl::OkStatus();
 }
 
@@ -132,6 +135,21 @@ absl::Status ReadPages(std::string_view text, VendorReport& report, std::string&
   if (!root.IsArray()) return ReadPage(root, report, next_page);
   for (const Value page : root.Elements()) RETURN_IF_ERROR(ReadPage(page, report, next_page));
   return absl::OkStatus();
+}
+
+absl::Status CheckSaved(const VendorReport& report, Vendor vendor, const Days& days) {
+  if (!report.has_costs) return Invalid("there are no costs; add the cost report");
+  if (report.vendors != std::set{vendor}) return Invalid("that has the other vendor's report");
+  if (report.continued_pages > 0 && report.last_pages < (report.has_usage ? 2 : 1)) {
+    return Invalid("a page says `has_more`, and the last one is missing");
+  }
+  if (report.days.lower_bound(days.first) != report.days.lower_bound(days.end)) {
+    return absl::OkStatus();
+  }
+  return Invalid("that covers {} to {}, and no day from {} to {}; give --window",
+                 absl::FormatCivilTime(*report.days.begin()),
+                 absl::FormatCivilTime(*report.days.rbegin()), absl::FormatCivilTime(days.first),
+                 absl::FormatCivilTime(days.end - 1));
 }
 
 std::string PlainModel(std::string_view name) { return pricing::Spellings(name).back().name; }

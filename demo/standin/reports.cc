@@ -181,8 +181,10 @@ std::optional<Response> Reports::Handle(const Request& request) const {
   const Report* report = std::ranges::find(kReports, path, &Report::path);
   if (report == std::end(kReports)) return std::nullopt;
   const bool openai = report->api == Api::kOpenAi;
-  const std::string_view key = FindHeader(request.headers, openai ? "authorization" : "x-api-key");
-  if (!key.starts_with(openai ? "Bearer sk-admin-" : "sk-ant-admin")) {
+  std::string_view key = FindHeader(request.headers, "authorization");
+  key = key.starts_with("Bearer ") ? key.substr(key.find(' ') + 1) : "";
+  if (key.empty() && !openai) key = FindHeader(request.headers, "x-api-key");
+  if (!key.starts_with(openai ? "sk-admin-" : "sk-ant-admin")) {
     return Refusal(401, fmt::format("Incorrect API key provided: {}", key));
   }
   const absl::StatusOr<Json> page = Page(*report, lines_, request);

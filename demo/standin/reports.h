@@ -24,7 +24,7 @@ class Reports {
   using Lines = std::map<std::pair<absl::CivilDay, std::string>, Line>;
 
   // Vendors may send fewer entries than were asked for. This one always does, to make clients page.
-  static constexpr size_t kEntriesAPage = 20;
+  static constexpr size_t kEntriesAPage = 5;
 
   void Note(absl::Time time, const Receipt& receipt);
 

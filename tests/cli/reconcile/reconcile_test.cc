@@ -177,6 +177,24 @@ TEST_F(ReconcileTest, RetriesAsTheSdksDoAndFallsBackToAnthropicsOlderApi) {
                      {kMonth.first - 40, kMonth.end}));
 }
 
+TEST(ReportTest, SavedPagesMustBeTheWholeOfThatVendorsReportForThoseDays) {
+  const std::string entry = R"({"data":[{"starting_at":"2026-12-01T00:00:00Z",
+      "ending_at":"2026-12-02T00:00:00Z","cost":{"amount":"1"}}],)";
+  VendorReport report;
+  std::string next;
+  const auto error = [&](Vendor vendor, const Days& days) {
+    return testing::ErrorOf(CheckSaved(report, vendor, days));
+  };
+  EXPECT_THAT(error(Vendor::kAnthropic, kMonth), HasSubstr("no costs"));
+  ASSERT_OK(ReadPages(entry + R"("has_more":true,"next_page":"2"})", report, next));
+  EXPECT_THAT(error(Vendor::kAnthropic, kMonth), HasSubstr("the last one is missing"));
+  ASSERT_OK(ReadPages(entry + R"("has_more":false})", report, next));
+  EXPECT_OK(CheckSaved(report, Vendor::kAnthropic, kMonth));
+  EXPECT_THAT(error(Vendor::kOpenAi, kMonth), HasSubstr("other vendor's"));
+  EXPECT_THAT(error(Vendor::kAnthropic, {kMonth.end, kMonth.end + 31}),
+              HasSubstr("covers 2026-12-01 to 2026-12-01, and no day from 2027-01-01"));
+}
+
 TEST(ReportTest, ReadsSavedPagesOnceAndNamesWhatIsWrong) {
   const std::string page = R"({"data":[{"start_time":1796083200,"end_time":1796169600,"results":[
       {"line_item":"priority | gpt-5.5-2026-04-23, input","amount":{"value":1.5,"currency":"usd"}},
