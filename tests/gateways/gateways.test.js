@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
 import { createAnthropic } from "@ai-sdk/anthropic";
+import Anthropic from "@anthropic-ai/sdk";
+import { ChatAnthropic } from "@langchain/anthropic";
 import { ChatOpenAI } from "@langchain/openai";
 import { generateText } from "ai";
 import { healthy, Machine, PROVIDER, until } from "../install/machine.js";
@@ -17,8 +19,7 @@ const MODEL = "claude-haiku-4-5";
 // `route` gives the headers with which a gateway sends a request on to `base`.
 const GATEWAYS = {
   Portkey: {
-    // As npm has it, it answers every stream with an error of its own.
-    streams: false,
+    // It fails every stream with a later @hono/node-server than package.json pins.
     start: (machine) => machine.spawn(`node ${PORTKEY} --port=8787 --headless`),
     route: (base) => ({
       "x-portkey-provider": "anthropic",
@@ -27,8 +28,7 @@ const GATEWAYS = {
     }),
   },
   LiteLLM: {
-    streams: true,
-    skip: !LITELLM && "LITELLM does not name its program",
+    skip: !LITELLM && "there is no micromamba to install it with",
     start(machine, base) {
       const litellm_params = { model: `anthropic/${MODEL}`, api_base: base, api_key: "dummy" };
       const config = {
@@ -36,8 +36,13 @@ const GATEWAYS = {
         general_settings: { forward_client_headers_to_llm_api: true },
       };
       machine.write("litellm.yaml", JSON.stringify(config));
+      // It imports a library for sign-on that conda-forge's package does not bring. Nothing here
+      // signs on, so empty classes serve.
+      const classes = "from pydantic import BaseModel as OpenID\nDiscoveryDocument = dict\n";
+      machine.write("python/fastapi_sso/sso/base.py", classes);
+      machine.write("python/fastapi_sso/sso/microsoft.py", "MicrosoftSSO = object\n");
       const flags = "--config litellm.yaml --host 127.0.0.1 --port 8787";
-      machine.spawn(`LITELLM_LOCAL_MODEL_COST_MAP=True ${LITELLM} ${flags}`);
+      machine.spawn(`PYTHONPATH=python LITELLM_LOCAL_MODEL_COST_MAP=True ${LITELLM} ${flags}`);
     },
     route: () => ({}),
   },
@@ -82,7 +87,7 @@ async function chat(base, headers, stream) {
   assert.equal(response.status, 200, await response.text());
 }
 
-for (const [name, { skip, streams, start, route }] of Object.entries(GATEWAYS)) {
+for (const [name, { skip, start, route }] of Object.entries(GATEWAYS)) {
   for (const [side, client, next] of [
     ["behind", GATEWAY, `${AGENT}/anthropic`],
     ["in front of", `${AGENT}/gateway`, PROVIDER],
@@ -93,7 +98,7 @@ for (const [name, { skip, streams, start, route }] of Object.entries(GATEWAYS)) 
       await healthy(GATEWAY);
       const headers = route(next);
       await chat(client, { ...headers, "x-team": "web", "x-user": "ada@example.com" }, false);
-      await chat(client, { ...headers, "x-team": "web", "x-user": "bob@example.com" }, streams);
+      await chat(client, { ...headers, "x-team": "web", "x-user": "bob@example.com" }, true);
       await chat(client, { ...headers, "x-team": "ml" }, false);
 
       const usage = await usageBy(machine, "caller:team,caller:user", 3);
@@ -118,4 +123,23 @@ test("the AI SDK and LangChain are clients of their own", async (t) => {
   await new ChatOpenAI({ model: "gpt-4.1", apiKey: "dummy", configuration }).invoke("Hello.");
   const { groups } = await usageBy(machine, "client", 2);
   assert.deepEqual(groups.map(({ group }) => group).sort(), ["ai-sdk", "langchain"]);
+});
+
+// Once this fails, LangChain has a mark of its own there, and can be a client of its own.
+test("LangChain on Claude sends no header that Anthropic's SDK alone does not", async (t) => {
+  await Machine.start(t);
+  const sent = [];
+  const spy = (url, request) => {
+    sent.push([url, Object.fromEntries(request.headers)]);
+    return fetch(url, request);
+  };
+  const options = { baseURL: PROVIDER, apiKey: "dummy", fetch: spy };
+  const langchain = { model: MODEL, maxTokens: 50, apiKey: "dummy", clientOptions: options };
+  await new ChatAnthropic(langchain).invoke("Hello.");
+  await new Anthropic({ ...options, dangerouslyAllowBrowser: true }).messages.create({
+    model: MODEL,
+    max_tokens: 50,
+    messages: [{ role: "user", content: "Hello." }],
+  });
+  assert.deepEqual(sent[0], sent[1]);
 });
