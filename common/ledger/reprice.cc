@@ -7,6 +7,7 @@
 #include "common/ledger/counts.h"
 #include "common/ledger/items.h"
 #include "common/pricing/billing.h"
+#include "common/pricing/rounding.h"
 
 namespace secateur::ledger {
 namespace {
@@ -80,8 +81,26 @@ void SettleBilling(pricing::Billing billing, v1::LedgerRow& row) {
   if (billing == pricing::Billing::kPerToken) MakeReal(*row.mutable_counts());
 }
 
-void SetCost(const v1::LedgerKey& key, const pricing::Item& item, v1::Counts& counts) {
-  const int64_t cost = Rounded(item.charge->picos, pricing::kMillion);
+Picos ExactCost(const v1::PriceBasis& basis, const pricing::Item& item) {
+  if (basis.unpriced()) return 0;
+  Picos cost = Picos{basis.search_micros()} * pricing::kMillion * item.searches;
+  for (const pricing::Tier& tier : pricing::kTiers) {
+    cost += Picos{tier.In(basis.rates()).value_or(0)} * (item.tokens.*tier.tokens);
+  }
+  return cost;
+}
+
+int64_t NewCost(const v1::PriceBasis& was, const v1::Counts& booked, const pricing::Item& item,
+                int64_t& remainder) {
+  // What is free keeps no micro of a neighbour's.
+  if (item.charge->picos == 0) return 0;
+  const Picos before = Picos{booked.cost_micros() + booked.equivalent_cost_micros()};
+  const Picos after = before * pricing::kMillion + item.charge->picos - ExactCost(was, item);
+  return pricing::TakeMicros(std::max<Picos>(after, 0), remainder);
+}
+
+void SetCost(const v1::LedgerKey& key, const pricing::Item& item, int64_t cost,
+             v1::Counts& counts) {
   counts.set_unpriced_extras(item.UnpricedSearches());
   if (key.subscription()) {
     counts.set_equivalent_cost_micros(cost);
@@ -120,7 +139,7 @@ std::string_view Describe(Obstacle obstacle) {
 }
 
 Repriced Reprice(const v1::LedgerKey& key, const v1::Counts& counts, pricing::Catalog& catalog,
-                 const v1::PricingOverrides& overrides) {
+                 const v1::PricingOverrides& overrides, int64_t& remainder) {
   const pricing::Tokens tokens = TokensOf(counts);
   const bool billed = tokens != pricing::Tokens() || counts.web_searches() > 0;
   const bool estimated = HasEstimates(counts);
@@ -151,7 +170,7 @@ Repriced Reprice(const v1::LedgerKey& key, const v1::Counts& counts, pricing::Ca
   *row.mutable_key()->mutable_basis() = item.basis;
   v1::Counts& now = *row.mutable_counts() = counts;
   if (billing != pricing::Billing::kUnknown) SettleBilling(billing, row);
-  SetCost(row.key(), item, now);
+  SetCost(row.key(), item, NewCost(was, counts, item, remainder), now);
   if (!scales) return result;
   for (const Column& column : Estimates()) {
     (now.*column.set)(Rounded(Picos{(now.*column.get)()} * rates.input(), was.rates().input()));

@@ -105,7 +105,8 @@ class Corrector {
       if (row.counts().ByteSizeLong() == 0) continue;
       ledger::Repriced repriced;
       if (!Undoing()) {
-        repriced = ledger::Reprice(row.key(), row.counts(), catalog_, pricing_.overrides());
+        repriced =
+            ledger::Reprice(row.key(), row.counts(), catalog_, pricing_.overrides(), remainder_);
         if (repriced.obstacle != ledger::Obstacle::kNone)
           Note(row, row.counts(), repriced.obstacle);
         if (!repriced.row) continue;
@@ -193,6 +194,7 @@ class Corrector {
   PageEditor hosts_{db_, Scope::kHost};
   Rollups rollups_{db_, keys_};
   Cost cost_;
+  int64_t remainder_ = 0;
   size_t rows_seen_ = 0;
   std::map<std::tuple<std::string, std::string, ledger::Obstacle>, v1::RepricedModel> models_;
 };

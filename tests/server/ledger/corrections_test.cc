@@ -47,13 +47,14 @@ TEST_F(MonthTest, RepricingGivesWhatTheRightPricesWouldHaveFromTheStart) {
   EXPECT_EQ(after.totals().correction_micros(), foreseen);
   EXPECT_EQ(wanted.totals().correction_micros(), 0);
   EXPECT_EQ(WithoutDollars(after.totals()), WithoutDollars(wanted.totals()));
-  EXPECT_NEAR(after.totals().cost_micros(), wanted.totals().cost_micros(), 20);
+  EXPECT_NEAR(after.totals().cost_micros(), wanted.totals().cost_micros(), 1);
   ASSERT_EQ(after.buckets_size(), wanted.buckets_size());
   for (int i = 0; i < after.buckets_size(); ++i) {
-    // A micro for each row. The second model's passes have rows, but no requests, of their own.
+    // Only the total is exact: each of the two agents, and the correction, carries a fraction of a
+    // micro into each row. The second model's passes have rows, but no requests, of their own.
     const v1::Counts& bucket = after.buckets(i);
     const int64_t rows = bucket.requests() > 0 ? bucket.requests() : bucket.input_tokens() / 777;
-    EXPECT_NEAR(bucket.cost_micros(), wanted.buckets(i).cost_micros(), rows) << bucket.group();
+    EXPECT_NEAR(bucket.cost_micros(), wanted.buckets(i).cost_micros(), 3 * rows) << bucket.group();
   }
   // What the agents booked is still there.
   EXPECT_EQ(SpendBy("window: '30d' group: 'correction' hosts: 'team=red'").at("(none)"),
@@ -68,6 +69,25 @@ TEST_F(MonthTest, RepricingGivesWhatTheRightPricesWouldHaveFromTheStart) {
   ASSERT_EQ(listed.corrections_size(), 2);
   EXPECT_EQ(listed.corrections(1).reason(), "contract");
   EXPECT_NE(listed.corrections(1).author(), "");
+}
+
+TEST_F(MonthTest, EachRowMovesByItsExactDifferenceSoTheTotalStaysExact) {
+  // Each request has half a micro over, and the agent books all of those to the first model.
+  Records records;
+  for (int i = 0; i < 1000; ++i) {
+    records.push_back(Request("claude-opus-5", {.cache_read = 1001}));
+    records.push_back(Request("claude-opus-4-5", {.cache_read = 1001}));
+  }
+  const std::string right = "endpoints: [{models: {claude-opus-5: {multiplier: 0.777}}}]";
+  Send(a_, Booked(records));
+  Send(b_, Booked(records, right));
+  ASSERT_EQ(SpendBy("group: 'model' hosts: 'team=red'").at("claude-opus-5"), 501'000);
+  SetPrices(right);
+
+  ASSERT_OK_AND_ASSIGN(const auto done, Reprice());
+  EXPECT_NEAR(done.correction().cost_micros(), 500'500 * (0.777 - 1), 1);
+  const Groups spend = SpendBy("group: 'label:team'");
+  EXPECT_NEAR(spend.at("red"), spend.at("blue"), 1);
 }
 
 TEST_F(MonthTest, ALargeCorrectionGoesInPartsAndCanBeBegunAgain) {
