@@ -62,7 +62,7 @@ absl::StatusOr<std::vector<std::string>> ExplainToolOnHost(sql::Connection& db,
   const absl::StatusOr<Lists> lists = ListsRunBy(db, host);
   if (!host.has_running() || absl::IsNotFound(lists.status())) {
     return std::vector<std::string>{
-        "The server does not know what this host runs. `secateur why` on it tells."};
+        "The server does not know what this host runs. Run `secateur why` on it to see."};
   }
   RETURN_IF_ERROR(lists.status());
   const rules::ToolId id(tool);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "common/base/embedded.h"
+#include "server/store/settings.h"
 
 namespace secateur::server {
 
@@ -35,6 +36,16 @@ http::Response Asset(const EmbeddedFile& file) {
           .body = std::string(file.contents)};
 }
 
+// A browser that holds these bytes already keeps them, and with them the code that it has compiled.
+http::Handler Serving(http::Response whole) {
+  const std::string tag = fmt::format("\"{}\"", VersionOf(whole.body));
+  whole.headers.emplace_back("ETag", tag);
+  return [whole = std::move(whole), tag](const http::Request& request) {
+    if (request.Header("If-None-Match") != tag) return whole;
+    return http::Response{.status = 304, .headers = whole.headers};
+  };
+}
+
 }  // namespace
 
 void AddDashboardRoutes(http::Routes& routes, DashboardOptions options) {
@@ -44,8 +55,7 @@ void AddDashboardRoutes(http::Routes& routes, DashboardOptions options) {
     http::Response response = Asset(file);
     const bool is_page = file.name == "index.html";
     if (is_page) absl::StrReplaceAll({{"<body>", body}}, &response.body);
-    routes.Add("GET", is_page ? "/" : "/" + std::string(file.name),
-               [response = std::move(response)](const http::Request&) { return response; });
+    routes.Add("GET", is_page ? "/" : "/" + std::string(file.name), Serving(std::move(response)));
   }
 }
 

@@ -106,6 +106,13 @@ describe("access", () => {
     assert.match(policy, /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
   });
 
+  test("the script is sent again only to a browser that holds another", async () => {
+    const get = (headers) => fetch(`${server.url}/app.js`, { headers });
+    const tag = (await get()).headers.get("ETag");
+    assert.equal((await get({ "If-None-Match": tag })).status, 304);
+    assert.equal((await get({ "If-None-Match": '"older"' })).status, 200);
+  });
+
   test("another site cannot write for a signed-in operator", async () => {
     const site = createServer((_, response) => response.end("another site")).listen(0, "127.0.0.1");
     await once(site, "listening");

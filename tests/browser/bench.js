@@ -30,14 +30,21 @@ async function timeLoad(page, url) {
 async function report(browser, hosts) {
   const server = await startSample(hosts);
   try {
-    const page = await open(browser, `${server.url}/#token=${server.token("operator")}`);
-    console.log(`\n30 days of ${hosts} hosts: median and slowest of ${ROUNDS} loads`);
+    // Signing in on a page that asks for nothing leaves the server's caches cold.
+    const page = await open(browser, `${server.url}/#/nowhere`);
+    await page.getByLabel("Operator's token").fill(server.token("operator"));
+    await page.keyboard.press("Enter");
+    await page.locator(".who").waitFor();
+    console.log(`\n30 days of ${hosts} hosts: first, median and slowest of ${ROUNDS} loads`);
     for (const route of ROUTES) {
       const times = [];
       for (let i = 0; i < ROUNDS; ++i) times.push(await timeLoad(page, `${server.url}/#/${route}`));
+      const [first] = times;
       times.sort((a, b) => a - b);
       const [median, slowest] = [times[Math.floor(ROUNDS / 2)], times.at(-1)];
-      const figures = [median, slowest].map((ms) => `${ms.toFixed(0).padStart(6)} ms`).join("");
+      const figures = [first, median, slowest]
+        .map((ms) => `${ms.toFixed(0).padStart(6)} ms`)
+        .join("");
       console.log(`${figures}  ${route}${median < TARGET_MS ? "" : "  (over the target)"}`);
     }
   } finally {

@@ -53,6 +53,24 @@ describe("editing beside a colleague", () => {
     assert.deepEqual(await difference(), ["- remove B"]);
   });
 
+  test("a tool that is kept during a rollout is its keeper's change in the history", async () => {
+    server.cli("lists", "set", "laptops", "--also-keep", "Monitor");
+    await visit(page, "lists?list=laptops");
+    const changes = await page
+      .locator(".history > li")
+      .evaluateAll((entries) =>
+        entries.map((entry) => [
+          entry.querySelector("p").textContent.split(" ")[0],
+          entry.querySelector(".diff").textContent,
+        ]),
+      );
+    assert.deepEqual(changes.slice(0, 3), [
+      ["admin", "+ keep Monitor"],
+      ["admin", "+ keep Monitor"],
+      ["platform-team", "+ remove mcp__browser__*"],
+    ]);
+  });
+
   test("a change that a rollout stands against says so in its preview", async () => {
     await preview(page, "Edit laptops", { Remove: "Workflow" }, true);
     assert.match(await dialog.locator(".banner.bad").innerText(), /is in rollout 4/);

@@ -70,7 +70,7 @@ describe("layout", () => {
 
   test("so do the dark colours", async () => {
     await button(page, "Dark").click();
-    for (const route of ["savings", "rollouts"]) {
+    for (const route of PAGES) {
       await visit(page, route);
       assert.deepEqual(await violations(), []);
     }

@@ -162,6 +162,7 @@ describe("a live fleet", () => {
       "50% for 4h",
       "100%",
     ]);
+    assert.match(await dialog(ada).locator(".timetable li").first().innerText(), /web-1/);
     assert.equal(rollout(1), undefined);
     await confirm(ada, "Schedule");
 
@@ -179,7 +180,7 @@ describe("a live fleet", () => {
 
   step("a rollout behind another is queued, and not before that one ends", async () => {
     await preview(bob, "Edit all", { Remove: "Workflow, Monitor" });
-    const when = await dialog(bob).locator(".timetable .small").first().innerText();
+    const when = await dialog(bob).locator(".timetable .muted").first().innerText();
     assert.match(when, /^Queued, not before /);
     assert.ok(Date.parse(when.replace("Queued, not before ", "")) > Date.now() + 7.9 * 3600_000);
   });
@@ -321,6 +322,7 @@ describe("a live fleet", () => {
     await ada.keyboard.press("Escape");
 
     await preview(ada, "New list…", { Name: "notes", Remove: "NotebookEdit" }, true);
+    await shows(ada, /NotebookEdit was called \d+ times? on ci-1/);
     assert.equal(await button(ada, "Save").isEnabled(), false);
     await dialog(ada).getByLabel("Force").check();
     await confirm(ada, "Save");

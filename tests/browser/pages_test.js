@@ -224,6 +224,9 @@ describe("pages", () => {
       page.locator(".history > li", { hasText: new RegExp(`^Revision ${revision}`) }).locator("li");
     assert.deepEqual(await diffOf(2).allInnerTexts(), ["~ mode observe -> enforce"]);
     assert.deepEqual(await diffOf(3).allInnerTexts(), ["+ remove mcp__wiki__*"]);
+    // The one after a rollback does not seem to undo it.
+    assert.deepEqual(await diffOf("4 rolled back").allInnerTexts(), ["+ remove NotebookEdit"]);
+    assert.deepEqual(await diffOf("5 rolling out").allInnerTexts(), ["+ remove mcp__browser__*"]);
   });
 
   test("rollouts show timetable and gate, and why one was rolled back", async () => {
@@ -261,6 +264,15 @@ describe("pages", () => {
     const [, runs, should] = (await rowsOf(page, "Lists")).find(([name]) => name === "laptops");
     assert.equal(runs, "Not known");
     assert.match(should, /^Enforces/);
+  });
+
+  test("a host that is away shows what it last ran, beside what it should run now", async () => {
+    server.cli("lists", "set", "late", "--keep", "Agent", "--hosts", "host=laptop-018");
+    await visit(page, "hosts?host=laptop-018");
+    await page.getByText("gets any changes when it reconnects").waitFor();
+    await page.getByRole("columnheader", { name: "Last ran" }).waitFor();
+    const [, ran, should] = (await rowsOf(page, "Lists")).find(([name]) => name === "late");
+    assert.deepEqual([ran, should], ["Not known", "Enforces revision 1"]);
   });
 
   test("prices are the CLI's, with their source", async () => {

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { EstimateChangeResponse, ListChange } from "../../protos";
+import type { EstimateChangeResponse, ListChange, Review } from "../../protos";
 import { useAction } from "../../state/action";
 import { useQuery } from "../../state/query";
 import { someOf } from "../../text/names";
@@ -45,6 +45,18 @@ function reachOf({ hostCount, hosts }: ListChange): string {
   return hostCount === 0
     ? "None"
     : `${counted(hostCount, "host")} at once: ${someOf(hosts, 5, hostCount)}`;
+}
+
+const MOST_CALLED = 10;
+
+// Where force would do, the server's own sentence tells of a flag.
+function refusalOf({ needsForce, called, refusal }: Review): string {
+  if (!needsForce || called.length === 0) return refusal;
+  const uses = called.map(
+    ({ tool, calls, hosts, hostCount }) =>
+      `${tool} was called ${counted(calls, "time")} on ${someOf(hosts, 2, hostCount)}`,
+  );
+  return `This removes ${counted(called.length, "tool")} in use. In the last 30 days, ${uses.slice(0, MOST_CALLED).join("; ")}. Keep or defer those tools, or leave those hosts out.`;
 }
 
 function noticesOf({ after, review, direct, rollout }: Preview): string[] {
@@ -105,7 +117,7 @@ export function PreviewDialog({
       }
     >
       {children}
-      {review?.refusal && <Notice tone="bad" text={review.refusal} />}
+      {review?.refusal && <Notice tone="bad" text={refusalOf(review)} />}
       {review?.needsForce && (
         <Check
           label="Force: remove these tools although hosts have called them"
@@ -123,7 +135,12 @@ export function PreviewDialog({
         }}
       />
       {rollout && <Timetable status={rollout} />}
-      {lines.length > 0 ? <Diff lines={lines} /> : <p>That would change nothing.</p>}
+      <p class="muted small">
+        {lines.length > 0
+          ? "A line with + is added to the list, and one with - is taken off it."
+          : "That would change nothing."}
+      </p>
+      <Diff lines={lines} />
     </Dialog>
   );
 }

@@ -19,6 +19,11 @@ const TONES: Partial<Record<RevisionState, Tone>> = {
   REVISION_STATE_ROLLED_BACK: "bad",
 };
 
+function fateOf({ deleted, state }: ListRevision): string {
+  if (deleted) return "deleted";
+  return state === "REVISION_STATE_STAGED" ? "rolling out" : wordOf(state, "REVISION_STATE");
+}
+
 function Entry({
   revision,
   inForce,
@@ -34,10 +39,7 @@ function Entry({
         <div>
           <h3>
             Revision {list.revision}{" "}
-            <Badge
-              tone={TONES[state] ?? "plain"}
-              text={deleted ? "deleted" : wordOf(state, "REVISION_STATE")}
-            />
+            <Badge tone={TONES[state] ?? "plain"} text={fateOf(revision)} />
           </h3>
           <p class="muted small">
             {[author, localTime(createTime), note, parent && `made from revision ${parent}`]

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { RolloutStatus, RolloutStep } from "../../protos";
+import { someOf } from "../../text/names";
 import { counted } from "../../text/numbers";
 import { localTime } from "../../text/times";
 
@@ -20,6 +21,7 @@ export function Timetable({ status: { steps, rollout } }: { status: RolloutStatu
         >
           <strong>{step.step.replace(/:(?=[^:]*$)/, " for ")}</strong>
           <span>{counted(step.hostCount, "host")}</span>
+          {step.hosts.length > 0 && <span class="small">{someOf(step.hosts, 3)}</span>}
           <span class="muted small">{whenOf(step, rollout.state === "ROLLOUT_STATE_QUEUED")}</span>
         </li>
       ))}

@@ -15,29 +15,30 @@ function timeStyle(resolution: string): "day" | "month" | "clock" {
   return resolution === "day" || resolution === "month" ? resolution : "clock";
 }
 
-function specsOf(answer: UsageAnswer, marks: Mark[]): { savings: PlotSpec; spend: PlotSpec } {
-  const { buckets, resolution } = answer;
-  const ticks = buckets.map(({ start = "" }) => writtenTime(start, timeStyle(resolution)));
+function ticksOf({ buckets, resolution }: UsageAnswer): string[] {
+  return buckets.map(({ start = "" }) => writtenTime(start, timeStyle(resolution)));
+}
+
+function savingsSpec(answer: UsageAnswer, rollouts: RolloutStatus[] = []): PlotSpec {
+  const { buckets } = answer;
   return {
-    savings: {
-      ticks,
-      marks,
-      series: [
-        { name: "Gross", kind: "gross", micros: buckets.map((each) => each.avoidedMicros) },
-        { name: "Net", kind: "net", micros: buckets.map((each) => each.netMicros) },
-        {
-          name: "Projected",
-          kind: "projected",
-          micros: buckets.map((each) => each.projectedNetMicros),
-        },
-      ],
-    },
-    spend: {
-      ticks,
-      marks: [],
-      series: [{ name: "Spend", kind: "spend", micros: buckets.map((each) => each.costMicros) }],
-    },
+    ticks: ticksOf(answer),
+    marks: marksOf(answer, rollouts),
+    series: [
+      { name: "Gross", kind: "gross", micros: buckets.map((each) => each.avoidedMicros) },
+      { name: "Net", kind: "net", micros: buckets.map((each) => each.netMicros) },
+      {
+        name: "Projected",
+        kind: "projected",
+        micros: buckets.map((each) => each.projectedNetMicros),
+      },
+    ],
   };
+}
+
+function spendSpec(answer: UsageAnswer): PlotSpec {
+  const micros = answer.buckets.map((each) => each.costMicros);
+  return { ticks: ticksOf(answer), marks: [], series: [{ name: "Spend", kind: "spend", micros }] };
 }
 
 function bucketName({ buckets, resolution, to }: UsageAnswer, bucket: number): string {
@@ -72,8 +73,8 @@ export function Charts({
   answer: UsageAnswer;
   rollouts?: RolloutStatus[];
 }): JSX.Element {
-  const marks = useMemo(() => marksOf(answer, rollouts ?? []), [answer, rollouts]);
-  const specs = useMemo(() => specsOf(answer, marks), [answer, marks]);
+  const savings = useMemo(() => savingsSpec(answer, rollouts), [answer, rollouts]);
+  const spend = useMemo(() => spendSpec(answer), [answer]);
   const [pointed, onPoint] = useState<number>();
   const bucket = Math.min(pointed ?? Infinity, answer.buckets.length - 1);
   const counts = answer.buckets[bucket];
@@ -86,11 +87,11 @@ export function Charts({
   return (
     <div class="charts">
       <Card title={`Savings by ${answer.resolution}`} actions={<CsvButton part="overTime" />}>
-        <Chart title="Savings" spec={specs.savings} {...reading} />
-        <MarkKey marks={marks} />
+        <Chart title="Savings" spec={savings} {...reading} />
+        <MarkKey marks={savings.marks} />
       </Card>
       <Card title={`Spend by ${answer.resolution}`}>
-        <Chart title="Spend" spec={specs.spend} {...reading} />
+        <Chart title="Spend" spec={spend} {...reading} />
         <p class="muted small">Drawn to a different scale from the savings.</p>
       </Card>
     </div>

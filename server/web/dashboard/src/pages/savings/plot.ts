@@ -112,9 +112,11 @@ export function drawPlot(
   };
   const values = series.flatMap(valuesOf);
   const plot = new uPlot(options, [ticks.map((_, bucket) => bucket), ...values], element);
-  const resizing = new ResizeObserver(() =>
-    plot.setSize({ width: element.clientWidth, height: HEIGHT }),
-  );
+  // An observer also reports the size that it starts with, which is drawn already.
+  const resizing = new ResizeObserver(() => {
+    if (plot.width !== element.clientWidth)
+      plot.setSize({ width: element.clientWidth, height: HEIGHT });
+  });
   resizing.observe(element);
   return () => {
     resizing.disconnect();
