@@ -11,5 +11,6 @@ build cli
 variants=("$@")
 (($#)) || variants=(tls postgres firefox)
 for variant in "${variants[@]}"; do
+  echo "== $variant"
   bash scripts/isolated.sh bash tests/browser-variants/variant.sh "$variant"
 done

@@ -42,6 +42,7 @@ describe("a live fleet", () => {
         home.cli("server", "init", "--data", `${home.path}/data`);
       return serverFlags();
     });
+    assert.equal(new URL(server.url).protocol, TLS_HOST ? "https:" : "http:");
     relay = await startRelay(server.url);
     ada = await open(browser, `${server.url}/#token=${server.token("admin", "ada")}`);
     bob = await open(browser, `${relay.url}/#token=${server.token("operator", "bob")}`);
