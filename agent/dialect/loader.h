@@ -15,7 +15,6 @@ namespace secateur::agent {
 
 struct Dialect;
 
-inline constexpr std::string_view kLoaderServer = "secateur";
 inline constexpr std::string_view kLoaderName = "load_tools";
 inline constexpr std::string_view kLoaderDescription =
     "Loads the definitions of deferred tools, so that you can call them.";

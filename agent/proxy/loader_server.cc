@@ -9,6 +9,7 @@
 
 #include "agent/dialect/loader.h"
 #include "common/json/scratch.h"
+#include "common/rules/protected_tools.h"
 
 namespace secateur::agent::proxy {
 namespace {
@@ -58,7 +59,7 @@ bool HasHandshake(std::string_view version) {
   return std::ranges::count(kHandshakeVersions, version) > 0;
 }
 
-object ServerInfo() { return {{"name", kLoaderServer}, {"version", "1"}}; }
+object ServerInfo() { return {{"name", rules::kLoaderServer}, {"version", "1"}}; }
 
 object Capabilities() {
   object capabilities;

@@ -12,14 +12,13 @@
 #include "cli/connect/layers.h"
 #include "cli/connect/place.h"
 #include "cli/connect/settings/syntax.h"
+#include "common/rules/protected_tools.h"
 
 // Where each client learns how to reach its providers, and how to tell it otherwise.
 namespace secateur::connect {
 
 using cli::Launch;
-
-// The agent's MCP server, through which a model loads deferred tools.
-inline constexpr char kLoaderServer[] = "secateur";
+using rules::kLoaderServer;
 
 // One provider that a client may call, with the setting for its base URL.
 struct Route {

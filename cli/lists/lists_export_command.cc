@@ -3,6 +3,7 @@
 #include "agent/hostfile/host_file.h"
 #include "cli/connect/client.h"
 #include "cli/context/context.h"
+#include "cli/context/local_api.h"
 #include "cli/tools/client_settings.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -27,7 +28,8 @@ absl::StatusOr<ClientSettings> FromFile(const Flags& flags) {
   return SettingsFor(flags.client, host.list, {});
 }
 
-absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& context) {
+absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& context,
+                                          const LocalApi& api) {
   if (flags.name.empty() || flags.name == "local") {
     return Invalid("name a list of the server's, or give `local` with --config FILE");
   }
@@ -42,6 +44,7 @@ absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& con
   const v1::ToolList& list = lists.lists(0).revision().list();
   std::vector<std::string> seen;
   if (std::ranges::any_of(list.remove(), IsGlob)) {
+    api.Flush();
     ASSIGN_OR_RETURN(const auto tools, server.Call<v1::ListToolsResponse>(v1::ListToolsRequest()));
     for (const v1::ToolAdvice& tool : tools.tools()) {
       if (std::ranges::count(tool.clients(), flags.client, rules::FamilyOf) > 0)
@@ -51,11 +54,11 @@ absl::StatusOr<ClientSettings> FromServer(const Flags& flags, const Context& con
   return SettingsFor(flags.client, list, seen);
 }
 
-absl::Status Run(Flags flags, const Context& context) {
+absl::Status Run(Flags flags, const Context& context, const LocalApi& api) {
   ASSIGN_OR_RETURN(const connect::Client* client, connect::FindClient(flags.client));
   flags.client = client->name;
   ASSIGN_OR_RETURN(const ClientSettings settings,
-                   flags.config.empty() ? FromServer(flags, context) : FromFile(flags));
+                   flags.config.empty() ? FromServer(flags, context, api) : FromFile(flags));
   fmt::print("{}", settings.text);
   for (const std::string& note : settings.notes) fmt::print(stderr, "note: {}\n", Printable(note));
   fmt::print(stderr, "Merge this into {}, between conversations.\n", settings.file);
@@ -76,8 +79,9 @@ void Define(Command lists) {
       .ValueName("CLIENT");
   command.Flag("--config", flags.config, "A host's file, for its list `local`").ValueName("FILE");
   const Context& context = Context::Of(command);
+  const LocalApi& api = LocalApi::Of(command);
   command.Example("secateur lists export laptops --client claude-code");
-  command.OnRun([&] { return Run(flags, context); });
+  command.OnRun([&] { return Run(flags, context, api); });
 }
 
 const Registration kExport("lists", "", Define);

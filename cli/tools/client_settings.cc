@@ -62,12 +62,8 @@ std::set<std::string> Resolve(const std::string& client, const v1::ToolList& lis
   for (const std::string& entry : list.keep()) own.add_keep(Spelled(client, entry));
   for (const std::string& entry : list.remove()) own.add_remove(Spelled(client, entry));
   const rules::Judge judge(spelled.lists(), {});
-  // Only Codex has namespaces.
-  const auto id_of = [&](const std::string& name) {
-    return client == "codex" ? rules::ToolId::GuessFromFullName(name) : rules::ToolId(name);
-  };
   const auto removed = [&](const std::string& name) {
-    return judge.Of(id_of(name)).action == rules::Action::kRemove;
+    return judge.Of(catalog::GuessId(client, name)).action == rules::Action::kRemove;
   };
   // A glob that the client takes as it is would also remove what the judge spares.
   std::vector<std::string> spared(own.keep().begin(), own.keep().end());
@@ -83,7 +79,8 @@ std::set<std::string> Resolve(const std::string& client, const v1::ToolList& lis
     } else {
       const size_t before = names.size();
       for (const std::string& name : seen) {
-        if (rules::Matches(entry, id_of(name)) && removed(name)) names.insert(name);
+        if (rules::Matches(entry, catalog::GuessId(client, name)) && removed(name))
+          names.insert(name);
       }
       notes.push_back(
           fmt::format("{} cannot stand as a glob here, so it became the {} tools that agents have "

@@ -19,11 +19,6 @@ namespace {
 
 std::string Bare(const std::string& tool) { return std::string(catalog::BareName(tool)); }
 
-// Only Codex has namespaces, and its scripts do not show where one ends.
-rules::ToolId IdOf(const std::string& client, const std::string& tool) {
-  return client == "codex" ? rules::ToolId::GuessFromFullName(tool) : rules::ToolId(tool);
-}
-
 // --keep is more forgiving than a list's: letter case and a namespace do not count.
 bool Keeps(const std::string& entry, const std::string& tool) {
   const rules::ToolId id = rules::ToolId::GuessFromFullName(Lowercase(tool));
@@ -44,7 +39,7 @@ std::set<std::string> InUse(const std::set<std::string>& candidates, const std::
   const rules::Judge judge(lists, {});
   std::set<std::string> in_use;
   for (const auto& [tool, calls] : tally.calls()) {
-    const rules::Verdict verdict = judge.Of(IdOf(client, tool));
+    const rules::Verdict verdict = judge.Of(catalog::GuessId(client, tool));
     if (verdict.list != nullptr) in_use.emplace(verdict.entry);
   }
   return in_use;

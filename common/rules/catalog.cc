@@ -49,6 +49,10 @@ bool IsCore(std::string_view tool) {
          });
 }
 
+rules::ToolId GuessId(std::string_view client, std::string_view tool) {
+  return client == "codex" ? rules::ToolId::GuessFromFullName(tool) : rules::ToolId(tool);
+}
+
 std::map<std::string, std::string> Implied(const std::set<std::string>& called) {
   std::map<std::string, std::string> implied;
   for (const std::string& tool : called) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/rules/tool_id.h"
+
 // What is known of the tools that clients ship; the facts are in known_tools.yaml.
 namespace secateur::catalog {
 
@@ -23,6 +25,10 @@ bool IsCore(std::string_view tool);
 
 // A client's own tool without the namespace that it may stand in; an MCP tool's name as it is.
 std::string_view BareName(std::string_view tool);
+
+// A client's tool of which only the full name is known. Only Codex has namespaces, and such a name
+// does not show where one ends.
+rules::ToolId GuessId(std::string_view client, std::string_view tool);
 
 // Each tool that the called ones keep, with the called tool that keeps it.
 std::map<std::string, std::string> Implied(const std::set<std::string>& called);

@@ -9,6 +9,9 @@ namespace secateur::rules {
 // Claude Code's own loader, which takes `select:NAME`.
 bool IsToolSearch(const ToolId& tool);
 
+// The agent's MCP server, through which a model loads deferred tools.
+inline constexpr char kLoaderServer[] = "secateur";
+
 // The `load_tools` that the agent serves over MCP, in any client's spelling.
 bool IsServedLoader(const ToolId& tool);
 
