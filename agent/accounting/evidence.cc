@@ -96,6 +96,9 @@ void ToolEvidence::Note(const Entry& entry, v1::ConversationMemory& memory) {
   Offer& offer = offers_.Of({day, entry.client, entry.sizes}, *entry.sizes);
   (entry.record.subscription ? offer.equivalent_cost : offer.cost) += entry.value.carried;
   offer.avoided += entry.value.not_carried;
+  offer.shared_tools += entry.value.shared_tools;
+  offer.shared_prompt += entry.value.shared_prompt;
+  if (entry.value.shared_tools > 0 && entry.record.asks_global_cache) offer.shared_globally = true;
 
   // A request that failed gave the model no chance to call anything.
   if (entry.record.outcome == Outcome::kFailed) return;
@@ -138,6 +141,13 @@ void ToolEvidence::SpreadOffers() {
       row.set_equivalent_cost_micros(
           row.equivalent_cost_micros() +
           TakeMicros(offer.equivalent_cost * sizes->sent[i] / sent, equivalent_remainder_));
+      if (offer.shared_tools == 0) continue;
+      const auto share_of = [&](pricing::Picos whole) {
+        return TakeMicros(whole * sizes->sent[i] / sent, estimate_remainder_);
+      };
+      row.set_shared_tool_micros(row.shared_tool_micros() + share_of(offer.shared_tools));
+      row.set_shared_prompt_micros(row.shared_prompt_micros() + share_of(offer.shared_prompt));
+      if (offer.shared_globally) row.set_shared_globally(1);
     }
   }
 }

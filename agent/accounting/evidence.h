@@ -34,6 +34,10 @@ class ToolEvidence {
     // Those of the conversations that could have had tools deferred.
     int64_t loader_conversations = 0;
     pricing::Picos avoided = 0;
+    // As in Valuation, and whether any of that came from the cache that organisations share.
+    pricing::Picos shared_tools = 0;
+    pricing::Picos shared_prompt = 0;
+    bool shared_globally = false;
   };
 
   v1::ToolRow& Row(int64_t day, const std::string& client, const ManifestSize::Tool& tool);

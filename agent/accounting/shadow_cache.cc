@@ -26,6 +26,7 @@ struct ShadowCache::ShadowedRequest : SentPrompt {
   ShadowedRequest(const RequestRecord& record, const SentPrompt& prompt)
       : SentPrompt(prompt),
         pin_state(record.pin_state),
+        asks_global_cache(record.asks_global_cache),
         prefix(Mix(Mix(Hash(record.host), Hash(record.model)), record.manifest->hash)),
         cut(record.applied ? record.applied->hash : 0),
         now(absl::ToUnixSeconds(record.start)),
@@ -43,6 +44,7 @@ struct ShadowCache::ShadowedRequest : SentPrompt {
   }
 
   PinState pin_state;
+  bool asks_global_cache;
   uint64_t prefix;
   uint64_t cut;
   int64_t now;
@@ -116,12 +118,29 @@ int64_t ShadowCache::HistoryRead(const ShadowedRequest& request, const Prefix& p
   return last.cached_tokens() - request.removed_tokens;
 }
 
-void ShadowCache::NoteWhoWarms(const ShadowedRequest& request, Prefix& prefix) {
-  if (!watching_since_) watching_since_ = request.now;
-  const bool warm_here = std::ranges::any_of(prefix.variants, [&](const Prefix::Variant& variant) {
+bool ShadowCache::IsWarmHere(const ShadowedRequest& request, const Prefix& prefix) {
+  return std::ranges::any_of(prefix.variants, [&](const Prefix::Variant& variant) {
     return variant.cut == 0 && variant.expiry >= request.now;
   });
-  if (request.pin_state == PinState::kOpening && request.cut == 0 && !warm_here &&
+}
+
+int64_t ShadowCache::ReadFromOthers(const ShadowedRequest& request, const Prefix& prefix) {
+  if (request.cut != 0 || !ReadCovers(request.billed, request.tool_tokens) ||
+      IsWarmHere(request, prefix)) {
+    return 0;
+  }
+  // An agent that has just started cannot tell who wrote it, and one in a CI job never runs longer.
+  if (request.pin_state == PinState::kOpening) {
+    return prefix.warm_elsewhere || request.asks_global_cache ? request.billed.cache_read : 0;
+  }
+  return prefix.warm_elsewhere || (request.asks_global_cache && prefix.measured)
+             ? std::min(request.billed.cache_read, prefix.tokens)
+             : 0;
+}
+
+void ShadowCache::NoteWhoWarms(const ShadowedRequest& request, Prefix& prefix) {
+  if (!watching_since_) watching_since_ = request.now;
+  if (request.pin_state == PinState::kOpening && request.cut == 0 && !IsWarmHere(request, prefix) &&
       *watching_since_ + request.lifetime < request.now) {
     prefix.warm_elsewhere = ReadCovers(request.billed, request.tool_tokens);
   }
@@ -164,6 +183,7 @@ Unedited ShadowCache::Replay(const RequestRecord& record, const SentPrompt& prom
       request.caches ? std::max(SharedRead(request, prefix), HistoryRead(request, prefix, last))
                      : 0;
   const bool missed_by_edit = read > request.billed.cache_read;
+  const int64_t read_from_others = ReadFromOthers(request, prefix);
   Remember(request, missed_by_edit, prefix, last);
 
   using pricing::Tokens;
@@ -171,7 +191,7 @@ Unedited ShadowCache::Replay(const RequestRecord& record, const SentPrompt& prom
   if (request.under_minimum && request.asks_caching) {
     return {request.billed, record.asks_long_lifetime ? &Tokens::long_write : &Tokens::short_write};
   }
-  return {request.billed};
+  return {.kept = request.billed, .read_from_others = read_from_others};
 }
 
 }  // namespace secateur::agent

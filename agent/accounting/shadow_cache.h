@@ -30,6 +30,9 @@ struct Unedited {
   pricing::Tokens kept;
   // Where all of the tools would have been billed, if not where the ones that were sent were.
   int64_t pricing::Tokens::* tool_tier = nullptr;
+  // Of a request that had no edit: what it read only because others keep that warm. With any edit
+  // it would have had to write as much of that as was left.
+  int64_t read_from_others = 0;
 };
 
 // What the provider's prompt cache would hold had no request's tools ever been edited.
@@ -73,6 +76,8 @@ class ShadowCache {
   static int64_t SharedRead(const ShadowedRequest& request, const Prefix& prefix);
   static int64_t HistoryRead(const ShadowedRequest& request, const Prefix& prefix,
                              const v1::LastTurn& last);
+  static bool IsWarmHere(const ShadowedRequest& request, const Prefix& prefix);
+  static int64_t ReadFromOthers(const ShadowedRequest& request, const Prefix& prefix);
   void NoteWhoWarms(const ShadowedRequest& request, Prefix& prefix);
   static void Remember(const ShadowedRequest& request, bool missed_by_edit, Prefix& prefix,
                        v1::LastTurn& last);

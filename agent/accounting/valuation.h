@@ -46,6 +46,9 @@ struct Valuation {
   // What loads cost in this request, cache rewrites included; and what one would cost after it.
   pricing::Picos load_cost = 0;
   pricing::Picos cost_of_a_load = 0;
+  // What writing Unedited::read_from_others would have added: for the tools, and for the rest.
+  pricing::Picos shared_tools = 0;
+  pricing::Picos shared_prompt = 0;
 
   // Set if the request's use of the cache could be followed.
   std::optional<CacheUse> cache_use;

@@ -5,6 +5,7 @@
 
 #include "agent/accounting/cache_savings.h"
 #include "agent/accounting/pass_pricer.h"
+#include "agent/accounting/shared_read.h"
 #include "agent/accounting/tool_savings.h"
 #include "agent/accounting/tool_tiers.h"
 #include "agent/cache/lifetimes.h"
@@ -107,9 +108,10 @@ Valuation Valuer::Value(const RequestRecord& record, const ToolSizes* sizes, con
     if (!tools) continue;
     value.carried += pricer.Excess(
         billed, Minus(billed, TiersAmongTools(billed, prompt.tool_tokens, prompt.tool_tokens)));
-    tools->Add(prompt.billed,
-               first ? shadow_.Replay(record, prompt, last) : Unedited{prompt.billed}, first,
-               pricer, value);
+    const Unedited unedited =
+        first ? shadow_.Replay(record, prompt, last) : Unedited{prompt.billed};
+    tools->Add(prompt.billed, unedited, first, pricer, value);
+    ValueSharedRead(record, *sizes, prompt, unedited.read_from_others, pricer, value);
   }
   return value;
 }

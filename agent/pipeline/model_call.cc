@@ -153,6 +153,7 @@ void ModelCall::Read(const ParsedBody& body) {
   dialect_ = &body.dialect();
   record_.asks_caching = static_cast<bool>(request.breakpoint);
   record_.asks_long_lifetime = request.breakpoint["ttl"].Is("1h");
+  record_.asks_global_cache = request.breakpoint["scope"].Is("global");
   if (const FailOpen flaw = body.Flaw(); flaw != FailOpen::kNone) return OnRequestUnread(flaw);
 
   may_be_continued_ = request.may_be_continued || head_.on_websocket;

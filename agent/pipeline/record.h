@@ -123,6 +123,8 @@ struct RequestRecord {
   // for the long lifetime. OpenAI and Gemini cache unasked.
   bool asks_caching = false;
   bool asks_long_lifetime = false;
+  // That breakpoint asks for the cache that organisations share, as Claude Code's direct ones may.
+  bool asks_global_cache = false;
   // If a sample was wanted, and the prompt is all text and all in this request: the prompt's
   // text apart from the tools.
   std::optional<std::string> prompt_sample;
