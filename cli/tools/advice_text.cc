@@ -116,9 +116,16 @@ std::string Changes(const v1::ListToolsResponse& answer) {
   return text;
 }
 
+std::string VerdictInWords(const v1::ToolAdvice& tool) {
+  if (tool.verdict_code() == v1::TOOL_VERDICT_THIN) return "too few conversations";
+  if (tool.verdict_code() == v1::TOOL_VERDICT_SHARED_CACHE) return "stays, for a shared cache";
+  return tool.verdict();
+}
+
 Items LargeToolsThatStay(const v1::ListToolsResponse& answer) {
-  const std::set staying = {v1::TOOL_VERDICT_USED, v1::TOOL_VERDICT_CORE, v1::TOOL_VERDICT_KEPT,
-                            v1::TOOL_VERDICT_IMPLIED, v1::TOOL_VERDICT_ROLLED_BACK};
+  const std::set staying = {v1::TOOL_VERDICT_USED,        v1::TOOL_VERDICT_CORE,
+                            v1::TOOL_VERDICT_KEPT,        v1::TOOL_VERDICT_IMPLIED,
+                            v1::TOOL_VERDICT_ROLLED_BACK, v1::TOOL_VERDICT_SHARED_CACHE};
   Items items;
   for (const v1::ToolAdvice& tool : answer.tools()) {
     if (tool.tokens() >= kLargeTokens && staying.contains(tool.verdict_code()))
@@ -139,17 +146,20 @@ std::string DescribeTools(const v1::ListToolsResponse& answer) {
                {"CALLS", Table::kNumber},
                {"DEFERRED", Table::kNumber},
                {"LOADS", Table::kNumber},
-               {"UNLOADED", Table::kNumber},
+               {"CALLED UNSEEN", Table::kNumber},
                {"VERDICT"}});
   for (const v1::ToolAdvice& tool : answer.tools()) {
     table.AddRow({tool.name(), Thousands(tool.tokens()),
                   Monthly(tool.monthly_micros(), tool.equivalent_monthly_micros()),
                   Thousands(tool.conversations()), Thousands(tool.hosts()), Thousands(tool.calls()),
                   Thousands(tool.deferred_conversations()), Thousands(tool.loads()),
-                  Thousands(tool.unloaded_calls()), tool.verdict()});
+                  Thousands(tool.unloaded_calls()), VerdictInWords(tool)});
   }
   return table.Text() + "\n" + Basis(answer) +
-         "DEFERRED counts conversations, and UNLOADED the calls made in them without a load.\n"
+         "DEFERRED counts the conversations in which the model got only the tool's name, and LOADS "
+         "the\n"
+         "times that it then asked for the definition. CALLED UNSEEN counts calls made without "
+         "that.\n"
          "`secateur tools recommend` says what to change.\n";
 }
 
@@ -160,6 +170,7 @@ std::string DescribeRecommendation(const v1::ListToolsResponse& answer) {
       answer.proposals().empty()
           ? "\nNothing is safe to remove or worth deferring on all these hosts, on this evidence.\n"
           : Changes(answer);
+  for (const std::string& note : answer.notes()) text += "\n" + Printable(note) + "\n";
   for (const v1::ToolAdvice* item : WithVerdict(answer, v1::TOOL_VERDICT_REMOVE_ELSEWHERE)) {
     text += fmt::format("\n{} is {}.\nRemoving it where {} would save about {} a month:\n\n  {}\n",
                         Printable(Title(*item)), Printable(item->evidence()),

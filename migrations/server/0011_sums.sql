@@ -9,6 +9,8 @@ CREATE TABLE tool_sums (
   body BLOB NOT NULL,
   PRIMARY KEY (since, host)
 );
+-- Tells whose sums are up to date without reading them.
+CREATE INDEX tool_sums_by_until ON tool_sums (until, since, host, stamp);
 
 -- For each running rollout, what its gate has added up of `revision_evidence`.
 CREATE TABLE gate_sums (

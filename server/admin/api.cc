@@ -62,18 +62,32 @@ absl::StatusOr<std::unique_ptr<Api::Message>> Api::Invoke(const Method& method,
                                                    caller.name(), RoleName(caller.role())));
   }
   std::unique_ptr<Message> response = NewMessage(method.descriptor->output_type());
-  const auto handle = [&](Call& call) {
+  const auto as_caller = [&](Call& call, Work work) {
     call.role = caller.role();
     call.token_id = caller.id();
     call.hosts = caller.hosts();
+    return work(call);
+  };
+  const auto read = [&](Work work) {
+    const auto run = [&](sql::Connection& db) {
+      Call call{db, fleet_, clock_(), caller.name()};
+      return as_caller(call, work);
+    };
+    // A change does not queue behind long queries.
+    return method.writes ? database_.Read(run) : database_.ReadAtLength(run);
+  };
+  const auto write = [&](Work work) {
+    return Act(caller.name(), [&](Call& call) { return as_caller(call, work); });
+  };
+  const auto handle = [&](Call& call) {
     return call.hosts.empty() ? method.handle(call, request, *response)
                               : ServeLimitedViewer(method, call, request, *response);
   };
-  RETURN_IF_ERROR(method.writes ? Act(caller.name(), handle)
-                                : database_.ReadAtLength([&](sql::Connection& db) {
-                                    Call call{db, fleet_, clock_(), caller.name()};
-                                    return handle(call);
-                                  }));
+  if (method.handle_in_parts && caller.hosts().empty()) {
+    RETURN_IF_ERROR(method.handle_in_parts({read, write}, request, *response));
+  } else {
+    RETURN_IF_ERROR(method.writes ? write(handle) : read(handle));
+  }
   return response;
 }
 
@@ -81,7 +95,7 @@ const Api::Method& Api::MethodFor(const Message& request) const {
   return methods_.at(std::string(rpc::MethodTaking(*request.GetDescriptor()).name()));
 }
 
-absl::Status Api::Act(const std::string& actor, absl::FunctionRef<absl::Status(Call&)> work) const {
+absl::Status Api::Act(const std::string& actor, Work work) const {
   RETURN_IF_ERROR(database_.Write([&](sql::Connection& db) {
     Call call{db, fleet_, clock_(), actor};
     return work(call);

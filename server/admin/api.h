@@ -19,11 +19,22 @@ class Api {
  public:
   using Message = google::protobuf::Message;
 
+  using Work = absl::FunctionRef<absl::Status(Call&)>;
+
+  // Each of these runs some work in a transaction of its own, in the caller's name.
+  struct Transactions {
+    absl::FunctionRef<absl::Status(Work)> read;
+    absl::FunctionRef<absl::Status(Work)> write;
+  };
+
   struct Method {
     const google::protobuf::MethodDescriptor* descriptor = nullptr;
     v1::Role role = v1::ROLE_ADMIN;
     bool writes = false;
     std::function<absl::Status(Call&, const Message& request, Message& response)> handle;
+    // Only from WritesBriefly. Then `handle` does the same within its one transaction.
+    std::function<absl::Status(const Transactions&, const Message& request, Message& response)>
+        handle_in_parts;
 
     std::unique_ptr<Message> NewRequest() const;
   };
@@ -41,6 +52,25 @@ class Api {
   // its failure rolls back. One that writes calls Audit.
   void Reads(v1::Role role, auto handler) { Add(role, false, std::function(std::move(handler))); }
   void Writes(v1::Role role, auto handler) { Add(role, true, std::function(std::move(handler))); }
+
+  // For a change with much to read before or after it, which would keep every other writer waiting.
+  // The handler takes `const Transactions&` in place of the Call.
+  template <typename Request, typename Response>
+  void WritesBriefly(v1::Role role,
+                     absl::StatusOr<Response> (*handler)(const Transactions&, const Request&)) {
+    const auto in_parts = [handler](const Transactions& transactions, const Message& request,
+                                    Message& response) -> absl::Status {
+      ASSIGN_OR_RETURN(static_cast<Response&>(response),
+                       handler(transactions, static_cast<const Request&>(request)));
+      return absl::OkStatus();
+    };
+    const auto at_once = [in_parts](Call& call, const Message& request, Message& response) {
+      const auto run = [&](Work work) { return work(call); };
+      return in_parts({run, run}, request, response);
+    };
+    Add(Request::descriptor(), Response::descriptor(),
+        {.role = role, .writes = true, .handle = at_once, .handle_in_parts = in_parts});
+  }
 
   // By the RPC's own name, such as "SetList".
   const std::map<std::string, Method, std::less<>>& methods() const { return methods_; }
@@ -61,7 +91,7 @@ class Api {
   const Method& MethodFor(const Message& request) const;
 
   // Makes a change that no operator asked for just now, such as a scheduled one, in `actor`'s name.
-  absl::Status Act(const std::string& actor, absl::FunctionRef<absl::Status(Call&)> work) const;
+  absl::Status Act(const std::string& actor, Work work) const;
 
  private:
   template <typename Request, typename Response>

@@ -87,25 +87,41 @@ absl::Status Retry(Call& call, v1::Rollout& rollout, bool force) {
   return Start(call, rollout);
 }
 
-absl::Status Promote(Call& call, v1::Rollout& rollout, bool force) {
-  if (rollout.state() == v1::ROLLOUT_STATE_QUEUED) {
-    return Refuse(rollout, "is queued; promote or cancel the one before it");
-  }
+// What a promotion needs to know. It is read outside the write lock.
+struct Prospect {
+  Decision decision;
+  v1::Review review;
+  std::vector<Member> members;
+};
+
+absl::StatusOr<Prospect> ProspectOf(Call& call, const v1::Rollout& rollout) {
+  Prospect prospect;
+  if (IsFinished(rollout)) return prospect;
   ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
   ASSIGN_OR_RETURN(const v1::GateFigures figures,
                    GatherFigures(call, rollout, schedule, absl::InfinitePast()));
-  const Decision decision = Decide(rollout, schedule, call.now, figures);
-  if (decision.action == Decision::Action::kRollBack) {
-    return Refuse(rollout, "fails its gate: " + decision.reason);
+  prospect.decision = Decide(rollout, schedule, call.now, figures);
+  ASSIGN_OR_RETURN(prospect.review, Guard(call, rollout));
+  ASSIGN_OR_RETURN(prospect.members, MembersOf(call, rollout));
+  return prospect;
+}
+
+absl::Status Promote(Call& call, v1::Rollout& rollout, const Prospect& prospect, bool force) {
+  if (rollout.state() == v1::ROLLOUT_STATE_QUEUED) {
+    return Refuse(rollout, "is queued; promote or cancel the one before it");
   }
-  RETURN_IF_ERROR(CheckGuard(call, rollout, force));
+  if (prospect.decision.action == Decision::Action::kRollBack) {
+    return Refuse(rollout, "fails its gate: " + prospect.decision.reason);
+  }
+  RETURN_IF_ERROR(PassGuard(rollout, prospect.review, force));
   RETURN_IF_ERROR(Resume(call, rollout));
   RETURN_IF_ERROR(call.Audit("rollout.promote", rollout.list(),
                              fmt::format("rollout {} was promoted", rollout.id())));
-  return TakeStep(call, rollout, schedule);
+  return TakeStep(call, rollout, prospect.members);
 }
 
-absl::Status Steer(Call& call, v1::Rollout& rollout, v1::RolloutAction action, bool force) {
+absl::Status Steer(Call& call, v1::Rollout& rollout, const Prospect& prospect,
+                   v1::RolloutAction action, bool force) {
   ASSIGN_OR_RETURN(const server::Settings settings, server::GetSettings(call.db));
   if (settings.halt != v1::HALT_UNSPECIFIED &&
       (action == v1::ROLLOUT_ACTION_RESUME || action == v1::ROLLOUT_ACTION_PROMOTE)) {
@@ -127,7 +143,7 @@ absl::Status Steer(Call& call, v1::Rollout& rollout, v1::RolloutAction action, b
       RETURN_IF_ERROR(CheckGuard(call, rollout, force));
       return Resume(call, rollout);
     case v1::ROLLOUT_ACTION_PROMOTE:
-      return Promote(call, rollout, force);
+      return Promote(call, rollout, prospect, force);
     case v1::ROLLOUT_ACTION_CANCEL:
       return Stop(call, rollout, v1::ROLLOUT_STATE_CANCELLED, call.actor + " cancelled it");
     default:
@@ -198,18 +214,51 @@ absl::StatusOr<v1::ListRolloutsResponse> ListRollouts(Call& call,
   return response;
 }
 
-absl::StatusOr<v1::SteerRolloutResponse> SteerRollout(Call& call,
-                                                      const v1::SteerRolloutRequest& request) {
-  ASSIGN_OR_RETURN(v1::Rollout rollout, Find(call, request));
-  if (request.has_expected_step() && request.expected_step() != rollout.step_times_size()) {
-    return absl::AbortedError(fmt::format(
-        "rollout {} of list {} is at step {}, not {}; look at `secateur rollout status` "
-        "and try again",
-        rollout.id(), rollout.list(), rollout.step_times_size(), request.expected_step()));
+absl::Status FindAtExpectedStep(Call& call, const v1::SteerRolloutRequest& request,
+                                v1::Rollout& rollout) {
+  ASSIGN_OR_RETURN(rollout, Find(call, request));
+  if (!request.has_expected_step() || request.expected_step() == rollout.step_times_size()) {
+    return absl::OkStatus();
   }
-  RETURN_IF_ERROR(Steer(call, rollout, request.action(), request.force()));
+  return absl::AbortedError(fmt::format(
+      "rollout {} of list {} is at step {}, not {}; look at `secateur rollout status` "
+      "and try again",
+      rollout.id(), rollout.list(), rollout.step_times_size(), request.expected_step()));
+}
+
+absl::Status CheckUnchanged(Call& call, const v1::Rollout& rollout) {
+  ASSIGN_OR_RETURN(const bool unchanged, IsUnchanged(call, rollout));
+  if (unchanged) return absl::OkStatus();
+  return absl::AbortedError(
+      fmt::format("rollout {} of list {} has just changed; look at `secateur rollout status` and "
+                  "try again",
+                  rollout.id(), rollout.list()));
+}
+
+absl::StatusOr<v1::SteerRolloutResponse> SteerRollout(const server::Api::Transactions& transactions,
+                                                      const v1::SteerRolloutRequest& request) {
+  const bool promotes = request.action() == v1::ROLLOUT_ACTION_PROMOTE;
+  v1::Rollout rollout;
+  Prospect prospect;
+  if (promotes) {
+    RETURN_IF_ERROR(transactions.read([&](Call& call) -> absl::Status {
+      RETURN_IF_ERROR(FindAtExpectedStep(call, request, rollout));
+      ASSIGN_OR_RETURN(prospect, ProspectOf(call, rollout));
+      return absl::OkStatus();
+    }));
+  }
+  RETURN_IF_ERROR(transactions.write([&](Call& call) -> absl::Status {
+    RETURN_IF_ERROR(promotes ? CheckUnchanged(call, rollout)
+                             : FindAtExpectedStep(call, request, rollout));
+    return Steer(call, rollout, prospect, request.action(), request.force());
+  }));
   v1::SteerRolloutResponse response;
-  ASSIGN_OR_RETURN(*response.mutable_status(), BriefStatusOf(call, rollout));
+  RETURN_IF_ERROR(transactions.read([&](Call& call) -> absl::Status {
+    // It may have moved on since, and a gate's sums fit only the rollout as it is stored.
+    ASSIGN_OR_RETURN(const auto stored, server::FindRollout(call.db, rollout.id()));
+    ASSIGN_OR_RETURN(*response.mutable_status(), BriefStatusOf(call, stored.value_or(rollout)));
+    return absl::OkStatus();
+  }));
   return response;
 }
 
@@ -221,7 +270,7 @@ namespace secateur::server {
 void AddRolloutHandlers(Api& api) {
   api.Writes(v1::ROLE_OPERATOR, rollout::StartRollout);
   api.Reads(v1::ROLE_VIEWER, rollout::ListRollouts);
-  api.Writes(v1::ROLE_OPERATOR, rollout::SteerRollout);
+  api.WritesBriefly(v1::ROLE_OPERATOR, rollout::SteerRollout);
 }
 
 }  // namespace secateur::server

@@ -1,9 +1,6 @@
-#include <memory>
-
 #include "common/base/text.h"
 #include "common/rules/list_patch.h"
 #include "server/admin/handlers.h"
-#include "server/lists/evidence_cache.h"
 #include "server/lists/tool_report.h"
 #include "server/lists/write.h"
 #include "server/rollout/autopilot.h"
@@ -69,9 +66,8 @@ absl::StatusOr<v1::ListAutopilotsResponse> ListAutopilots(
 }  // namespace
 
 void AddToolHandlers(Api& api) {
-  const auto cache = std::make_shared<EvidenceCache>();
-  api.Reads(v1::ROLE_VIEWER, [cache](Call& call, const v1::ListToolsRequest& request) {
-    return ReportOnTools(call, request, /*for_autopilot=*/false, cache.get());
+  api.Reads(v1::ROLE_VIEWER, [](Call& call, const v1::ListToolsRequest& request) {
+    return ReportOnTools(call, request);
   });
   api.Reads(v1::ROLE_VIEWER, ListAutopilots);
   api.Writes(v1::ROLE_OPERATOR, SetAutopilot);

@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS common_protos common_rules)
+secateur_library(PURE DEPS common_ledger common_protos common_rules)

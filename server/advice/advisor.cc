@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
-#include <absl/container/flat_hash_set.h>
-
 #include "common/rules/catalog.h"
 #include "server/advice/proposals.h"
 #include "server/advice/tool_table.h"
 
 namespace secateur::tools {
 namespace {
-
-constexpr int64_t kSecondsPerDay = 86400;
 
 // Who and what the evidence has.
 struct Survey {
@@ -20,18 +16,14 @@ struct Survey {
     for (const auto& [name, offers] : evidence.tools) {
       for (const auto& [client, offer] : offers) {
         clients.insert(client);
-        bool is_called = false;
-        for (const auto& [host, use] : offer.by_host) {
-          is_called = is_called || use.calls > 0;
-          hosts.insert(host);
+        for (const auto& [group, use] : offer.by_group) {
+          if (use.calls > 0) called.insert(name);
         }
-        if (is_called) called.insert(name);
       }
     }
   }
 
   std::set<std::string> clients;
-  absl::flat_hash_set<int64_t> hosts;
   std::set<std::string> called;
 };
 
@@ -76,9 +68,7 @@ void WeighTools(Audience& audience, Evidence& evidence, Coverer& coverer,
 
 v1::ListToolsResponse Advise(Evidence evidence, const Question& question) {
   const Survey survey(evidence);
-  const int64_t today = absl::ToUnixSeconds(question.now) / kSecondsPerDay;
-  const Basis basis{std::max<int64_t>(today - evidence.first_day / kSecondsPerDay + 1, 1),
-                    std::ssize(survey.hosts)};
+  const Basis basis{evidence.Days(absl::ToUnixSeconds(question.now)), evidence.hosts};
   const std::map<std::string, std::string> implied = catalog::Implied(survey.called);
   Refusals refusals(question.rolled_back, survey.called);
   Coverer coverer(question, evidence);
@@ -90,6 +80,7 @@ v1::ListToolsResponse Advise(Evidence evidence, const Question& question) {
   for (Audience& audience : audiences) {
     WeighTools(audience, evidence, coverer,
                {question, survey.called, implied, refusals, basis.days});
+    AllowForSharedCache(audience, basis);
     for (const std::string& client : audience.clients) {
       const v1::Counts& spend = evidence.spend[client].all;
       answer.set_bill_micros(answer.bill_micros() + basis.Monthly(spend.cost_micros()));

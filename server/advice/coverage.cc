@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/advice/shared_cache.h"
+
 namespace secateur::tools {
 namespace {
 
@@ -42,14 +44,14 @@ Coverage& Coverage::operator+=(const Coverage& other) {
   is_open = is_open || other.is_open;
   is_uncompacted = is_uncompacted || other.is_uncompacted;
   uncompacted_micros += other.uncompacted_micros;
-  for (const auto& [host, use] : other.by_host) by_host[host] += use;
+  for (const auto& [group, use] : other.by_group) by_group[group] += use;
   return *this;
 }
 
 Coverer::Coverer(const Question& question, const Evidence& evidence)
     : in_force_(Borrowed(question.in_force)), planned_(Borrowed(question.planned)) {
-  for (const auto& [host, labels] : evidence.hosts) {
-    groups_[host] = {in_force_.GroupOf(&labels), planned_.GroupOf(&labels)};
+  for (const Labels& labels : evidence.groups) {
+    groups_.emplace_back(in_force_.GroupOf(&labels), planned_.GroupOf(&labels));
   }
 }
 
@@ -61,7 +63,7 @@ Coverage Coverer::Cover(const std::string& name, const std::string& client, Offe
                     .tokens = offer.tokens,
                     .catalogue_tokens = offer.catalogue_tokens,
                     .schema_tokens = offer.schema_tokens,
-                    .by_host = std::move(offer.by_host)};
+                    .by_group = std::move(offer.by_group)};
   const auto judge = [&](std::pair<size_t, size_t> groups) {
     const rules::Verdict now = VerdictOf(in_force_.For(groups.first, client, {}), readings);
     const rules::Verdict planned = VerdictOf(planned_.For(groups.second, client, {}), readings);
@@ -75,10 +77,11 @@ Coverage Coverer::Cover(const std::string& name, const std::string& client, Offe
   };
 
   std::map<std::pair<size_t, size_t>, rules::Verdict> verdicts;
-  for (auto& [host, use] : coverage.by_host) {
-    const auto [known, added] = verdicts.try_emplace(groups_.at(host));
+  for (auto& [group, use] : coverage.by_group) {
+    const auto [known, added] = verdicts.try_emplace(groups_[group]);
     if (added) known->second = judge(known->first);
     const rules::Verdict& verdict = known->second;
+    use.edit = EditOf(verdict, offer.schema_tokens, use);
     coverage.all += use;
     const bool kept = verdict.action == Action::kKeep && verdict.reason == rules::Reason::kListed;
     if (kept) coverage.kept_by.insert(verdict.list->name());

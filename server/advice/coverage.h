@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 #include <string>
-
-#include <absl/container/flat_hash_map.h>
+#include <utility>
+#include <vector>
 
 #include "server/advice/evidence.h"
 #include "server/advice/impact.h"
@@ -42,8 +42,8 @@ struct Coverage {
   // Those that will defer or remove it where that is not so yet.
   std::set<std::string> scheduled_by;
 
-  // By host. The dollars of hosts that keep or remove it are left out: no new entry saves those.
-  UseByHost by_host;
+  // The dollars of hosts that keep or remove it are left out: no new entry saves those.
+  UseByGroup by_group;
 };
 
 // Applies a question's lists to the evidence. It borrows both.
@@ -56,8 +56,8 @@ class Coverer {
  private:
   HostJudges in_force_;
   HostJudges planned_;
-  // Each host's groups in those two.
-  absl::flat_hash_map<int64_t, std::pair<size_t, size_t>> groups_;
+  // For each of the evidence's groups, its groups in those two.
+  std::vector<std::pair<size_t, size_t>> groups_;
 };
 
 }  // namespace secateur::tools

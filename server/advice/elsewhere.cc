@@ -5,15 +5,15 @@
 
 namespace secateur::tools {
 
-std::optional<Elsewhere> FindElsewhere(const UseByHost& by_host,
-                                       const std::unordered_map<int64_t, Labels>& hosts,
+std::optional<Elsewhere> FindElsewhere(const UseByGroup& by_group,
+                                       const std::vector<Labels>& groups,
                                        int64_t min_conversations) {
   ToolUse all;
   std::optional<Labels> shared;
-  for (const auto& [host, use] : by_host) {
+  for (const auto& [group, use] : by_group) {
     all += use;
     if (use.calls == 0) continue;
-    const Labels& labels = hosts.at(host);
+    const Labels& labels = groups[group];
     if (!shared) shared = labels;
     std::erase_if(*shared, [&](const auto& label) {
       return label.first == kNameLabel || std::ranges::count(labels, label) == 0;
@@ -24,10 +24,11 @@ std::optional<Elsewhere> FindElsewhere(const UseByHost& by_host,
   for (const auto& label : shared.value_or(Labels())) {
     Elsewhere found{label.first, label.second};
     int64_t conversations = 0;
-    for (const auto& [host, use] : by_host) {
-      if (std::ranges::count(hosts.at(host), label) > 0) continue;
-      found.others[host] = use;
+    for (const auto& [group, use] : by_group) {
+      if (std::ranges::count(groups[group], label) > 0) continue;
+      found.others[group] = use;
       found.cost_micros += use.cost_micros;
+      found.equivalent_micros += use.equivalent_micros;
       conversations += use.conversations;
     }
     // Callers can share any label by chance, so unless it is `team` several calls must have been

@@ -2,7 +2,7 @@
 
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <vector>
 
 #include "server/advice/evidence.h"
 
@@ -13,13 +13,14 @@ struct Elsewhere {
   std::string key;
   std::string value;
   // Of the hosts without that label.
-  UseByHost others;
+  UseByGroup others;
   int64_t cost_micros = 0;
+  int64_t equivalent_micros = 0;
 };
 
 // The most telling such label, if any is more than chance.
-std::optional<Elsewhere> FindElsewhere(const UseByHost& by_host,
-                                       const std::unordered_map<int64_t, Labels>& hosts,
+std::optional<Elsewhere> FindElsewhere(const UseByGroup& by_group,
+                                       const std::vector<Labels>& groups,
                                        int64_t min_conversations);
 
 }  // namespace secateur::tools

@@ -44,10 +44,14 @@ std::vector<rules::ToolId> ReadingsOf(const ReportedTool& tool) {
   return readings;
 }
 
+Selector HostsOf(const v1::ToolList& list) {
+  return Selector::Parse(rules::HostTerms(list.hosts())).value_or(Selector());
+}
+
 HostJudges::HostJudges(Lists lists) : lists_(std::move(lists)) {
   std::set<std::string> paths = {""};
   for (const v1::ToolList* list : lists_) {
-    selectors_.push_back(Selector::Parse(rules::HostTerms(list->hosts())).value_or(Selector()));
+    selectors_.push_back(HostsOf(*list));
     paths.insert(list->paths().begin(), list->paths().end());
   }
   paths_.assign(paths.begin(), paths.end());

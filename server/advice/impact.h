@@ -36,6 +36,9 @@ struct ReportedTool {
 // Each tool that the report may stand for: one, if the agent gave its namespace.
 std::vector<rules::ToolId> ReadingsOf(const ReportedTool& tool);
 
+// The hosts that a valid list is for.
+Selector HostsOf(const v1::ToolList& list);
+
 // Judges for one set of lists, which it borrows. Hosts that have the same lists share them.
 class HostJudges {
  public:

@@ -10,6 +10,7 @@
 #include "common/rules/lists.h"
 #include "common/rules/protected_tools.h"
 #include "server/advice/cache_advice.h"
+#include "server/advice/shared_cache.h"
 
 namespace secateur::tools {
 namespace {
@@ -27,7 +28,9 @@ class Proposer {
   void Propose(v1::ListToolsResponse& answer) {
     for (Audience& audience : audiences_) {
       for (const v1::ToolAdvice& row : answer.tools()) DraftTool(row.name(), audience);
+      audience.draft.proposal.set_shared_cache_micros(basis_.Monthly(audience.shared_cache_micros));
       DraftSchemas(audience);
+      answer.mutable_notes()->Add(audience.notes.begin(), audience.notes.end());
       if (!question_.for_autopilot) DraftCache(audience);
     }
     Write(answer);
@@ -76,6 +79,11 @@ class Proposer {
     int64_t tokens = 0;
     int64_t count = 0;
     double micros = 0;
+    // All with such tokens would be rewritten, also those that are too rare to count here.
+    const auto edit_of = [](const Weighed& tool, size_t) {
+      if (IsLeftOut(tool)) return Edit::kLeftOut;
+      return tool.coverage.schema_tokens > 0 ? Edit::kRewritten : Edit::kNone;
+    };
     for (const auto& [name, tool] : audience.tools) {
       const auto& [coverage, weighing] = tool;
       if (!coverage.is_uncompacted || coverage.schema_tokens <= 0 || coverage.tokens <= 0 ||
@@ -92,8 +100,21 @@ class Proposer {
                 static_cast<double>(coverage.tokens);
     }
     if (count == 0 || refusals_.Of("compact.schemas", audience.clients)) return;
+    const int64_t loss = std::max<int64_t>(
+        SharedCacheLossOf(audience.tools, edit_of) - audience.shared_cache_micros, 0);
+    if (!Outweighs(std::llround(micros), loss)) {
+      if (audience.notes.empty()) {
+        audience.notes.emplace_back(
+            "compact.schemas is not advised: it would lose a prompt cache that others keep warm, "
+            "which is worth more.");
+      }
+      return;
+    }
     audience.draft.schemas = true;
-    audience.draft.proposal.set_schemas_monthly_micros(basis_.Monthly(std::llround(micros)));
+    audience.draft.proposal.set_shared_cache_micros(
+        basis_.Monthly(audience.shared_cache_micros + loss));
+    audience.draft.proposal.set_schemas_monthly_micros(
+        basis_.Monthly(static_cast<int64_t>(std::llround(micros)) - loss));
     audience.draft.proposal.add_reasons(fmt::format(
         "compact.schemas: {} of {} say nothing", Counted(tokens, "token"), Counted(count, "tool")));
   }

@@ -1,6 +1,7 @@
 #include "server/advice/tool_table.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include <absl/strings/ascii.h>
@@ -9,17 +10,18 @@
 #include "common/base/text.h"
 #include "common/protos/enum_words.h"
 #include "server/advice/elsewhere.h"
+#include "server/advice/shared_cache.h"
 
 namespace secateur::tools {
 namespace {
 
 // Where clients' verdicts on a tool differ, its row shows the first of them in this order.
 constexpr v1::ToolVerdict kByUrgency[] = {
-    v1::TOOL_VERDICT_BRING_BACK, v1::TOOL_VERDICT_DEFER,       v1::TOOL_VERDICT_REMOVE,
-    v1::TOOL_VERDICT_SCHEDULED,  v1::TOOL_VERDICT_ROLLED_BACK, v1::TOOL_VERDICT_USED,
-    v1::TOOL_VERDICT_DEFERRED,   v1::TOOL_VERDICT_THIN,        v1::TOOL_VERDICT_KEPT,
-    v1::TOOL_VERDICT_IMPLIED,    v1::TOOL_VERDICT_CORE,        v1::TOOL_VERDICT_REMOVED,
-    v1::TOOL_VERDICT_SMALL};
+    v1::TOOL_VERDICT_BRING_BACK,   v1::TOOL_VERDICT_DEFER,       v1::TOOL_VERDICT_REMOVE,
+    v1::TOOL_VERDICT_SCHEDULED,    v1::TOOL_VERDICT_ROLLED_BACK, v1::TOOL_VERDICT_USED,
+    v1::TOOL_VERDICT_SHARED_CACHE, v1::TOOL_VERDICT_DEFERRED,    v1::TOOL_VERDICT_THIN,
+    v1::TOOL_VERDICT_KEPT,         v1::TOOL_VERDICT_IMPLIED,     v1::TOOL_VERDICT_CORE,
+    v1::TOOL_VERDICT_REMOVED,      v1::TOOL_VERDICT_SMALL};
 
 v1::ToolVerdict MostUrgent(const std::set<v1::ToolVerdict>& verdicts) {
   return *std::ranges::find_if(kByUrgency,
@@ -58,12 +60,15 @@ class ToolTable {
     std::set<std::string> globs;
     for (const auto& [name, tool] : tools) {
       v1::ToolAdvice& row = *answer.add_tools() = RowOf(name, tool);
+      LookElsewhere(tool, {&tool}, tools, row);
       row.set_server(ServerOf(name, tool.coverage));
       if (!row.server().empty()) globs.insert(row.server());
     }
     for (const std::string& glob : globs) {
       const std::vector<const Weighed*> covered = Covered(tools, glob);
-      v1::ToolAdvice& row = *answer.add_servers() = RowOf(glob, WholeServer(covered));
+      const Weighed server = WholeServer(covered);
+      v1::ToolAdvice& row = *answer.add_servers() = RowOf(glob, server);
+      LookElsewhere(server, {covered.begin(), covered.end()}, tools, row);
       row.set_tool_count(std::ssize(covered));
     }
     Rank(*answer.mutable_tools());
@@ -79,10 +84,10 @@ class ToolTable {
     advice.set_bytes(tool.bytes);
     advice.set_tokens(tool.tokens);
     ToolUse total;
-    for (const auto& [host, use] : tool.by_host) {
+    for (const auto& [group, use] : tool.by_group) {
       total += use;
-      if (use.conversations > 0) advice.set_hosts(advice.hosts() + 1);
-      if (use.calls > 0) advice.set_calling_hosts(advice.calling_hosts() + 1);
+      advice.set_hosts(advice.hosts() + use.hosts.size());
+      advice.set_calling_hosts(advice.calling_hosts() + use.calling_hosts.size());
     }
     // A tool that every host keeps shows what that costs.
     const bool all_kept = !tool.is_open && tool.deferred_by.empty() && tool.removed_by.empty();
@@ -99,18 +104,28 @@ class ToolTable {
     return advice;
   }
 
-  // Turns "used" into "remove elsewhere" if its callers have a label in common.
-  void LookElsewhere(const Coverage& tool, v1::ToolAdvice& advice) const {
-    const auto found = FindElsewhere(tool.by_host, evidence_.hosts, question_.min_conversations);
+  // Turns "used" into "remove elsewhere" if its callers have a label in common. `parts` are those
+  // of `tools` that the row stands for.
+  void LookElsewhere(const Weighed& whole, const std::set<const Weighed*>& parts,
+                     const WeighedTools& tools, v1::ToolAdvice& advice) const {
+    if (!whole.weighing.removable_elsewhere || advice.calls() == 0) return;
+    const Coverage& tool = whole.coverage;
+    const auto found = FindElsewhere(tool.by_group, evidence_.groups, question_.min_conversations);
     if (!found) return;
+    const int64_t loss = SharedCacheLossOf(tools, [&](const Weighed& each, size_t group) {
+      return parts.contains(&each) && found->others.contains(group) ? Edit::kLeftOut : Edit::kNone;
+    });
+    const int64_t saving = found->cost_micros + found->equivalent_micros;
+    if (!Outweighs(saving, loss)) return;
     SetVerdict(
         v1::TOOL_VERDICT_REMOVE_ELSEWHERE,
-        fmt::format("{}, all with {}={}; elsewhere {}, never called", DescribeCalls(tool.by_host),
+        fmt::format("{}, all with {}={}; elsewhere {}, never called", DescribeCalls(tool.by_group),
                     found->key, found->value, DescribeOffers(found->others)),
         advice);
     const std::string spared = fmt::format("{}!={}", found->key, QuotedLabelValue(found->value));
     advice.set_spare_selector(question_.hosts.empty() ? spared : question_.hosts + "," + spared);
-    advice.set_spare_monthly_micros(basis_.Monthly(found->cost_micros));
+    advice.set_spare_monthly_micros(
+        basis_.Monthly(static_cast<double>(found->cost_micros) * (1 - Ratio(loss, saving))));
     std::string list =
         fmt::format("{}-not-{}", question_.list.empty() ? "unused" : question_.list, found->value)
             .substr(0, 60);
@@ -160,11 +175,10 @@ class ToolTable {
       sum.tokens += coverage.tokens;
       sum.all += coverage.all;
       sum.is_open = sum.is_open || coverage.kept_by.empty() || coverage.is_open;
-      for (const auto& [host, use] : coverage.by_host) sum.by_host[host].AddSibling(use);
+      for (const auto& [group, use] : coverage.by_group) sum.by_group[group].AddSibling(use);
     }
     server.weighing.verdict = VerdictOfServer(tools);
-    server.weighing.reason = sum.all.calls > 0 ? DescribeCalls(sum.by_host)
-                                               : DescribeOffers(sum.by_host) + ", never called";
+    server.weighing.reason = DescribeUse(sum);
     return server;
   }
 
@@ -173,7 +187,6 @@ class ToolTable {
     SetVerdict(tool.weighing.verdict, tool.weighing.reason, row);
     row.set_saving_micros(basis_.Monthly(tool.weighing.saving_micros));
     row.set_equivalent_saving_micros(basis_.Monthly(tool.weighing.equivalent_saving_micros));
-    if (tool.weighing.removable_elsewhere && row.calls() > 0) LookElsewhere(tool.coverage, row);
     return row;
   }
 

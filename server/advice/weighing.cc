@@ -22,11 +22,6 @@ constexpr double kDeferAbove = 1.25;
 // Fewer loads than this may be bad luck.
 constexpr int64_t kLoadsToBringBack = 10;
 
-double Ratio(int64_t part, int64_t whole) {
-  if (whole <= 0) return 0;
-  return std::clamp(static_cast<double>(part) / static_cast<double>(whole), 0.0, 1.0);
-}
-
 // Clients choose their tools' names, and a list would read some characters as a glob or a comma.
 bool IsPlainName(std::string_view name) {
   return !name.empty() && !name.starts_with('-') && std::ranges::all_of(name, [](unsigned char c) {
@@ -43,11 +38,6 @@ std::string Describe(const Balance& balance, int64_t days) {
   const double monthly = 30 / static_cast<double>(days) / 1e6;
   return fmt::format("a month of carrying it costs ${:.2f}, and of loading it ${:.2f}",
                      balance.carrying_micros * monthly, balance.load_micros * monthly);
-}
-
-std::string DescribeUse(const Coverage& tool) {
-  return tool.all.calls > 0 ? DescribeCalls(tool.by_host)
-                            : DescribeOffers(tool.by_host) + ", never called";
 }
 
 // Why no new entry should name the tool, whether it is called or not.
@@ -107,6 +97,11 @@ Weighing WeighDeferral(const Coverage& tool, const Circumstances& known) {
 }
 
 }  // namespace
+
+double Ratio(int64_t part, int64_t whole) {
+  if (whole <= 0) return 0;
+  return std::clamp(static_cast<double>(part) / static_cast<double>(whole), 0.0, 1.0);
+}
 
 Balance BalanceOf(const Coverage& tool, const ToolUse& use) {
   const int64_t deferred = use.deferred_conversations;
@@ -207,25 +202,33 @@ Weighing Weigh(const std::string& name, const Coverage& tool, const Circumstance
           fmt::format("{}; {} conversations are needed to tell", DescribeUse(tool), needed)};
 }
 
-std::string DescribeOffers(const UseByHost& by_host) {
+std::string DescribeOffers(const UseByGroup& by_group) {
   int64_t conversations = 0;
   int64_t hosts = 0;
-  for (const auto& [host, use] : by_host) {
+  for (const auto& [group, use] : by_group) {
     conversations += use.conversations;
-    hosts += use.conversations > 0 ? 1 : 0;
+    hosts += use.hosts.size();
   }
   return fmt::format("offered in {} on {}", Counted(conversations, "conversation"),
                      Counted(hosts, "host"));
 }
 
-std::string DescribeCalls(const UseByHost& by_host) {
+std::string DescribeCalls(const UseByGroup& by_group) {
   int64_t calls = 0;
   int64_t hosts = 0;
-  for (const auto& [host, use] : by_host) {
+  for (const auto& [group, use] : by_group) {
     calls += use.calls;
-    hosts += use.calls > 0 ? 1 : 0;
+    hosts += use.calling_hosts.size();
   }
   return fmt::format("called {} on {}", Counted(calls, "time"), Counted(hosts, "host"));
+}
+
+std::string DescribeUse(const Coverage& tool) {
+  if (tool.all.calls > 0) return DescribeCalls(tool.by_group);
+  if (tool.all.conversations == 0 && tool.all.removed_conversations > 0) {
+    return "removed from every conversation that had it";
+  }
+  return DescribeOffers(tool.by_group) + ", never called";
 }
 
 }  // namespace secateur::tools

@@ -16,6 +16,9 @@
 // it.
 namespace secateur::tools {
 
+// Within 0 and 1; 0 if there is no whole.
+double Ratio(int64_t part, int64_t whole);
+
 // What deferring a tool spares and what it adds, over the evidence's days, flat fees included.
 struct Balance {
   double carrying_micros = 0;
@@ -75,7 +78,9 @@ struct Weighing {
 Weighing Weigh(const std::string& name, const Coverage& tool, const Circumstances& known);
 
 // "offered in 50 conversations on 5 hosts", and "called 3 times on 1 host".
-std::string DescribeOffers(const UseByHost& by_host);
-std::string DescribeCalls(const UseByHost& by_host);
+std::string DescribeOffers(const UseByGroup& by_group);
+std::string DescribeCalls(const UseByGroup& by_group);
+// Its calls, or that it has had none.
+std::string DescribeUse(const Coverage& tool);
 
 }  // namespace secateur::tools

@@ -2,7 +2,6 @@
 
 #include "common/base/status.h"
 #include "common/ledger/plan.h"
-#include "common/protos/schema.h"
 
 namespace secateur::server {
 namespace {
@@ -33,21 +32,6 @@ absl::StatusOr<absl::flat_hash_map<int64_t, int64_t>> LateStamps(sql::Connection
   RETURN_IF_ERROR(db.Query("SELECT host, stamp FROM late_tool_evidence", {},
                            [&](const sql::Row& row) { stamps[row.Int(0)] = row.Int(1); }));
   return stamps;
-}
-
-absl::Status VisitToolDays(sql::Connection& db, int64_t from, int64_t until,
-                           absl::FunctionRef<bool(int64_t host)> wanted,
-                           absl::FunctionRef<void(int64_t host, const v1::Report&)> visit) {
-  v1::Report page;
-  absl::Status parsed;
-  RETURN_IF_ERROR(db.Scan("SELECT host, body FROM tool_evidence WHERE day >= ? AND day < ?",
-                          {from, until}, [&](const sql::Row& row) {
-                            const int64_t host = row.Int(0);
-                            if (!wanted(host)) return;
-                            parsed.Update(rpc::Parse(row.View(1), page));
-                            visit(host, page);
-                          }));
-  return parsed;
 }
 
 }  // namespace secateur::server

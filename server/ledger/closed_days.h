@@ -6,9 +6,8 @@
 #include <absl/time/time.h>
 
 #include "common/sql/connection.h"
-#include "secateur/v1/ledger.pb.h"
 
-// The days of tool evidence whose sums a server may keep.
+// The days of tool evidence whose sums may be stored.
 //
 // A past day's rows seldom change, but a laptop that wakes still adds to them, through any replica.
 // So whoever adds to such a day also raises the host's stamp, in the same transaction. What always
@@ -25,10 +24,5 @@ absl::Status RaiseLateStamp(sql::Connection& db, int64_t host, int64_t now);
 
 // By host. One that has not been late has none.
 absl::StatusOr<absl::flat_hash_map<int64_t, int64_t>> LateStamps(sql::Connection& db);
-
-// As VisitToolRows, for the days in [from, until), with all of a host's rows of one day at once.
-absl::Status VisitToolDays(sql::Connection& db, int64_t from, int64_t until,
-                           absl::FunctionRef<bool(int64_t host)> wanted,
-                           absl::FunctionRef<void(int64_t host, const v1::Report&)> visit);
 
 }  // namespace secateur::server

@@ -2,19 +2,9 @@
 
 #include "common/base/status.h"
 #include "common/ledger/plan.h"
-#include "server/ledger/closed_days.h"
 #include "server/store/messages.h"
 
 namespace secateur::server {
-
-absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
-                           absl::FunctionRef<bool(int64_t host)> wanted,
-                           absl::FunctionRef<void(int64_t host, const v1::ToolRow&)> visit) {
-  return VisitToolDays(db, ledger::RowStart(absl::ToUnixSeconds(since), ledger::Grain::kDay),
-                       INT64_MAX, wanted, [&](int64_t host, const v1::Report& day) {
-                         for (const v1::ToolRow& tool : day.tools()) visit(host, tool);
-                       });
-}
 
 absl::Status VisitLatestToolRows(sql::Connection& db,
                                  absl::FunctionRef<void(const v1::ToolRow&)> visit) {

@@ -15,12 +15,6 @@ namespace secateur::server {
 
 inline constexpr absl::Duration kKeepEvidence = absl::Hours(92 * 24);
 
-// Each host's rows, one for each day, client and tool, from the UTC day that holds `since`. Hosts
-// that `wanted` refuses cost almost nothing.
-absl::Status VisitToolRows(sql::Connection& db, absl::Time since,
-                           absl::FunctionRef<bool(int64_t host)> wanted,
-                           absl::FunctionRef<void(int64_t host, const v1::ToolRow&)> visit);
-
 // The rows of the latest thousand host-days: a quick look at which tools there are.
 absl::Status VisitLatestToolRows(sql::Connection& db,
                                  absl::FunctionRef<void(const v1::ToolRow&)> visit);

@@ -95,12 +95,14 @@ absl::Status EvidenceEditor::Store(Cost& cost) {
 }
 
 absl::StatusOr<size_t> EvidenceEditor::Load(std::string_view select, sql::Values key,
-                                            v1::Report& page) {
+                                            v1::Report& page, std::string* body) {
   page.Clear();
+  if (body != nullptr) body->clear();
   size_t bytes = 0;
   absl::Status parsed;
   RETURN_IF_ERROR(db_.Query(select, key, [&](const sql::Row& row) {
     bytes = row.View(0).size();
+    if (body != nullptr) body->assign(row.View(0));
     parsed = rpc::Parse(row.View(0), page);
   }));
   RETURN_IF_ERROR(parsed);
@@ -150,7 +152,7 @@ absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& 
   const v1::RevisionRow& first = rows.front();
   v1::Report& page = revision_page_;
   ASSIGN_OR_RETURN(const size_t before,
-                   Load(kSelectRevisions, {first.list(), first.minute(), host_}, page));
+                   Load(kSelectRevisions, {first.list(), first.minute(), host_}, page, &old_body_));
   auto& known = *page.mutable_revisions();
   for (const v1::RevisionRow& row : rows) {
     const auto same = std::ranges::find_if(known, [&](const v1::RevisionRow& other) {
@@ -164,6 +166,7 @@ absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& 
   }
   page.SerializeToString(&body_);
   cost.AddRow(before, body_.size());
+  RETURN_IF_ERROR(log_.Note(first.list(), host_, old_body_, body_));
   return db_.WriteRow(
       "INSERT INTO revision_evidence VALUES (?, ?, ?, ?) "
       "ON CONFLICT (list, minute, host) DO UPDATE SET body = excluded.body",

@@ -14,6 +14,7 @@
 #include "common/sql/connection.h"
 #include "secateur/v1/ledger.pb.h"
 #include "server/ledger/pages.h"
+#include "server/ledger/revision_log.h"
 
 namespace secateur::server {
 
@@ -39,13 +40,16 @@ class EvidenceEditor {
   size_t open_pages() const { return revisions_.size(); }
 
   absl::Status Store(Cost& cost);
+  // Call once, before the commit.
+  absl::Status Finish() { return log_.Store(); }
 
  private:
   // What tells one tool's rows from another's.
   using ToolKey = std::tuple<std::string_view, std::string_view, bool, std::string_view>;
 
-  // Returns the stored size, which is 0 if there is no such row.
-  absl::StatusOr<size_t> Load(std::string_view select, sql::Values key, v1::Report& page);
+  // Returns the stored size, which is 0 if there is no such row. It copies the row to any `body`.
+  absl::StatusOr<size_t> Load(std::string_view select, sql::Values key, v1::Report& page,
+                              std::string* body = nullptr);
   // In `tools_`, or null.
   v1::ToolRow* FindTool(const v1::ToolRow& row);
   absl::Status StoreTools(Cost& cost);
@@ -66,6 +70,8 @@ class EvidenceEditor {
   std::map<std::pair<std::string, int64_t>, std::vector<v1::RevisionRow>> revisions_;
   v1::Report revision_page_;
   std::string body_;
+  std::string old_body_;
+  RevisionLog log_{db_};
 };
 
 }  // namespace secateur::server

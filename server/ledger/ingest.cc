@@ -192,7 +192,10 @@ absl::Status Ingest::TakeTools(const Source& source, Cost& cost) {
   return absl::OkStatus();
 }
 
-absl::Status Ingest::Finish() { return rollups_.Store(); }
+absl::Status Ingest::Finish() {
+  RETURN_IF_ERROR(rollups_.Store());
+  return evidence_.Finish();
+}
 
 absl::Status Ingest::FitKey(int64_t host, int64_t time, v1::LedgerKey& key) {
   ASSIGN_OR_RETURN(const size_t cells, pages_.CountCellsOfDay(time, host));

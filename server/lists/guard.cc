@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/ledger/counts.h"
 #include "server/ledger/evidence.h"
+#include "server/ledger/tool_sums.h"
 #include "server/store/lists.h"
 #include "server/store/rollouts.h"
 
@@ -25,14 +26,16 @@ absl::StatusOr<std::map<std::string, v1::Review>> LostCalls(Call& call, tools::I
                                                             std::span<const Relabelling> hosts,
                                                             const std::set<std::string>& excused) {
   std::map<int64_t, std::map<ReportedTool, int64_t>> calls;
-  for (const Relabelling& each : hosts) calls[each.host.number];
-  RETURN_IF_ERROR(VisitToolRows(
-      call.db, GuardedSince(call), [&](int64_t host) { return calls.contains(host); },
-      [&](int64_t host, const v1::ToolRow& row) {
-        if (row.calls() <= 0 || excused.contains(row.tool())) return;
-        int64_t& sum = calls[host][ReportedTool::Of(row)];
-        sum = ledger::SaturatingAdd(sum, row.calls());
-      }));
+  std::vector<int64_t> numbers;
+  for (const Relabelling& each : hosts) numbers.push_back(each.host.number);
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  RETURN_IF_ERROR(VisitToolRows(call.db, GuardedSince(call), call.now, numbers,
+                                [&](int64_t host, const v1::ToolRow& row) {
+                                  if (row.calls() <= 0 || excused.contains(row.tool())) return;
+                                  int64_t& sum = calls[host][ReportedTool::Of(row)];
+                                  sum = ledger::SaturatingAdd(sum, row.calls());
+                                }));
 
   struct Loss {
     int64_t calls = 0;

@@ -10,8 +10,9 @@
 #include "common/rules/audience.h"
 #include "server/advice/advisor.h"
 #include "server/ledger/evidence.h"
+#include "server/ledger/tool_sums.h"
 #include "server/ledger/usage.h"
-#include "server/lists/evidence_cache.h"
+#include "server/store/host_groups.h"
 #include "server/store/lists.h"
 #include "server/store/rollouts.h"
 
@@ -52,8 +53,8 @@ absl::Status ChooseHosts(const v1::ListToolsRequest& request, tools::Question& q
 void ForgetOthersRollbacks(const tools::Evidence& evidence, tools::Question& question) {
   std::erase_if(question.rolled_back, [&](const v1::Rollout& rollout) {
     const auto selector = Selector::Parse(rules::HostTerms(rollout.after().hosts()));
-    return !selector.ok() || std::ranges::none_of(evidence.hosts, [&](const auto& host) {
-      return selector->Matches(host.second);
+    return !selector.ok() || std::ranges::none_of(evidence.groups, [&](const Labels& labels) {
+      return selector->Matches(labels);
     });
   });
 }
@@ -87,8 +88,25 @@ absl::Status AddSpend(Call& call, const std::string& hosts, absl::Time since,
 
 }  // namespace
 
+absl::StatusOr<tools::Evidence> GatherEvidence(Call& call, absl::Time since,
+                                               std::span<const Selector> hosts,
+                                               const tools::Lists& lists) {
+  std::vector<Selector> selectors(hosts.begin(), hosts.end());
+  for (const v1::ToolList* list : lists) selectors.push_back(tools::HostsOf(*list));
+  ASSIGN_OR_RETURN(std::vector<HostGroup> groups, GroupHosts(call.db, since, selectors));
+  tools::EvidenceBuilder builder;
+  for (HostGroup& group : groups) {
+    const auto matches = [&](const Selector& selector) { return selector.Matches(group.labels); };
+    if (std::ranges::any_of(hosts, matches)) builder.AddGroup(std::move(group.labels), group.hosts);
+  }
+  RETURN_IF_ERROR(VisitToolPages(
+      call.db, since, call.now, builder.Hosts(),
+      [&](int64_t host, std::string_view report) { return builder.Add(host, report); }));
+  return std::move(builder).Finish();
+}
+
 absl::StatusOr<v1::ListToolsResponse> ReportOnTools(Call& call, const v1::ListToolsRequest& request,
-                                                    bool for_autopilot, EvidenceCache* cache) {
+                                                    bool for_autopilot) {
   const int days = request.days() == 0 ? kDefaultDays : request.days();
   if (days < 0 || days * absl::Hours(24) > kKeepEvidence) {
     return Invalid("days: evidence is kept for {} days", kKeepEvidence / absl::Hours(24));
@@ -100,14 +118,12 @@ absl::StatusOr<v1::ListToolsResponse> ReportOnTools(Call& call, const v1::ListTo
 
   ASSIGN_OR_RETURN(const Selector selector, Selector::Parse(question.hosts));
   const absl::Time since = call.now - absl::Hours(24) * days;
-  ASSIGN_OR_RETURN(std::vector<Host> hosts, HostsSeenSince(call.db, since));
-  tools::Evidence evidence;
-  for (Host& host : hosts) {
-    if (selector.Matches(host.labels)) evidence.hosts[host.number] = std::move(host.labels);
-  }
+  tools::Lists lists;
+  for (const v1::ToolList& list : question.in_force) lists.push_back(&list);
+  for (const v1::ToolList& list : question.planned) lists.push_back(&list);
+  for (const v1::Rollout& rollout : question.rolled_back) lists.push_back(&rollout.after());
+  ASSIGN_OR_RETURN(tools::Evidence evidence, GatherEvidence(call, since, {&selector, 1}, lists));
   if (!call.hosts.empty()) ForgetOthersRollbacks(evidence, question);
-  EvidenceCache own;
-  RETURN_IF_ERROR((cache != nullptr ? *cache : own).AddTo(evidence, call.db, since, call.now));
   RETURN_IF_ERROR(AddSpend(call, question.hosts, since, evidence));
   return tools::Advise(std::move(evidence), question);
 }

@@ -20,8 +20,10 @@ namespace {
 
 constexpr const char* kActor = "scheduler";
 constexpr absl::Duration kTickInterval = absl::Milliseconds(250);
-// Figures are read again after a second, or after this many times as long as reading them took.
+// Figures are read again after this many times as long as reading them took, within bounds.
 constexpr int kRestRatio = 20;
+constexpr absl::Duration kShortestRest = absl::Seconds(1);
+constexpr absl::Duration kLongestRest = absl::Seconds(10);
 
 // Runs `work` at each tick, and logs a failure unless it is the same as the last time.
 Worker::Step Logged(const char* what, std::function<absl::Status()> work) {
@@ -46,6 +48,7 @@ Driver::Driver(sql::Database& database, const server::FleetPolicy& fleet, Clock 
 
 absl::Status Driver::Tick() {
   std::vector<Move> moves;
+  std::vector<server::StoredSums> sums;
   std::vector<v1::Autopilot> autopilots;
   absl::Status outcome;
   const absl::Status read = database_.Read([&](sql::Connection& db) -> absl::Status {
@@ -55,7 +58,7 @@ absl::Status Driver::Tick() {
       return std::ranges::count(rollouts, cached.first, &v1::Rollout::id) == 0;
     });
     for (const v1::Rollout& rollout : rollouts) {
-      absl::StatusOr<std::optional<Move>> move = Consider(call, rollout);
+      absl::StatusOr<std::optional<Move>> move = Consider(call, rollout, sums);
       outcome.Update(move.status());
       if (move.ok() && move->has_value()) moves.push_back(std::move(**move));
     }
@@ -65,9 +68,13 @@ absl::Status Driver::Tick() {
   // Hosts have figures to catch up with after the database was away, as after a restart.
   if (!read.ok()) start_time_ = clock_();
   outcome.Update(read);
-  for (const Move& move : moves) {
+  for (Move& move : moves) {
     cached_figures_.erase(move.rollout.id());
     outcome.Update(Write(kActor, [&](server::Call& call) { return Make(call, move); }));
+  }
+  for (const server::StoredSums& each : sums) {
+    outcome.Update(
+        database_.WriteAlongside([&](sql::Connection& db) { return server::SaveSums(db, each); }));
   }
   for (const v1::Autopilot& autopilot : autopilots) outcome.Update(Run(autopilot));
   return outcome;
@@ -85,8 +92,8 @@ absl::Status Driver::Run(const v1::Autopilot& autopilot) {
   return Write(kAutopilot, [&](server::Call& call) { return CarryOut(call, *run); });
 }
 
-absl::StatusOr<std::optional<Driver::Move>> Driver::Consider(server::Call& call,
-                                                             const v1::Rollout& rollout) {
+absl::StatusOr<std::optional<Driver::Move>> Driver::Consider(
+    server::Call& call, const v1::Rollout& rollout, std::vector<server::StoredSums>& to_save) {
   ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
   CachedFigures& cached = cached_figures_[rollout.id()];
   const auto decide = [&] { return Decide(rollout, schedule, call.now, cached.figures); };
@@ -94,29 +101,27 @@ absl::StatusOr<std::optional<Driver::Move>> Driver::Consider(server::Call& call,
     return std::nullopt;
   }
   const absl::Time began = absl::Now();
-  ASSIGN_OR_RETURN(cached.figures, GatherFigures(call, rollout, schedule, start_time_));
-  cached.stale_time = call.now + std::max(absl::Seconds(1), kRestRatio * (absl::Now() - began));
+  ASSIGN_OR_RETURN(cached.figures, GatherFigures(call, rollout, schedule, start_time_, &to_save));
+  cached.stale_time =
+      call.now + std::clamp(kRestRatio * (absl::Now() - began), kShortestRest, kLongestRest);
   const Decision decision = decide();
   if (decision.action == Decision::Action::kWait) return std::nullopt;
   Move move{rollout, decision};
   if (decision.action == Decision::Action::kAdvance) {
     ASSIGN_OR_RETURN(move.review, Guard(call, rollout));
+    ASSIGN_OR_RETURN(move.members, MembersOf(call, rollout));
   }
   return move;
 }
 
-absl::Status Driver::Make(server::Call& call, const Move& move) {
-  ASSIGN_OR_RETURN(std::optional<v1::Rollout> rollout,
-                   server::FindRollout(call.db, move.rollout.id()));
-  if (!rollout || rollout->SerializeAsString() != move.rollout.SerializeAsString()) {
-    return absl::OkStatus();
-  }
+absl::Status Driver::Make(server::Call& call, Move& move) {
+  ASSIGN_OR_RETURN(const bool unchanged, IsUnchanged(call, move.rollout));
+  if (!unchanged) return absl::OkStatus();
   if (move.decision.action == Decision::Action::kRollBack) {
-    return Stop(call, *rollout, v1::ROLLOUT_STATE_ROLLED_BACK, move.decision.reason);
+    return Stop(call, move.rollout, v1::ROLLOUT_STATE_ROLLED_BACK, move.decision.reason);
   }
-  if (move.review.needs_force()) return Hold(call, *rollout, move.review);
-  ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout->plan()));
-  return TakeStep(call, *rollout, schedule);
+  if (move.review.needs_force()) return Hold(call, move.rollout, move.review);
+  return TakeStep(call, move.rollout, move.members);
 }
 
 absl::Status Driver::Write(const char* actor, absl::FunctionRef<absl::Status(server::Call&)> work) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/base/clock.h"
 #include "common/sql/database.h"
@@ -11,13 +12,14 @@
 #include "secateur/v1/autopilot.pb.h"
 #include "secateur/v1/rollout.pb.h"
 #include "server/fleet/call.h"
+#include "server/ledger/revision_log.h"
 #include "server/rollout/plan/machine.h"
 
 namespace secateur::rollout {
 
-// Moves rollouts on, and runs the autopilots. Figures are read and weighed outside the write lock.
-// Any number of drivers may share a database: a move is made only if its rollout is still as it was
-// read. Not thread-safe. It borrows the database and the policy.
+// Moves rollouts on, stores their gates' sums, and runs the autopilots. Figures are read and
+// weighed outside the write lock. Any number of drivers may share a database: a move is made only
+// if its rollout is still as it was read. Not thread-safe. It borrows the database and the policy.
 class Driver {
  public:
   // `on_write` runs after each committed change.
@@ -37,12 +39,14 @@ class Driver {
   struct Move {
     v1::Rollout rollout;
     Decision decision;
-    // The guard's, of a step.
+    // For a step: the guard's review, and the list's hosts.
     v1::Review review;
+    std::vector<Member> members;
   };
 
-  absl::StatusOr<std::optional<Move>> Consider(server::Call& call, const v1::Rollout& rollout);
-  static absl::Status Make(server::Call& call, const Move& move);
+  absl::StatusOr<std::optional<Move>> Consider(server::Call& call, const v1::Rollout& rollout,
+                                               std::vector<server::StoredSums>& to_save);
+  static absl::Status Make(server::Call& call, Move& move);
   absl::Status Run(const v1::Autopilot& autopilot);
   absl::Status Write(const char* actor, absl::FunctionRef<absl::Status(server::Call&)> work);
 

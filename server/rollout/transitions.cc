@@ -5,6 +5,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/protos/schema.h"
+#include "server/ledger/revision_log.h"
 #include "server/lists/guard.h"
 #include "server/lists/write.h"
 #include "server/rollout/figures.h"
@@ -27,6 +28,10 @@ Change ChangeOf(const v1::Rollout& rollout) { return {rollout.before(), rollout.
 absl::Status Record(Call& call, v1::Rollout& rollout, std::string_view event,
                     const std::string& what) {
   RETURN_IF_ERROR(server::SaveRollout(call.db, rollout));
+  RETURN_IF_ERROR(
+      rollout.state() == v1::ROLLOUT_STATE_RUNNING
+          ? server::FollowRevisions(call.db, rollout.id(), rollout.list(), !rollout.has_before())
+          : server::UnfollowRevisions(call.db, rollout.id()));
   RETURN_IF_ERROR(call.Audit(fmt::format("rollout.{}", event), rollout.list(),
                              fmt::format("rollout {} {}", rollout.id(), what)));
   return QueueNotice(call.db, rollout, event,
@@ -176,6 +181,11 @@ absl::Status PassGuard(v1::Rollout& rollout, const v1::Review& review, bool forc
   return absl::OkStatus();
 }
 
+absl::StatusOr<bool> IsUnchanged(Call& call, const v1::Rollout& rollout) {
+  ASSIGN_OR_RETURN(const auto stored, server::FindRollout(call.db, rollout.id()));
+  return stored && stored->SerializeAsString() == rollout.SerializeAsString();
+}
+
 absl::Status Hold(Call& call, v1::Rollout& rollout, const v1::Review& review) {
   rollout.set_needs_force(true);
   return Pause(call, rollout, "its hosts have called " + server::DescribeCalls(review));
@@ -198,11 +208,13 @@ absl::Status Start(Call& call, v1::Rollout& rollout) {
       Record(call, rollout, "start",
              fmt::format("was {} by {}: {}", when, call.actor, Join(Differences(rollout)))));
   const bool due = Decide(rollout, schedule, call.now, {}).action == Decision::Action::kAdvance;
-  return due ? TakeStep(call, rollout, schedule) : absl::OkStatus();
+  if (!due) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<Member> members, MembersOf(call, rollout));
+  return TakeStep(call, rollout, members);
 }
 
-absl::Status TakeStep(Call& call, v1::Rollout& rollout, const Schedule& schedule) {
-  ASSIGN_OR_RETURN(const std::vector<Member> members, MembersOf(call, rollout));
+absl::Status TakeStep(Call& call, v1::Rollout& rollout, std::span<const Member> members) {
+  ASSIGN_OR_RETURN(const Schedule schedule, ParseSchedule(rollout.plan()));
   if (rollout.revisions().empty()) RETURN_IF_ERROR(AddOwnRevision(call, rollout));
   Advance(rollout, schedule, members, call.now);
   if (IsFinished(rollout)) {

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "secateur/v1/rollout.pb.h"
 #include "server/fleet/call.h"
-#include "server/rollout/plan/schedule.h"
+#include "server/rollout/plan/cohort.h"
 
 // Every way in which a stored rollout changes. Each tells the hosts, the audit log and the webhook,
 // all in the caller's transaction.
@@ -32,7 +33,12 @@ absl::Status Hold(server::Call& call, v1::Rollout& rollout, const v1::Review& re
 // Stores a proposal, and takes its first step if that is due.
 absl::Status Start(server::Call& call, v1::Rollout& rollout);
 
-absl::Status TakeStep(server::Call& call, v1::Rollout& rollout, const Schedule& schedule);
+// Whether it is stored as it was read. A move that was decided outside the write lock is made only
+// if so, and therefore only once.
+absl::StatusOr<bool> IsUnchanged(server::Call& call, const v1::Rollout& rollout);
+
+// `members` are from MembersOf.
+absl::Status TakeStep(server::Call& call, v1::Rollout& rollout, std::span<const Member> members);
 
 // Rolls back or cancels, and gives the next in the queue its turn.
 absl::Status Stop(server::Call& call, v1::Rollout& rollout, v1::RolloutState state,

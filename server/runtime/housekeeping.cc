@@ -3,6 +3,7 @@
 #include "common/base/status.h"
 #include "common/system/log.h"
 #include "server/fleet/session.h"
+#include "server/ledger/tool_sums.h"
 #include "server/store/clock.h"
 #include "server/store/partitions.h"
 
@@ -16,6 +17,8 @@ constexpr absl::Duration kBetweenSteps = absl::Milliseconds(20);
 constexpr absl::Duration kPartitionsAhead = absl::Hours(3 * 24);
 // Far longer than a live server would wait.
 constexpr absl::Duration kDeadSilence = absl::Minutes(10);
+// Until then, a host that has sent a past day is read row by row.
+constexpr absl::Duration kBetweenSums = absl::Seconds(10);
 
 bool Chore(const char* what, sql::Database& database, sql::Database::Work work) {
   const absl::Status status = database.Write(work);
@@ -61,6 +64,16 @@ Worker::Step Housekeeping(sql::Database& database, Keep keep, Clock clock) {
     }
     more = Expire(database, keep, trusted);
     return more ? kBetweenSteps : kBetweenRounds;
+  };
+}
+
+Worker::Step SummingTools(sql::Database& database, Clock clock, const Worker& worker) {
+  return [&database, clock = std::move(clock), &worker] {
+    const absl::Status status =
+        RefreshToolSums(database, clock(), [&] { return !worker.stopping(); });
+    if (status.ok()) return kBetweenSums;
+    log::Warning("cannot add up the tools' use just now: {}", Message(status));
+    return kBetweenRounds;
   };
 }
 

@@ -12,4 +12,7 @@ namespace secateur::server {
 // is borrowed.
 Worker::Step Housekeeping(sql::Database& database, Keep keep, Clock clock);
 
+// The step of `worker` that keeps the sums of tool evidence up to date. Both are borrowed.
+Worker::Step SummingTools(sql::Database& database, Clock clock, const Worker& worker);
+
 }  // namespace secateur::server

@@ -204,6 +204,7 @@ class RunningServer final : public Server {
     housekeeping_.Start(
         Housekeeping(*database_, {options_.keep_minutes, options_.keep_hours, options_.keep_days},
                      options_.clock));
+    summing_.Start(SummingTools(*database_, options_.clock, summing_));
     return absl::OkStatus();
   }
 
@@ -290,6 +291,7 @@ class RunningServer final : public Server {
   std::unique_ptr<http::Listener> http_;
   std::optional<rollout::Background> rollouts_;
   Worker housekeeping_;
+  Worker summing_;
 };
 
 }  // namespace

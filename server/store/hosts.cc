@@ -1,5 +1,8 @@
 #include "server/store/hosts.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "common/base/status.h"
 #include "server/store/settings.h"
 #include "server/store/waiting_labels.h"
@@ -12,16 +15,23 @@ constexpr absl::Duration kEphemeralGrace = absl::Minutes(1);
 
 constexpr std::string_view kSelectStamp = "SELECT stamp FROM hosts WHERE number = ?";
 
-absl::StatusOr<std::vector<Host>> HostsWhere(sql::Connection& db, std::string_view condition,
-                                             sql::Values values) {
-  std::vector<Host> hosts;
-  const std::string sql = fmt::format(
+constexpr std::string_view kByNumber = "number = ?";
+// More are read all at once.
+constexpr size_t kMaxHostLookUps = 10'000;
+
+std::string SelectHosts(std::string_view condition) {
+  return fmt::format(
       "SELECT number, hosts.id, name, labels, label_set, hostname, token_id, cloned_from, "
       "ephemeral, revoked, enroll_time, epoch, streaming, last_seen, reported_through, hello, "
       "complaint, stamp, forget_time FROM hosts JOIN label_sets ON label_sets.id = label_set WHERE "
       "{}",
       condition);
-  RETURN_IF_ERROR(db.Query(sql, values, [&](const sql::Row& row) {
+}
+
+absl::StatusOr<std::vector<Host>> HostsWhere(sql::Connection& db, std::string_view condition,
+                                             sql::Values values) {
+  std::vector<Host> hosts;
+  RETURN_IF_ERROR(db.Query(SelectHosts(condition), values, [&](const sql::Row& row) {
     hosts.push_back({.number = row.Int(0),
                      .id = row.Text(1),
                      .name = row.Text(2),
@@ -106,6 +116,44 @@ absl::StatusOr<std::vector<Host>> HostsPresent(sql::Connection& db, absl::Time n
           db, "(last_seen >= ? OR (ephemeral = 0 AND last_seen >= ?)) ORDER BY name",
           {absl::ToUnixSeconds(now - kLongestSilence), absl::ToUnixSeconds(now - forget_after)}));
   std::erase_if(hosts, [&](const Host& host) { return !host.IsPresent(now, forget_after); });
+  return hosts;
+}
+
+absl::StatusOr<std::vector<Host>> HostsAbsent(sql::Connection& db, absl::Time since, absl::Time now,
+                                              absl::Duration forget_after) {
+  ASSIGN_OR_RETURN(
+      std::vector<Host> hosts,
+      HostsWhere(db,
+                 "last_seen >= ? AND (revoked = 1 OR forget_time <> 0 OR ephemeral = 1 OR "
+                 "last_seen <= ?)",
+                 {absl::ToUnixSeconds(since), absl::ToUnixSeconds(now - forget_after)}));
+  std::erase_if(hosts, [&](const Host& host) { return host.IsPresent(now, forget_after); });
+  return hosts;
+}
+
+absl::StatusOr<std::vector<Host>> HostsBehind(sql::Connection& db, absl::Time seen_after,
+                                              absl::Time time) {
+  // The columns are whole seconds.
+  const int64_t rounded_up = absl::ToUnixSeconds(time - absl::Nanoseconds(1)) + 1;
+  return HostsWhere(db, "last_seen > ? AND reported_through < ?",
+                    {absl::ToUnixSeconds(seen_after), rounded_up});
+}
+
+absl::StatusOr<std::vector<Host>> HostsNumbered(sql::Connection& db,
+                                                const std::vector<int64_t>& numbers) {
+  std::vector<Host> hosts;
+  if (numbers.size() > kMaxHostLookUps) {
+    ASSIGN_OR_RETURN(hosts, HostsSeenSince(db, absl::InfinitePast()));
+    std::erase_if(
+        hosts, [&](const Host& host) { return !std::ranges::binary_search(numbers, host.number); });
+    return hosts;
+  }
+  for (const int64_t number : numbers) db.Expect(SelectHosts(kByNumber), {number});
+  for (const int64_t number : numbers) {
+    ASSIGN_OR_RETURN(std::vector<Host> found, HostsWhere(db, kByNumber, {number}));
+    std::ranges::move(found, std::back_inserter(hosts));
+  }
+  std::ranges::sort(hosts, {}, &Host::name);
   return hosts;
 }
 

@@ -80,6 +80,15 @@ absl::StatusOr<std::vector<Host>> HostsSeenSince(sql::Connection& db, absl::Time
 // By name: those for which Host::IsPresent holds.
 absl::StatusOr<std::vector<Host>> HostsPresent(sql::Connection& db, absl::Time now,
                                                absl::Duration forget_after);
+// Those that were last seen at `since` or later, and for which it does not.
+absl::StatusOr<std::vector<Host>> HostsAbsent(sql::Connection& db, absl::Time since, absl::Time now,
+                                              absl::Duration forget_after);
+// Those last seen after `seen_after` that have not yet reported up to `time`.
+absl::StatusOr<std::vector<Host>> HostsBehind(sql::Connection& db, absl::Time seen_after,
+                                              absl::Time time);
+// By name. `numbers` are in order.
+absl::StatusOr<std::vector<Host>> HostsNumbered(sql::Connection& db,
+                                                const std::vector<int64_t>& numbers);
 // Those whose stream was never said to have ended, and that were last seen before `time`.
 absl::StatusOr<std::vector<Host>> HostsSilentSince(sql::Connection& db, absl::Time time);
 // Those relabelled or revoked after that Settings::change.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # One server on one core, under simulated agents on real mutual-TLS streams. See docs/scaling.md.
 #   ./dev bench fleet [sqlite] [postgres] [streams] [uploads] [ledger] [callers] [disk] [commands]
-#                     [--agents=1000,10000] [--hosts=2000]
+#                     [tools] [gates] [--agents=1000,10000] [--hosts=2000]
 set -euo pipefail
 source scripts/lib.sh
 need postgresql

@@ -1,6 +1,7 @@
 // Rollouts, and the advice that starts them, with real servers and agents.
 #include <mutex>
 
+#include <absl/strings/str_replace.h>
 #include <absl/time/clock.h>
 
 #include "common/base/text.h"
@@ -13,6 +14,7 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 // One conversation of one turn. Returns what the provider was offered.
 standin::Question Talk(const ProxyService& agent, const StandIn& stand_in,
@@ -126,6 +128,41 @@ TEST(RecommendTest, ANewUserIsToldWhatToCutAndTheGateCatchesALateCall) {
   EXPECT_THAT(home.Ok({"lists", "show", "scanned"}), HasSubstr("observe"));
   EXPECT_THAT(home.Ok({"lists", "export", "scanned", "--client", "claude-code"}),
               HasSubstr(R"("NotebookEdit")"));
+}
+
+TEST(RecommendTest, SaysWhyNothingIsCutWhereOthersKeepTheCacheWarm) {
+  Home home;
+  StandIn stand_in;
+  UpProcess up(home, stand_in);
+  standin::Opening opening{.tools = standin::SampleTools({"Read", "Workflow"}),
+                           .system = standin::SampleTools({"System"}, 40'000)[0].description};
+  stand_in.provider.Handle(standin::Conversation(opening).Next());
+  for (int i = 0; i < 20; ++i) {
+    opening.prompt = fmt::format("Task {}", i);
+    standin::Request request = standin::Conversation(opening).Next();
+    absl::StrReplaceAll({{R"("ephemeral")", R"("ephemeral","scope":"global")"}}, &request.body);
+    ASSERT_EQ(up.To("anthropic")(request).status, 200);
+  }
+  std::string advice;
+  ASSERT_TRUE(WaitUntil([&] {
+    advice = home.Ok({"tools", "recommend"});
+    return advice.find("prompt cache that others keep warm") != std::string::npos;
+  })) << advice;
+  EXPECT_THAT(advice, AllOf(HasSubstr("no cut is advised"), Not(HasSubstr("rollout start"))));
+  fmt::print("{}{}", advice, home.Ok({"tools"}));
+}
+
+TEST(ExportTest, AGlobCoversAToolThatWasOfferedAMomentAgo) {
+  Home home;
+  StandIn stand_in;
+  UpProcess up(home, stand_in);
+  home.Ok({"lists", "set", "l", "--remove", "Work*"});
+  standin::Conversation talk({.tools = standin::SampleTools({"Read", "Workflow"}),
+                              .headers = {{"User-Agent", "claude-cli/2.1.0 (external, cli)"}}});
+  ASSERT_EQ(talk.Turn(up.To("anthropic"), {}).status, 200);
+  ASSERT_TRUE(WaitUntil([&] { return IntAt(up.Api("/v1/usage"), "/totals/requests") == 1; }));
+  EXPECT_THAT(home.Ok({"lists", "export", "l", "--client", "claude-code"}),
+              HasSubstr(R"("Workflow")"));
 }
 
 }  // namespace

@@ -45,8 +45,8 @@ std::string DescribeHarm(const v1::GateFigures& figures) {
       "{} of {} conversations on the new revision had trouble ({} rejected, {} fell back) on {}, "
       "against {} of {} on the old",
       changed.harmed(), changed.conversations(), changed.rejected(), changed.fallbacks(),
-      NameSome(figures.harmed_hosts(), kNamed), figures.old_revision().harmed(),
-      figures.old_revision().conversations());
+      NameSome(figures.harmed_hosts(), kNamed, figures.harmed_host_count()),
+      figures.old_revision().harmed(), figures.old_revision().conversations());
 }
 
 GateVerdict JudgeHarm(const v1::GateFigures& figures, const GateLimits& limits,
@@ -151,10 +151,11 @@ GateVerdict JudgeBalance(const v1::GateBalance& balance, std::string_view what, 
 
 }  // namespace
 
-std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most) {
+std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most,
+                     int64_t all) {
   const std::vector<std::string> named(names.begin(), names.begin() + std::min(names.size(), most));
-  if (names.size() <= most) return Join(named);
-  return fmt::format("{} and {} more", Join(named), names.size() - most);
+  const int64_t more = std::max<int64_t>(all, names.size()) - std::ssize(named);
+  return more == 0 ? Join(named) : fmt::format("{} and {} more", Join(named), more);
 }
 
 GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,

@@ -29,7 +29,8 @@ struct GateQuestion {
 GateVerdict JudgeGate(const v1::GateFigures& figures, const GateLimits& limits,
                       const GateQuestion& question);
 
-// "a, b and 3 more".
-std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most);
+// "a, b and 3 more". `all` is how many there are, if `names` has only the first.
+std::string NameSome(const google::protobuf::RepeatedPtrField<std::string>& names, int most,
+                     int64_t all = 0);
 
 }  // namespace secateur::rollout

@@ -1,2 +1,2 @@
-secateur_program(COLD DEPS common_http common_sql tests_bench_crowd tests_bench_gauges
+secateur_program(COLD DEPS common_http common_sql server_admin tests_bench_crowd tests_bench_gauges
   tests_support_postgres)

@@ -29,12 +29,12 @@ int main(int argc, char** argv) try {
     } else if (word == "sqlite" || word == "postgres") {
       engines.insert(word);
     } else if (word == "streams" || word == "uploads" || word == "ledger" || word == "callers" ||
-               word == "disk" || word == "commands") {
+               word == "disk" || word == "commands" || word == "tools" || word == "gates") {
       parts.insert(word);
     } else {
       throw std::invalid_argument(
           "usage: [sqlite] [postgres] [streams] [uploads] [ledger] [callers] [disk] [commands] "
-          "[--agents=N,N] [--hosts=N]");
+          "[tools] [gates] [--agents=N,N] [--hosts=N]");
     }
   }
   const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
@@ -45,10 +45,12 @@ int main(int argc, char** argv) try {
     for (const std::string& size : SplitList(agents)) {
       if (wanted("streams")) bench::MeasureStreams(engine, std::stoi(size));
       if (wanted("commands")) bench::MeasureCommands(engine, std::stoi(size));
+      if (wanted("tools")) bench::MeasureTools(engine, std::stoi(size));
     }
     if (wanted("uploads")) bench::MeasureUploads(engine, hosts);
     if (wanted("ledger")) bench::MeasureLedger(engine, hosts);
     if (wanted("callers")) bench::MeasureCallers(engine, hosts);
+    if (wanted("gates")) bench::MeasureGates(engine, 100'000);
     if (wanted("disk")) bench::MeasureDisk(engine);
   }
 } catch (const std::exception& error) {

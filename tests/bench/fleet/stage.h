@@ -51,5 +51,7 @@ void MeasureLedger(sql::Engine engine, int hosts);
 void MeasureCallers(sql::Engine engine, int hosts);
 void MeasureDisk(sql::Engine engine);
 void MeasureCommands(sql::Engine engine, int hosts);
+void MeasureTools(sql::Engine engine, int hosts);
+void MeasureGates(sql::Engine engine, int hosts);
 
 }  // namespace secateur::bench

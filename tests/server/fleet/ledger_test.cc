@@ -3,6 +3,7 @@
 
 #include "server/fleet/session.h"
 #include "server/ledger/evidence.h"
+#include "server/ledger/tool_sums.h"
 #include "server/store/partitions.h"
 #include "tests/server/support/ledger_fixture.h"
 #include "tests/support/status.h"
@@ -285,11 +286,11 @@ TEST_F(LedgerTest, EvidenceAddsUpForEachHostAndExpires) {
   const auto seen = [&] {
     std::vector<std::string> lines;
     Must(world_.database().Read([&](sql::Connection& db) {
-      Must(server::VisitToolRows(
-          db, absl::UnixEpoch(), [](int64_t host) { return host == 1; },
-          [&](int64_t, const v1::ToolRow& row) {
-            lines.push_back(fmt::format("{} bytes, {} calls", row.bytes(), row.calls()));
-          }));
+      Must(server::VisitToolRows(db, absl::UnixEpoch(), world_.now, std::vector<int64_t>{1},
+                                 [&](int64_t, const v1::ToolRow& row) {
+                                   lines.push_back(
+                                       fmt::format("{} bytes, {} calls", row.bytes(), row.calls()));
+                                 }));
       return server::VisitRevisionRows(
           db, "l", absl::UnixEpoch(), [&](int64_t host, const auto& row) {
             lines.push_back(fmt::format("{}: {}, {}", host, row.conversations(),

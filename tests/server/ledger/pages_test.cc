@@ -3,7 +3,7 @@
 #include <random>
 
 #include "secateur/v1/ledger_pages.pb.h"
-#include "server/ledger/evidence.h"
+#include "server/ledger/tool_sums.h"
 #include "tests/server/ledger/month_fixture.h"
 
 namespace secateur::testing {
@@ -122,7 +122,7 @@ TEST_F(PagesTest, ToolRowsAddUpInAnyOrderOfToolsAndDays) {
   std::vector<std::string> rows;
   Must(world_.database().Read([&](sql::Connection& db) {
     return server::VisitToolRows(
-        db, absl::UnixEpoch(), [](int64_t) { return true; },
+        db, absl::UnixEpoch(), world_.now, std::vector<int64_t>{1, 2},
         [&](int64_t, const v1::ToolRow& row) {
           rows.push_back(fmt::format("{}{}={}", row.tool(),
                                      (absl::ToUnixSeconds(world_.now) - row.day()) / 86400,

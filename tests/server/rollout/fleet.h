@@ -98,6 +98,7 @@ class FleetTest : public ::testing::Test {
           RETURN_IF_ERROR(editor.Add(row, cost));
         }
         RETURN_IF_ERROR(editor.Store(cost));
+        RETURN_IF_ERROR(editor.Finish());
       }
       return absl::OkStatus();
     });

@@ -92,17 +92,17 @@ int RolledBack(double kept_share_of_calls) {
     std::mt19937_64 random(seed);
     GateTally tally(rollout, schedule, fleet);
     auto row = FromText<v1::RevisionRow>(
-        "conversations: 100 calling_conversations { tool: 'T' client: 'codex' }");
+        "list: 'l' conversations: 100 calling_conversations { tool: 'T' client: 'codex' }");
     for (int host = 0; host < 300; ++host) {
       const bool changed = host < 75;
       const double rate = (random() % 10 == 0 ? 0.4 : 0.01) * (changed ? kept_share_of_calls : 1);
       row.set_revision(changed ? 2 : 1);
       row.mutable_calling_conversations(0)->set_calls(
           std::binomial_distribution(100, rate)(random));
-      tally.AddListRow(host, row);
+      tally.AddRow(host, row);
     }
-    const Decision decision =
-        Decide(rollout, schedule, absl::FromUnixSeconds(3600), tally.Finish({}));
+    const Decision decision = Decide(rollout, schedule, absl::FromUnixSeconds(3600),
+                                     tally.Finish({}, [](int64_t) { return true; }));
     count += decision.action == Decision::Action::kRollBack ? 1 : 0;
   }
   fmt::print("with {} of the calls: rolled back in {} of 200\n", kept_share_of_calls, count);

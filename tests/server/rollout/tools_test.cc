@@ -100,6 +100,28 @@ TEST_F(ToolsTest, CountsNoDollarOfAHostThatRemovesOrKeepsTheTool) {
   EXPECT_EQ(advice.tools(2).evidence(), "removed by lists l, other");
 }
 
+TEST_F(ToolsTest, TellsHostsWithTheSameLabelsApartWhereASelectorNamesOne) {
+  Saw(hosts_, "Workflow", "conversations: 10 cost_micros: 100");
+  ASSERT_OK(Set("hosts: 'host=host-3' also_remove: 'Workflow'"));
+  EXPECT_EQ(Advice().monthly_micros(), 4 * 100 * 30);
+  EXPECT_EQ(Advice("hosts: 'host in (host-0,host-2)'").hosts(), 2);
+}
+
+TEST_F(ToolsTest, CountsEachHostOnceOverDaysAndOverAServersTools) {
+  AddHosts(200, {{"team", "web"}});
+  for (int day = 0; day < 2; ++day) {
+    now_ += absl::Hours(24);
+    Saw({hosts_.begin(), hosts_.begin() + 150}, "mcp__db__a");
+    Saw({hosts_.begin() + 100, hosts_.end()}, "mcp__db__b");
+    Saw({hosts_[0], hosts_[140]}, "mcp__db__a", "calls: 1");
+    Saw({hosts_[140], hosts_[204]}, "mcp__db__b", "calls: 1");
+  }
+  const v1::ListToolsResponse advice = Advice();
+  EXPECT_EQ(RowOf(advice, "mcp__db__b").hosts(), 105);
+  EXPECT_EQ(advice.servers(0).hosts(), 205);
+  EXPECT_EQ(advice.servers(0).evidence(), "called 8 times on 3 hosts");
+}
+
 // On each host: 1,000 tokens in ten conversations that have a loader, for $0.10.
 constexpr const char* kLoadable =
     "conversations: 10 loader_conversations: 10 tokens: 1000 catalogue_tokens: 20 cost_micros: "
