@@ -167,8 +167,9 @@ absl::StatusOr<std::string> VersionOf(Call& call, const std::string& list,
   return server::VersionOf(state);
 }
 
-absl::StatusOr<v1::StartRolloutResponse> StartRollout(Call& call,
-                                                      const v1::StartRolloutRequest& request) {
+// Returns the rollout, which a dry run describes and does not store.
+absl::StatusOr<v1::Rollout> ReviewAndStart(Call& call, const v1::StartRolloutRequest& request,
+                                           v1::StartRolloutResponse& response) {
   const std::string& list = request.patch().name();
   ASSIGN_OR_RETURN(const std::vector<v1::Rollout> ahead, RolloutsAhead(call, list));
   ASSIGN_OR_RETURN(const std::string version, VersionOf(call, list, ahead));
@@ -181,18 +182,44 @@ absl::StatusOr<v1::StartRolloutResponse> StartRollout(Call& call,
   for (const std::string& step : SplitSteps(request.steps())) plan.add_steps(step);
   ASSIGN_OR_RETURN(v1::Rollout rollout, Propose(call, request.patch(), plan, ahead));
   RETURN_IF_ERROR(CheckSize(call, rollout));
-  v1::StartRolloutResponse response;
   v1::Review& review = *response.mutable_review();
   ASSIGN_OR_RETURN(review, Guard(call, rollout));
   ASSIGN_OR_RETURN(const std::vector<server::Host> hosts, call.PresentHosts());
   RETURN_IF_ERROR(
       server::Reviewer(call, hosts).AddWarnings({rollout.before(), rollout.after()}, review));
-  if (!request.dry_run()) {
-    RETURN_IF_ERROR(PassGuard(rollout, review, request.force()));
-    RETURN_IF_ERROR(Start(call, rollout));
+  if (request.dry_run()) {
+    ASSIGN_OR_RETURN(*response.mutable_status(), StatusOf(call, rollout, absl::InfinitePast()));
+    response.mutable_status()->set_version(version);
+    return rollout;
   }
-  ASSIGN_OR_RETURN(*response.mutable_status(), StatusOf(call, rollout, absl::InfinitePast()));
-  if (request.dry_run()) response.mutable_status()->set_version(version);
+  RETURN_IF_ERROR(PassGuard(rollout, review, request.force()));
+  RETURN_IF_ERROR(Start(call, rollout));
+  return rollout;
+}
+
+// After a change has been committed. The rollout may have moved on since, and a gate's sums fit it
+// only as it is stored.
+absl::Status Reread(Call& call, v1::Rollout& rollout) {
+  ASSIGN_OR_RETURN(std::optional<v1::Rollout> stored, server::FindRollout(call.db, rollout.id()));
+  if (stored) rollout = *std::move(stored);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::StartRolloutResponse> StartRollout(const server::Api::Transactions& transactions,
+                                                      const v1::StartRolloutRequest& request) {
+  v1::StartRolloutResponse response;
+  v1::Rollout rollout;
+  const auto& transact = request.dry_run() ? transactions.read : transactions.write;
+  RETURN_IF_ERROR(transact([&](Call& call) -> absl::Status {
+    ASSIGN_OR_RETURN(rollout, ReviewAndStart(call, request, response));
+    return absl::OkStatus();
+  }));
+  if (request.dry_run()) return response;
+  RETURN_IF_ERROR(transactions.read([&](Call& call) -> absl::Status {
+    RETURN_IF_ERROR(Reread(call, rollout));
+    ASSIGN_OR_RETURN(*response.mutable_status(), StatusOf(call, rollout, absl::InfinitePast()));
+    return absl::OkStatus();
+  }));
   return response;
 }
 
@@ -254,9 +281,8 @@ absl::StatusOr<v1::SteerRolloutResponse> SteerRollout(const server::Api::Transac
   }));
   v1::SteerRolloutResponse response;
   RETURN_IF_ERROR(transactions.read([&](Call& call) -> absl::Status {
-    // It may have moved on since, and a gate's sums fit only the rollout as it is stored.
-    ASSIGN_OR_RETURN(const auto stored, server::FindRollout(call.db, rollout.id()));
-    ASSIGN_OR_RETURN(*response.mutable_status(), BriefStatusOf(call, stored.value_or(rollout)));
+    RETURN_IF_ERROR(Reread(call, rollout));
+    ASSIGN_OR_RETURN(*response.mutable_status(), BriefStatusOf(call, rollout));
     return absl::OkStatus();
   }));
   return response;
@@ -268,7 +294,7 @@ absl::StatusOr<v1::SteerRolloutResponse> SteerRollout(const server::Api::Transac
 namespace secateur::server {
 
 void AddRolloutHandlers(Api& api) {
-  api.Writes(v1::ROLE_OPERATOR, rollout::StartRollout);
+  api.WritesBriefly(v1::ROLE_OPERATOR, rollout::StartRollout);
   api.Reads(v1::ROLE_VIEWER, rollout::ListRollouts);
   api.WritesBriefly(v1::ROLE_OPERATOR, rollout::SteerRollout);
 }

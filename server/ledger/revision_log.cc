@@ -23,8 +23,11 @@ RevisionLog::~RevisionLog() = default;
 absl::Status RevisionLog::Note(std::string_view list, int64_t host, std::string_view before,
                                std::string_view after) {
   if (!std::exchange(has_followers_, true)) {
-    RETURN_IF_ERROR(
-        db_.Query("SELECT rollout, list, with_totals FROM gate_sums", {}, [&](const sql::Row& row) {
+    // A replica of 0.1.0 leaves the sums of a rollout that it ends.
+    RETURN_IF_ERROR(db_.Query(
+        "SELECT rollout, gate_sums.list, with_totals FROM gate_sums JOIN rollouts ON id = rollout "
+        "WHERE state = ?",
+        {int{v1::ROLLOUT_STATE_RUNNING}}, [&](const sql::Row& row) {
           followers_.push_back(
               {.rollout = row.Int(0), .list = row.Text(1), .with_totals = row.Int(2) != 0});
         }));
@@ -102,9 +105,9 @@ absl::Status SaveSums(sql::Connection& db, const StoredSums& sums) {
   RETURN_IF_ERROR(db.Exclude());
   ASSIGN_OR_RETURN(const std::optional<int64_t> version,
                    db.QueryInt("SELECT version FROM gate_sums WHERE rollout = ?", {sums.rollout}));
-  if (version != sums.version) return absl::OkStatus();
+  if (!version || version != sums.version) return absl::OkStatus();
   RETURN_IF_ERROR(db.Execute("UPDATE gate_sums SET version = ?, body = ? WHERE rollout = ?",
-                             {sums.version + 1, sql::Blob{sums.body}, sums.rollout}));
+                             {*version + 1, sql::Blob{sums.body}, sums.rollout}));
   return db.Execute("DELETE FROM revision_changes WHERE rollout = ? AND id <= ?",
                     {sums.rollout, sums.last_change});
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,9 +48,9 @@ absl::Status UnfollowRevisions(sql::Connection& db, int64_t rollout);
 // A rollout's sums, and how they stand to its log.
 struct StoredSums {
   int64_t rollout = 0;
-  // 0 if there are none yet.
-  int64_t version = 0;
-  // A GateSums.
+  // Unset if the rollout has no log, and so can have no sums.
+  std::optional<int64_t> version;
+  // A GateSums; empty if there are none yet.
   std::string body;
   // The end of the log as it was read, and its size.
   int64_t last_change = 0;

@@ -20,10 +20,9 @@ namespace {
 
 constexpr const char* kActor = "scheduler";
 constexpr absl::Duration kTickInterval = absl::Milliseconds(250);
-// Figures are read again after this many times as long as reading them took, within bounds.
+// Figures are read again after a second. If the reading left no sums that would make the next one
+// quicker, the rest is at least this many times as long as it took.
 constexpr int kRestRatio = 20;
-constexpr absl::Duration kShortestRest = absl::Seconds(1);
-constexpr absl::Duration kLongestRest = absl::Seconds(10);
 
 // Runs `work` at each tick, and logs a failure unless it is the same as the last time.
 Worker::Step Logged(const char* what, std::function<absl::Status()> work) {
@@ -101,9 +100,10 @@ absl::StatusOr<std::optional<Driver::Move>> Driver::Consider(
     return std::nullopt;
   }
   const absl::Time began = absl::Now();
+  const size_t saved = to_save.size();
   ASSIGN_OR_RETURN(cached.figures, GatherFigures(call, rollout, schedule, start_time_, &to_save));
-  cached.stale_time =
-      call.now + std::clamp(kRestRatio * (absl::Now() - began), kShortestRest, kLongestRest);
+  const absl::Duration took = to_save.size() > saved ? absl::ZeroDuration() : absl::Now() - began;
+  cached.stale_time = call.now + std::max(absl::Seconds(1), kRestRatio * took);
   const Decision decision = decide();
   if (decision.action == Decision::Action::kWait) return std::nullopt;
   Move move{rollout, decision};

@@ -114,7 +114,7 @@ absl::StatusOr<v1::GateFigures> GatherFigures(server::Call& call, const v1::Roll
   ASSIGN_OR_RETURN(const bool catching_up, IsCatchingUp(call, rollout, schedule, server_start));
   figures.set_catching_up(catching_up);
 
-  if (to_save != nullptr &&
+  if (to_save != nullptr && stored.version &&
       (tally.HasFreshParts() ||
        stored.log_bytes > std::max(kShortLogBytes, stored.body.size() / kSumsOverLog))) {
     stored.body = tally.Sums().SerializeAsString();

@@ -22,12 +22,13 @@ const COLUMNS: Column<Row>[] = [
 ];
 
 function findingsOf(figures: GateFigures): string[] {
-  const { calls, harmedHosts, observedConversations } = figures;
+  const { calls, harmedHosts, harmedHostCount, observedConversations } = figures;
   const findings = calls.map(
     ({ tool, calls, hosts }) => `${tool} was called ${counted(calls, "time")} on ${someOf(hosts)}.`,
   );
   if (calls.length === 0) findings.push("No host has called a tool that this removes.");
-  if (harmedHosts.length > 0) findings.push(`Rejected or fell back on ${someOf(harmedHosts)}.`);
+  if (harmedHosts.length > 0)
+    findings.push(`Rejected or fell back on ${someOf(harmedHosts, 5, harmedHostCount)}.`);
   if (observedConversations > 0) {
     findings.push(`Observed in ${counted(observedConversations, "conversation")}.`);
   }
