@@ -144,7 +144,7 @@ TEST_F(SharedCacheTest, AutopilotNeitherDefersNorCompactsAtALoss) {
   ASSERT_OK((Ask<v1::SetAutopilotResponse, v1::SetAutopilotRequest>("list: 'l' settings {}")));
   Pass(absl::Minutes(1));
   const auto autopilots = Ask<v1::ListAutopilotsResponse, v1::ListAutopilotsRequest>("");
-  EXPECT_EQ(autopilots.value().autopilots(0).outcome(), "found nothing that would pay");
+  EXPECT_EQ(autopilots.value().autopilots(0).outcome(), "found no change that would save money");
 }
 
 TEST_F(SharedCacheTest, OnlyACutThatWouldCauseTheLossIsHeldBack) {
