@@ -144,6 +144,8 @@ Route ChooseRoute(std::string_view dialect, const std::string& model, std::strin
   if (dialect == "gemini" || (dialect == "vertex" && !route.IsClaude())) route.api = Api::kGemini;
   if (dialect == "bedrock" || dialect == "converse") route.cloud = Cloud::kBedrock;
   if (dialect == "vertex") route.cloud = Cloud::kVertex;
+  // As Gemini's own list of models has them.
+  if (model.starts_with("models/")) route.model = model.substr(model.find('/') + 1);
   return route;
 }
 

@@ -59,6 +59,8 @@ struct Outcome {
     return answer.usage ? answer.usage->passes.back().tokens : pricing::Tokens();
   }
   int64_t prompt() const { return tokens().Prompt(); }
+  // Of a long answer. What it would have called after that is not known.
+  bool WasCutShort() const { return tokens().output > kLongAnswer * 9 / 10; }
   bool Thought() const {
     return answer.signature != 0 || reply.body.find("\"thoughtSignature\"") != std::string::npos ||
            reply.body.find("\"encrypted_content\"") != std::string::npos;
@@ -67,6 +69,11 @@ struct Outcome {
 };
 
 bool Near(int64_t a, int64_t b) { return std::abs(a - b) <= 10 + std::max(a, b) * 3 / 100; }
+
+// A gateway may give Claude any name, but Converse also serves other makers' models.
+bool TakesClaudesFields(const Route& route) {
+  return route.api == Api::kMessages || (route.api == Api::kConverse && route.IsClaude());
+}
 
 // `pattern` names what it removes, or defers.
 v1::ListSet ListFor(const char* pattern, bool defer) {
@@ -102,11 +109,6 @@ class Trials {
   Probe Ask(const std::string& prompt, const std::vector<ProbeTool>& tools,
             int64_t most_output = kShortAnswer) const {
     return {route_, prompt, tools, most_output};
-  }
-
-  // A gateway may give Claude any name, but Converse also serves other makers' models.
-  bool TakesClaudesFields() const {
-    return route_.api == Api::kMessages || (route_.api == Api::kConverse && route_.IsClaude());
   }
 
   Outcome Post(const std::string& body, bool streamed = false) {
@@ -224,7 +226,7 @@ class Trials {
     if (route_.api == Api::kChat) return Skip({kBound}, "this API replays no thinking");
     Probe probe = Ask("Think it through: is 8191 prime? If so, call the tool clock.",
                       {SmallTool(), BulkyTool()}, kLongAnswer);
-    const bool claude = TakesClaudesFields();
+    const bool claude = TakesClaudesFields(route_);
     if (claude) probe.Think();
     const Outcome first = Post(probe.Body());
     if (!first.Thought()) return Skip({kBound}, "the model did not think");
@@ -278,7 +280,9 @@ class Trials {
             fmt::format("{} fewer tokens for {} words{}", saved, kBulkWords,
                         needs_beta ? ", but only with the tool search beta" : ""));
     }
+    constexpr const char* kCutShort = "its answer reached the limit on output";
     if (!first.Calls(agent::kLoaderName)) {
+      if (first.WasCutShort()) return give_up(kCutShort);
       Skip({v1::ASSUMPTION_LOAD_ACCEPTED}, "there was no load");
       return Judge(
           v1::ASSUMPTION_MODEL_LOADS, false,
@@ -290,6 +294,9 @@ class Trials {
       return Skip({v1::ASSUMPTION_MODEL_LOADS}, "its load was not answered");
     }
     Judge(v1::ASSUMPTION_LOAD_ACCEPTED, true, "HTTP 200");
+    if (!second.Calls(kBulky) && second.WasCutShort()) {
+      return Skip({v1::ASSUMPTION_MODEL_LOADS}, kCutShort);
+    }
     Judge(v1::ASSUMPTION_MODEL_LOADS, second.Calls(kBulky),
           second.Calls(kBulky) ? "it loaded the tool and called it"
                                : "it did not call what it loaded");
@@ -298,7 +305,7 @@ class Trials {
   void TryCache(const std::string& nonce) {
     constexpr v1::Assumption kBreakpoint = v1::ASSUMPTION_BREAKPOINT_READ_BACK;
     constexpr v1::Assumption kPing = v1::ASSUMPTION_PING_READ_BACK;
-    if (!TakesClaudesFields()) return Skip({kBreakpoint, kPing}, "only for Claude");
+    if (!TakesClaudesFields(route_)) return Skip({kBreakpoint, kPing}, "only for Claude");
     Probe probe = Ask(kHello, {});
     probe.Cache(nonce + " " + Filler(kCachedWords));
     const auto read_back = [](const Outcome& outcome) {
@@ -340,6 +347,11 @@ class Trials {
 };
 
 }  // namespace
+
+pricing::Tokens MostTokens(const Route& route) {
+  if (!TakesClaudesFields(route)) return {.input = 40'000, .output = 7'500};
+  return {.input = 38'000, .cache_read = 8'000, .short_write = 10'000, .output = 7'500};
+}
 
 absl::StatusOr<Findings> RunTrials(const Route& route, const std::string& host,
                                    const std::string& nonce, const Send& send) {

@@ -22,8 +22,7 @@ struct Reply {
 using Send = std::function<Reply(std::string_view path, const std::string& body)>;
 
 // All that RunTrials can be billed for, with room for any tokenizer.
-inline constexpr pricing::Tokens kMostTokens = {
-    .input = 45'000, .short_write = 10'000, .output = 7'500};
+pricing::Tokens MostTokens(const Route& route);
 
 struct Findings {
   // Its trials, model and dialect.

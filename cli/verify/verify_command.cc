@@ -94,8 +94,8 @@ std::optional<int64_t> CostOf(const std::vector<pricing::Usage>& usage, const Ta
   return static_cast<int64_t>(sum / pricing::kMillion);
 }
 
-absl::Status Confirm(const Flags& flags, const Target& target) {
-  const pricing::Tokens& most = verify::kMostTokens;
+absl::Status Confirm(const Flags& flags, const verify::Route& route, const Target& target) {
+  const pricing::Tokens most = verify::MostTokens(route);
   const std::optional<int64_t> cost = CostOf({{.passes = {{.tokens = most}}}}, target, flags.model);
   if (cost.value_or(0) >= kMostMicros) {
     return Invalid("that could cost {} with {}; choose a cheaper model", Dollars(*cost),
@@ -142,7 +142,7 @@ absl::StatusOr<bool> Verify(const Flags& flags, const LocalApi& local) {
   if (flags.model.empty()) return Invalid("name the model, such as claude-opus-5-6");
   ASSIGN_OR_RETURN(const verify::Route route, RouteTo(flags, target));
   ASSIGN_OR_RETURN(verify::Sender sender, verify::Sender::Create(route, target.url));
-  RETURN_IF_ERROR(Confirm(flags, target));
+  RETURN_IF_ERROR(Confirm(flags, route, target));
   ASSIGN_OR_RETURN(verify::Findings findings, Try(route, target, sender));
   v1::Verification& run = findings.run;
   run.set_upstream(target.name);
@@ -163,8 +163,11 @@ void DefineVerify(Command command) {
   command.Flag("--upstream", flags.upstream, "One of the agent's (default: the model's vendor)")
       .ValueName("NAME");
   command
-      .Flag("--dialect", flags.dialect, "The API to try (default: by the upstream and the model)")
-      .OneOf({"anthropic", "responses", "chat", "gemini", "bedrock", "converse", "vertex"});
+      .Flag("--dialect", flags.dialect,
+            "anthropic, responses, chat, gemini, bedrock, converse or vertex (default: by the "
+            "upstream and the model)")
+      .OneOf({"anthropic", "responses", "chat", "gemini", "bedrock", "converse", "vertex"})
+      .ValueName("API");
   command.Flag("--region", flags.region, "Bedrock's or Vertex's, if the upstream's URL has none");
   command.Flag("--project", flags.project, "The Google Cloud project, for Vertex");
   command.Flag("--yes", flags.yes, "Do not ask before spending");

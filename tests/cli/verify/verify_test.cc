@@ -151,7 +151,7 @@ TEST(VerifyTest, EveryAssumptionHoldsAtTheStandInWithinTheStatedCost) {
     EXPECT_EQ(With(v1::TRIAL_RESULT_NOT_TESTED, run), platform.not_tested);
     EXPECT_EQ(With(v1::TRIAL_RESULT_FAILED, run), Failures());
     // Claude's newer tokenizer takes half as many again.
-    EXPECT_LT(used.Prompt() * 3 / 2, kMostTokens.Prompt());
+    EXPECT_LT(used.Prompt() * 3 / 2, MostTokens(platform.GetRoute()).Prompt());
     const bool by_reference = platform.GetRoute().api == Api::kMessages;
     EXPECT_EQ(Defers(run), by_reference ? std::optional(true) : std::nullopt);
     EXPECT_EQ(ForPublic(run).url(), platform.url);
@@ -212,6 +212,12 @@ std::vector<Fault> Faults() {
        "without: defer.",
        &Sent::Pass,
        {.count_tokens = Cl100k}},
+      {"an answer that is cut short proves nothing",
+       {},
+       "reached the limit",
+       &Sent::Pass,
+       {.count_tokens = Cl100k,
+        .script = [](const standin::Question&) { return standin::Answer{.text = Filler(1500)}; }}},
       {"nothing is cached", kBreakpoint, kNoCache,
        [sends = 0](const Sent& sent) mutable {
          return sent.With("nonce", std::to_string(++sends).c_str());
@@ -271,6 +277,8 @@ TEST(VerifyTest, AddressesEachCloudAsItsSdkDoes) {
   EXPECT_EQ(kPlatforms[5].GetRoute().CountingPath(),
             "/v1/projects/garden/locations/global/publishers/google/models/"
             "gemini-3.8-flash:countTokens");
+  EXPECT_EQ(ChooseRoute("", "models/gemini-4-neon", "").Path(false),
+            "/v1beta/models/gemini-4-neon:generateContent");
   const Route nova =
       ChooseRoute("", "eu.amazon.nova-pro-v1:0", "any", http::ParseUrl(kBedrock).value());
   EXPECT_EQ(nova.region, "us-east-1");
@@ -329,7 +337,7 @@ TEST(VerifyTest, AsksFirstAndTheAgentFollowsWhatItFinds) {
   home.environment["ANTHROPIC_API_KEY"] = "sk-ant-secret";
   EXPECT_THAT(home.Cli({"verify", "claude-opus-4-1", "--yes"}).err, HasSubstr("cheaper model"));
   const testing::CliResult declined = home.Cli({"verify", "claude-opus-5-6"}, "\n");
-  EXPECT_THAT(declined.err, HasSubstr("$0.380 at list price"));
+  EXPECT_THAT(declined.err, HasSubstr("$0.354 at list price"));
   EXPECT_EQ(stand_in.provider.GetBill().requests, 0);
   // The stand-in is not the vendor's own host.
   EXPECT_FALSE(defers());
