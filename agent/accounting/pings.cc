@@ -8,6 +8,7 @@
 
 #include "agent/cache/ping.h"
 #include "agent/meter/meter.h"
+#include "common/http/message/status.h"
 
 namespace secateur::agent {
 namespace {
@@ -40,7 +41,7 @@ PingResult SendPing(const Ping& ping, Courier& courier) {
   for (const auto& [name, value] : answer->headers) headers.push_back({name, value});
   PingResult result{.status = answer->status,
                     .near_rate_limit = IsNearRateLimit({answer->status, headers})};
-  if (answer->status / 100 == 2) {
+  if (http::Succeeded(answer->status)) {
     Meter meter(kAnthropic);
     meter.Feed(answer->body);
     meter.Finish();

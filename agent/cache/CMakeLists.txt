@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS agent_dialect common_ledger common_pricing)
+secateur_library(PURE DEPS agent_dialect common_http_message common_ledger common_pricing)

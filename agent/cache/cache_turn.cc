@@ -6,6 +6,7 @@
 #include "agent/cache/outline.h"
 #include "agent/cache/ping.h"
 #include "common/base/hash.h"
+#include "common/http/message/status.h"
 
 namespace secateur::agent {
 namespace {
@@ -112,7 +113,7 @@ bool CacheTurn::OnRejection(int status) {
 
 void CacheTurn::OnResponseHead(const ResponseHead& head) {
   if (notes_.levers.keep_warm.on()) notes_.near_rate_limit = IsNearRateLimit(head);
-  if (head.status / 100 != 2) return;
+  if (!http::Succeeded(head.status)) return;
   if (markers_suspected_) state_.callers.NoteRefusal(notes_.caller, start_);
   if (plan_) state_.breakpoints.NoteCached(plan_->hashes, start_);
   if (ping_.empty()) return;

@@ -4,6 +4,7 @@
 
 #include "agent/proxy/rewrite.h"
 #include "common/base/status.h"
+#include "common/http/message/status.h"
 
 namespace secateur::agent::proxy {
 namespace {
@@ -108,7 +109,7 @@ class Dialer {
       return flow == http::Flow::kDone ? peer->ReadHead() : flow;
     };
     CO_RETURN_IF_ERROR(co_await waiter_.Drive(*peer, Timeout::Total(TimeLeft()), ask));
-    if (peer->head().status / 100 != 2) {
+    if (!http::Succeeded(peer->head().status)) {
       co_return absl::UnavailableError(
           fmt::format("the proxy refused the tunnel with status {}", peer->head().status));
     }

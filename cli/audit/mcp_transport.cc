@@ -14,6 +14,7 @@
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/http/client.h"
+#include "common/http/message/status.h"
 #include "common/http/message/url.h"
 
 namespace secateur::audit {
@@ -53,7 +54,7 @@ absl::StatusOr<http::ClientResponse> Fetch(http::ClientRequest& request, absl::T
 }
 
 absl::Status Accepted(std::string_view what, const http::ClientResponse& response) {
-  if (response.status / 100 == 2) return absl::OkStatus();
+  if (http::Succeeded(response.status)) return absl::OkStatus();
   const bool wrong_place = response.status == 404 || response.status == 405;
   return absl::FailedPreconditionError(
       fmt::format("{} got HTTP {}{}", what, response.status,

@@ -7,6 +7,7 @@
 
 #include "common/base/numbers.h"
 #include "common/base/text.h"
+#include "common/http/message/status.h"
 #include "common/rules/catalog.h"
 #include "common/rules/fields.h"
 #include "common/rules/lists.h"
@@ -164,7 +165,7 @@ std::vector<Finding> ExamineRequests(const v1::Events& events) {
   int64_t failed = 0;
   for (const v1::Event& event : events.events()) {
     if (event.phase() != "resp") continue;
-    if (event.status() / 100 == 2 || event.note() == "incomplete") return {};
+    if (http::Succeeded(event.status()) || event.note() == "incomplete") return {};
     last = &event;
     ++failed;
   }

@@ -7,6 +7,7 @@
 
 #include "common/base/status.h"
 #include "common/base/text.h"
+#include "common/http/message/status.h"
 #include "common/http/message/url.h"
 
 namespace secateur::http {
@@ -31,7 +32,7 @@ int StatusCode(CURL* easy) {
 
 size_t OnData(char* data, size_t /*one*/, size_t size, void* context) {
   Call& call = *static_cast<Call*>(context);
-  if (call.request.on_data && StatusCode(call.easy) / 100 == 2) {
+  if (call.request.on_data && Succeeded(StatusCode(call.easy))) {
     call.ended_by_caller = !call.request.on_data({data, size});
   } else {
     call.response.body.append(data, size);

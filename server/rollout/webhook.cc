@@ -8,6 +8,7 @@
 
 #include "common/base/status.h"
 #include "common/http/client.h"
+#include "common/http/message/status.h"
 #include "common/system/log.h"
 
 namespace secateur::rollout {
@@ -65,7 +66,7 @@ std::optional<int64_t> Post(const std::string& url, const Notice& notice,
                                    .timeout = std::chrono::seconds(kTimeoutSeconds),
                                    .max_response_bytes = 1 << 20,
                                    .cancelled = cancelled});
-  if (answer.ok() && answer->status / 100 == 2) return std::nullopt;
+  if (answer.ok() && http::Succeeded(answer->status)) return std::nullopt;
   if (answer.ok() && answer->status < 500 && answer->status != 408 && answer->status != 429) {
     log::Warning("the webhook refused a rollout's notice with HTTP {}; check its URL",
                  answer->status);
