@@ -55,14 +55,18 @@ class PostgresConnection final : public Connection {
       TakeFingerprint(sql, values, fingerprint_);
       if (const auto node = expected_.extract(fingerprint_)) {
         const auto& [batch, run] = node.mapped();
-        if (!batch->result()) RETURN_IF_ERROR(Finish());
+        // PostgreSQL works on whatever else is expected while the caller works on this.
+        if (!reads_.empty() || batch->send > sends_) {
+          RETURN_IF_ERROR(QueueBatches());
+          if (queued_bytes_ > 0) RETURN_IF_ERROR(Send());
+        }
+        RETURN_IF_ERROR(Await(batch->send));
         batch->VisitRowsOf(run, visit);
         return absl::OkStatus();
       }
     }
     Result result;
-    RETURN_IF_ERROR(QueueBatches());
-    RETURN_IF_ERROR(Queue(sql, Parameters(values), &result));
+    RETURN_IF_ERROR(QueueInOrder(sql, values, &result));
     RETURN_IF_ERROR(Drain());
     VisitRows(result.get(), visit);
     return absl::OkStatus();
@@ -83,7 +87,7 @@ class PostgresConnection final : public Connection {
     };
     RETURN_IF_ERROR(ask());
     for (bool more = true; more;) {
-      RETURN_IF_ERROR(Await());
+      RETURN_IF_ERROR(Await(sends_));
       const Result result = std::move(next);
       more = PQntuples(result.get()) == kRowsAtOnce;
       // PostgreSQL finds the next rows while these are visited.
@@ -95,8 +99,7 @@ class PostgresConnection final : public Connection {
   }
 
   absl::Status Execute(std::string_view sql, Values values) override {
-    RETURN_IF_ERROR(QueueBatches());
-    return Queue(sql, Parameters(values), nullptr);
+    return QueueInOrder(sql, values, nullptr);
   }
 
   absl::Status WriteRow(std::string_view sql, Values values) override {
@@ -104,7 +107,9 @@ class PostgresConnection final : public Connection {
     if (!Batch::Takes(values)) return Execute(sql, values);
     Batch& batch = *BatchFor(sql, values, writes_);
     batch.Add(values);
-    return batch.bytes() < kMaxBatchBytes ? absl::OkStatus() : QueueBatches();
+    if (batch.bytes() < kMaxBatchBytes) return absl::OkStatus();
+    RETURN_IF_ERROR(QueueBatches());
+    return Drain();
   }
 
   void Expect(std::string_view sql, Values values) override {
@@ -118,7 +123,8 @@ class PostgresConnection final : public Connection {
   }
 
   absl::Status RunScript(std::string_view script) override {
-    RETURN_IF_ERROR(Finish());
+    RETURN_IF_ERROR(QueueBatches());
+    RETURN_IF_ERROR(Drain());
     RETURN_IF_ERROR(Check(PQexitPipelineMode(link_.get()) == 1));
     failure_ = RunPlainly(link_.get(), ToPostgres(script));
     return failure_.ok() ? EnterPipeline() : failure_;
@@ -158,19 +164,29 @@ class PostgresConnection final : public Connection {
     for (Batches* batches : {&reads_, &writes_}) {
       for (const std::shared_ptr<Batch>& batch : std::exchange(*batches, {})) {
         RETURN_IF_ERROR(Queue(batch->Statement(), batch->Arrays(), &batch->result()));
+        batch->send = sends_ + 1;
         queued_batches_.push_back(batch);
       }
     }
-    return failure_;
+    return queued_bytes_ > kMaxQueuedBytes ? Send() : failure_;
+  }
+
+  absl::Status QueueInOrder(std::string_view sql, Values values, Result* result) {
+    RETURN_IF_ERROR(QueueBatches());
+    const Parameters parameters(values);
+    if (queued_bytes_ + BytesOf(parameters) > kMaxQueuedBytes) RETURN_IF_ERROR(Drain());
+    return Queue(sql, parameters, result);
+  }
+
+  static int BytesOf(const Parameters& parameters) {
+    return std::accumulate(parameters.lengths.begin(), parameters.lengths.end(),
+                           kStatementBytes + kParameterBytes * parameters.count());
   }
 
   // Await puts its result into `result`, unless that is null.
   absl::Status Queue(std::string_view sql, const Parameters& parameters, Result* result) {
     RETURN_IF_ERROR(failure_);
-    const int bytes = std::accumulate(parameters.lengths.begin(), parameters.lengths.end(),
-                                      kStatementBytes + kParameterBytes * parameters.count());
-    if (queued_bytes_ + bytes > kMaxQueuedBytes) RETURN_IF_ERROR(Drain());
-    queued_bytes_ += bytes;
+    queued_bytes_ += BytesOf(parameters);
 
     const auto [statement, added] = statements_.try_emplace(parameters.Signature(sql));
     std::string& name = statement->second;
@@ -187,33 +203,31 @@ class PostgresConnection final : public Connection {
                                      parameters.formats.data(), kBinary) == 1);
   }
 
-  absl::Status Finish() {
-    RETURN_IF_ERROR(QueueBatches());
-    return Drain();
-  }
-
   absl::Status Drain() {
     RETURN_IF_ERROR(Send());
-    return Await();
+    return Await(sends_);
   }
 
-  // Sends what is queued.
+  // Sends all that is queued, so that no half of a pipeline is left behind.
   absl::Status Send() {
     RETURN_IF_ERROR(failure_);
     queued_bytes_ = 0;
-    ++sends_unanswered_;
-    return Check(PQpipelineSync(link_.get()) == 1);
+    ++sends_;
+    RETURN_IF_ERROR(Check(PQpipelineSync(link_.get()) == 1));
+    return Exchange([](bool all_sent) { return all_sent; });
   }
 
-  // Waits for all that was sent.
-  absl::Status Await() {
+  // Waits for the answers to every send up to that one.
+  absl::Status Await(uint64_t send) {
     RETURN_IF_ERROR(failure_);
-    while (sends_unanswered_ > 0) {
-      RETURN_IF_ERROR(AwaitResult());
+    while (sends_answered_ < send) {
+      if (PQisBusy(link_.get()) != 0) {
+        RETURN_IF_ERROR(Exchange([this](bool) { return PQisBusy(link_.get()) == 0; }));
+      }
       Result result(PQgetResult(link_.get()));
       const ExecStatusType status = PQresultStatus(result.get());
       if (status == PGRES_PIPELINE_SYNC) {
-        --sends_unanswered_;
+        ++sends_answered_;
         continue;
       }
       if (queued_.empty() || (result && status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)) {
@@ -226,17 +240,17 @@ class PostgresConnection final : public Connection {
         *queued_.front() = std::move(result);
       }
     }
-    if (queued_.empty()) queued_batches_.clear();
+    std::erase_if(queued_batches_, [&](const auto& batch) { return batch->send <= send; });
     return absl::OkStatus();
   }
 
   // It reads while it writes, or each end could wait for the other to read.
-  absl::Status AwaitResult() {
+  absl::Status Exchange(absl::FunctionRef<bool(bool all_sent)> is_done) {
     const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
-    while (PQisBusy(link_.get()) != 0) {
+    while (true) {
       const int unsent = PQflush(link_.get());
       RETURN_IF_ERROR(Check(unsent >= 0));
-      if (PQisBusy(link_.get()) == 0) break;
+      if (is_done(unsent == 0)) return absl::OkStatus();
       pollfd socket{.fd = PQsocket(link_.get()),
                     .events = static_cast<short>(unsent > 0 ? POLLIN | POLLOUT : POLLIN)};
       poll(&socket, 1, kPollMilliseconds);
@@ -245,7 +259,6 @@ class PostgresConnection final : public Connection {
         return failure_ = absl::DeadlineExceededError("PostgreSQL: no answer for two minutes");
       }
     }
-    return absl::OkStatus();
   }
 
   absl::Status Check(bool succeeded) {
@@ -259,7 +272,8 @@ class PostgresConnection final : public Connection {
   std::unordered_map<std::string, std::string> statements_;
   std::deque<Result*> queued_;
   int queued_bytes_ = 0;
-  int sends_unanswered_ = 0;
+  uint64_t sends_ = 0;
+  uint64_t sends_answered_ = 0;
   // Those that are not queued yet, of which every read came before every write; and those that are.
   Batches reads_;
   Batches writes_;

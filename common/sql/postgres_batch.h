@@ -29,9 +29,12 @@ class Batch {
   // They borrow from the batch.
   Parameters Arrays() const;
 
-  // The answer to the statement; null until it has come.
+  // The statement's answer, once it has come.
   Result& result() { return result_; }
   void VisitRowsOf(int run, Connection::Visit visit);
+
+  // The number of the connection's send that takes the statement; 0 until it is queued.
+  uint64_t send = 0;
 
  private:
   struct Array {

@@ -1,6 +1,7 @@
 #include "common/sql/sqlite.h"
 
 #include <filesystem>
+#include <utility>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_replace.h>
@@ -13,8 +14,9 @@ namespace secateur::sql {
 namespace {
 
 constexpr int kLockWaitMilliseconds = 10'000;
-// In pages of the write-ahead log: SQLite's own threshold, and 64 MiB.
+// In pages of the write-ahead log: SQLite's own threshold, 32 MiB and 64 MiB.
 constexpr int kCheckpointAt = 1000;
+constexpr int kHeavyCheckpointAt = 8192;
 constexpr int kLongLog = 16'384;
 constexpr int kReaderWaitMilliseconds = 2000;
 
@@ -91,7 +93,10 @@ class SqliteRow final : public Row {
 
 class SqliteConnection final : public Connection {
  public:
-  explicit SqliteConnection(std::string path) : path_(std::move(path)) {}
+  SqliteConnection(std::string path, Writing writing) : path_(std::move(path)), writing_(writing) {
+    // SQLite would take a lock for each allocation, only to count it.
+    [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  }
 
   ~SqliteConnection() override {
     for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
@@ -142,7 +147,12 @@ class SqliteConnection final : public Connection {
   }
 
   absl::Status Begin(Access access) override {
-    return Execute(access == Access::kRead ? "BEGIN" : "BEGIN IMMEDIATE");
+    if (access == Access::kRead) return Execute("BEGIN");
+    // Not for readers, whose caches each commit empties.
+    if (writing_ == Writing::kHeavy && !std::exchange(has_written_, true)) {
+      RETURN_IF_ERROR(RunScript("PRAGMA cache_size = -32768"));
+    }
+    return Execute("BEGIN IMMEDIATE");
   }
 
   absl::Status CopyTo(const std::string& path) override {
@@ -163,7 +173,8 @@ class SqliteConnection final : public Connection {
   void Checkpoint(int pages) {
     if (pages < kLongLog) wait_at_ = kLongLog;
     if (pages < wait_at_) {
-      if (pages >= kCheckpointAt) sqlite3_wal_checkpoint(handle_, nullptr);
+      if (pages >= (writing_ == Writing::kHeavy ? kHeavyCheckpointAt : kCheckpointAt))
+        sqlite3_wal_checkpoint(handle_, nullptr);
       return;
     }
     sqlite3_busy_timeout(handle_, kReaderWaitMilliseconds);
@@ -189,6 +200,8 @@ class SqliteConnection final : public Connection {
   }
 
   const std::string path_;
+  const Writing writing_;
+  bool has_written_ = false;
   sqlite3* handle_ = nullptr;
   int64_t wait_at_ = kLongLog;
   absl::flat_hash_map<std::string, sqlite3_stmt*> statements_;
@@ -196,20 +209,21 @@ class SqliteConnection final : public Connection {
 
 }  // namespace
 
-std::unique_ptr<Database> OpenSqlite(const std::string& path) {
-  return std::make_unique<Database>([path]() -> absl::StatusOr<std::unique_ptr<Connection>> {
-    // SQLite would make the file readable by all. Its WAL takes the same mode.
-    std::error_code unreadable;
-    if (!std::filesystem::exists(path, unreadable)) RETURN_IF_ERROR(WriteFile(path, ""));
-    auto connection = std::make_unique<SqliteConnection>(path);
-    RETURN_IF_ERROR(connection->OpenToWrite());
-    return connection;
-  });
+std::unique_ptr<Database> OpenSqlite(const std::string& path, Writing writing) {
+  return std::make_unique<Database>(
+      [path, writing]() -> absl::StatusOr<std::unique_ptr<Connection>> {
+        // SQLite would make the file readable by all. Its WAL takes the same mode.
+        std::error_code unreadable;
+        if (!std::filesystem::exists(path, unreadable)) RETURN_IF_ERROR(WriteFile(path, ""));
+        auto connection = std::make_unique<SqliteConnection>(path, writing);
+        RETURN_IF_ERROR(connection->OpenToWrite());
+        return connection;
+      });
 }
 
 std::unique_ptr<Database> OpenSqliteUntouched(const std::string& path) {
   return std::make_unique<Database>([path]() -> absl::StatusOr<std::unique_ptr<Connection>> {
-    auto connection = std::make_unique<SqliteConnection>(path);
+    auto connection = std::make_unique<SqliteConnection>(path, Writing::kLight);
     RETURN_IF_ERROR(connection->OpenToRead());
     return connection;
   });

@@ -1,5 +1,7 @@
 #include "server/fleet/hub.h"
 
+#include <algorithm>
+
 #include "common/base/status.h"
 #include "common/system/log.h"
 #include "server/store/settings.h"
@@ -14,8 +16,8 @@ constexpr size_t kMaxRoutineAStep = 2000;
 // These take round trips of their own, during which every replica waits.
 constexpr size_t kMaxExclusiveAStep = 200;
 constexpr size_t kMaxPushBytesAStep = 16 << 20;
-// Routine messages whose reads share a round trip.
-constexpr size_t kMessagesAtOnce = 64;
+// Routine messages whose reads share a round trip. Their rows fit in a socket's buffer.
+constexpr size_t kMessagesAtOnce = 40;
 constexpr absl::Duration kClockJump = absl::Seconds(90);
 
 Frame ToFrame(const v1::ConnectResponse& response) {
@@ -135,12 +137,17 @@ absl::Status Hub::HandleSome(bool routine, Transaction& transaction, Handled& ha
   const size_t most = routine ? kMaxRoutineAStep : kMaxExclusiveAStep;
   // What one hello changes, the next may have to see.
   const size_t at_once = routine ? kMessagesAtOnce : 1;
+  // A remote database finds the rows of the next messages while these are handled.
+  const size_t ahead = routine ? kMessagesAtOnce : 0;
+  size_t expected = 0;
   for (int64_t work = 0; !queue.empty() && work < kMaxWorkAStep && handled.size() < most;) {
-    const size_t count = Admit(queue, at_once, transaction.now);
-    for (size_t i = 0; i < count; ++i) {
-      const Stream& stream = streams_.at(queue[i]);
+    const size_t admitted = Admit(queue, at_once + ahead, transaction.now);
+    for (; expected < admitted; ++expected) {
+      const Stream& stream = streams_.at(queue[expected]);
       stream.session.Expect(*stream.waiting, stream.owner->quota, transaction);
     }
+    const size_t count = std::min(admitted, at_once);
+    expected = admitted - count;
     for (size_t i = 0; i < count && work < kMaxWorkAStep; ++i) {
       auto& [id, outcome] = handled.emplace_back(queue.front(), Outcome());
       queue.pop_front();

@@ -237,7 +237,7 @@ Scan::GroupId Scan::GroupOf(const Verdict& verdict, int64_t key, int64_t caller)
     if (!verdict.group) verdict.group = builder_.GroupFor(verdict.values);
     return *verdict.group;
   }
-  const auto [entry, added] = groups_.try_emplace({&verdict, key, caller});
+  const auto [entry, added] = verdict.groups.try_emplace(caller << 32 | key);
   if (!added) return entry->second;
   std::vector<std::string> values = verdict.values;
   const v1::LedgerKey* source = nullptr;

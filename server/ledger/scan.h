@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -43,8 +42,9 @@ class Scan {
     // One for each grouping; empty for those that are not of hosts.
     std::vector<std::string> values;
 
-    // Its group, once known, where keys make no difference.
+    // Its group where keys make no difference; otherwise by key and caller. Each once it is known.
     mutable std::optional<GroupId> group;
+    mutable absl::flat_hash_map<int64_t, GroupId> groups;
 
     bool operator==(const Verdict& other) const {
       return selected == other.selected && (!selected || values == other.values);
@@ -96,7 +96,6 @@ class Scan {
   absl::node_hash_map<int64_t, Verdict> verdicts_;
   int64_t last_pair_ = -1;
   const Verdict* last_verdict_ = nullptr;
-  absl::flat_hash_map<std::tuple<const Verdict*, int64_t, int64_t>, GroupId> groups_;
   absl::Status lookups_;
 };
 

@@ -62,7 +62,8 @@ std::string DatabasePath(const std::string& data_folder) { return data_folder + 
 absl::StatusOr<std::unique_ptr<sql::Database>> OpenServerDatabase(const std::string& data_folder,
                                                                   absl::Time now) {
   RETURN_IF_ERROR(MakePrivateFolder(data_folder));
-  std::unique_ptr<sql::Database> database = sql::OpenSqlite(DatabasePath(data_folder));
+  std::unique_ptr<sql::Database> database =
+      sql::OpenSqlite(DatabasePath(data_folder), sql::Writing::kHeavy);
   RETURN_IF_ERROR(sql::Migrate(*database, Migrations(), [&]() -> absl::Status {
     RETURN_IF_ERROR(MakePrivateFolder(data_folder + "/backups"));
     const std::string path =

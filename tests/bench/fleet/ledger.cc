@@ -104,6 +104,8 @@ void MeasureUploads(sql::Engine engine, int hosts) {
   Rate("5 batches an upload", stage, *crowd, {Live(false), kEndless, 5}, each);
   Rate("the same, with 40 tools' evidence in each", stage, *crowd, {Live(true), kEndless, 5}, each);
   Rate("the same, 1 batch an upload", stage, *crowd, {Live(true), kEndless, 1}, each);
+  Rate("1 empty batch an upload", stage, *crowd,
+       {[](int, int64_t) { return v1::Report(); }, kEndless, 1}, each / 2);
   ExpectAllBooked(stage, *crowd);
 }
 

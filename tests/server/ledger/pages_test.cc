@@ -5,6 +5,7 @@
 #include "secateur/v1/ledger_pages.pb.h"
 #include "server/ledger/tool_sums.h"
 #include "tests/server/ledger/month_fixture.h"
+#include "tests/support/paths.h"
 
 namespace secateur::testing {
 namespace {
@@ -42,12 +43,19 @@ TEST_F(PagesTest, HalfHoursGiveWhatMinutesDo) {
   SetPrices("endpoints: [{multiplier: 0.9}]");
   ASSERT_OK(Reprice());
   const std::vector<std::string> from_halves = AnswersInHalfHourZones();
-  // As an upgrade leaves the rows of 0.1.0.
   Execute("UPDATE ledger SET first_half = NULL");
   ASSERT_NE(AnswersInHalfHourZones(), from_halves) << "the halves were not read";
-  Execute(fmt::format("INSERT INTO ledger_horizons VALUES (1800, {})",
-                      absl::ToUnixSeconds(world_.now) / 3600 * 3600 + 3600));
+  // The rows of 0.1.0 have no halves, so after an upgrade their minutes are read.
+  Execute("ALTER TABLE ledger DROP COLUMN first_half;" +
+          Contents(SourcePath("migrations/server/0010_half_hours.sql")));
   EXPECT_EQ(AnswersInHalfHourZones(), from_halves);
+
+  // Late figures for those rows, and new ones, in windows that span the upgrade.
+  world_.Pass(absl::Hours(4 * 24));
+  Send(a_, Booked(Traffic(4, 300)));
+  const std::vector<std::string> from_both = AnswersInHalfHourZones();
+  Execute("UPDATE ledger_horizons SET since = since + 30 * 86400 WHERE grain = 1800");
+  EXPECT_EQ(AnswersInHalfHourZones(), from_both);
 }
 
 TEST_F(PagesTest, APageIsTheMessageThatItsSchemaDescribes) {
