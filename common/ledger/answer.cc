@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -14,27 +15,33 @@
 namespace secateur::ledger {
 namespace {
 
-constexpr uint32_t kNoCell = UINT32_MAX;
+// A group, and its row in an answer once it has figures.
+struct Group {
+  const std::vector<std::string>* values = nullptr;
+  std::string name;
+  std::unique_ptr<v1::Counts> sum;
 
-// A group's row of an answer, with what it is sorted by at hand.
-struct Ranked {
-  Ranked(v1::Counts& row, const std::string& name)
-      : rank(row.cost_micros(), row.avoided_micros(), row.requests()), name(&name), row(&row) {}
-
-  std::tuple<int64_t, int64_t, int64_t> rank;
-  const std::string* name;
-  v1::Counts* row;
+  void Name(v1::Counts& row) const {
+    row.set_group(name);
+    row.mutable_group_values()->Assign(values->begin(), values->end());
+  }
 };
 
-// Puts the highest spend first among the last rows of `rows`, which are those of `ranked`.
-void SortLast(std::vector<Ranked>& ranked, google::protobuf::RepeatedPtrField<v1::Counts>& rows) {
-  std::ranges::sort(ranked, [](const Ranked& a, const Ranked& b) {
-    return a.rank != b.rank ? a.rank > b.rank : *a.name < *b.name;
-  });
-  auto place = rows.pointer_end() - std::ssize(ranked);
-  for (const Ranked& each : ranked) *place++ = each.row;
-  ranked.clear();
-}
+// A group's place among others: the highest spend comes first.
+struct Rank {
+  Rank(const v1::Counts& counts, Group& group, uint32_t cell = 0)
+      : figures(counts.cost_micros(), counts.avoided_micros(), counts.requests()),
+        group(&group),
+        cell(cell) {}
+
+  bool operator<(const Rank& other) const {
+    return figures != other.figures ? figures > other.figures : group->name < other.group->name;
+  }
+
+  std::tuple<int64_t, int64_t, int64_t> figures;
+  Group* group;
+  uint32_t cell;
+};
 
 }  // namespace
 
@@ -42,9 +49,7 @@ AnswerBuilder::GroupId AnswerBuilder::GroupFor(std::vector<std::string> values) 
   for (std::string& value : values) {
     if (value.empty()) value = kNoGroup;
   }
-  const auto [entry, added] = ids_.try_emplace(std::move(values), ids_.size());
-  if (added) last_cells_.push_back(kNoCell);
-  return entry->second;
+  return ids_.try_emplace(std::move(values), ids_.size()).first->second;
 }
 
 AnswerBuilder::GroupId AnswerBuilder::GroupOf(const v1::LedgerKey& key) {
@@ -55,32 +60,23 @@ AnswerBuilder::GroupId AnswerBuilder::GroupOf(const v1::LedgerKey& key) {
 }
 
 void AnswerBuilder::Add(int64_t time, GroupId group, const Sums& sums) {
-  if (cells_.size() > kMaxBuckets) return;
+  if (cell_count_ > kMaxBuckets) return;
   if ((sums.used() & ~columns_) != 0) Widen(sums.used());
-  const uint32_t bucket = BucketOf(time);
-  // Rows mostly come in the order of their times.
-  uint32_t& cell = last_cells_[group];
-  if (cell == kNoCell || cells_[cell].bucket != bucket) {
-    const auto [entry, added] = cell_indices_.try_emplace(uint64_t{group} << 32 | bucket,
-                                                          static_cast<uint32_t>(cells_.size()));
-    cell = entry->second;
-    if (added) {
-      cells_.push_back({static_cast<uint32_t>(group), bucket});
-      figures_.resize(cells_.size() * width_);
-    }
-  }
-  int64_t* const figures = figures_.data() + cell * width_;
+  const auto [entry, added] =
+      cells_[BucketOf(time)].try_emplace(static_cast<uint32_t>(group), cell_count_);
+  if (added) figures_.resize(++cell_count_ * width_);
+  int64_t* const figures = figures_.data() + entry->second * width_;
   sums.ForEach([&](int column, int64_t figure) {
     int64_t& sum = figures[offsets_[column]];
     sum = SaturatingAdd(sum, figure);
   });
 }
 
-uint32_t AnswerBuilder::BucketOf(int64_t time) {
+size_t AnswerBuilder::BucketOf(int64_t time) {
   if (time < plan_.edges[last_bucket_] || time >= plan_.edges[last_bucket_ + 1]) {
     // A host whose clock runs ahead has rows after the last edge; they go in the last bucket.
     const auto inner = std::span(plan_.edges).subspan(1, plan_.edges.size() - 2);
-    last_bucket_ = static_cast<uint32_t>(std::ranges::upper_bound(inner, time) - inner.begin());
+    last_bucket_ = std::ranges::upper_bound(inner, time) - inner.begin();
   }
   return last_bucket_;
 }
@@ -91,8 +87,8 @@ void AnswerBuilder::Widen(uint64_t columns) {
     offsets_[std::countr_zero(added)] = static_cast<uint8_t>(width_++);
   }
   columns_ |= columns;
-  std::vector<int64_t> wide(cells_.size() * width_);
-  for (size_t cell = 0; cell < cells_.size(); ++cell) {
+  std::vector<int64_t> wide(cell_count_ * width_);
+  for (size_t cell = 0; cell < cell_count_; ++cell) {
     std::copy_n(figures_.data() + cell * narrow, narrow, wide.data() + cell * width_);
   }
   figures_ = std::move(wide);
@@ -108,7 +104,7 @@ void AnswerBuilder::ReadCell(size_t cell, Sums& sums) const {
 }
 
 absl::StatusOr<v1::UsageAnswer> AnswerBuilder::Finish() && {
-  if (cells_.size() > kMaxBuckets) {
+  if (cell_count_ > kMaxBuckets) {
     return Invalid(
         "the answer would have more than {} buckets; choose a coarser resolution or fewer groups",
         kMaxBuckets);
@@ -125,50 +121,48 @@ absl::StatusOr<v1::UsageAnswer> AnswerBuilder::Finish() && {
   answer.mutable_notes()->Add(plan_.notes.begin(), plan_.notes.end());
   v1::Counts& totals = *answer.mutable_totals();
 
-  struct Group {
-    const std::vector<std::string>* values = nullptr;
-    std::string name;
-    v1::Counts* sum = nullptr;
-
-    v1::Counts& Name(v1::Counts& row) const {
-      row.set_group(name);
-      row.mutable_group_values()->Assign(values->begin(), values->end());
-      return row;
-    }
-  };
   std::vector<Group> groups(ids_.size());
   for (const auto& [values, id] : ids_) groups[id] = {&values, Join(values, " / ")};
-  std::vector<std::vector<uint32_t>> by_time(plan_.starts.size());
-  for (uint32_t cell = 0; cell < cells_.size(); ++cell)
-    by_time[cells_[cell].bucket].push_back(cell);
 
   const bool grouped = !plan_.groupings.empty();
-  std::vector<Ranked> ranked;
+  std::vector<Rank> ranks;
   Sums sums;
-  for (size_t bucket = 0; bucket < by_time.size(); ++bucket) {
+  v1::Counts counts;
+  for (size_t bucket = 0; bucket < cells_.size(); ++bucket) {
     v1::Counts& period = *(grouped ? answer.add_periods() : answer.add_buckets());
     period.set_start(format(plan_.starts[bucket]));
     Sums period_sums;
-    for (const uint32_t cell : by_time[bucket]) {
+    for (const auto& [group, cell] : cells_[bucket]) {
       ReadCell(cell, sums);
       period_sums.Add(sums);
       if (!grouped || sums.used() == 0) continue;
-      Group& group = groups[cells_[cell].group];
-      if (group.sum == nullptr) group.sum = &group.Name(*answer.add_groups());
-      sums.AddTo(*group.sum);
-      v1::Counts& row = group.Name(*answer.add_buckets());
-      row.set_start(period.start());
-      sums.AddTo(row);
-      ranked.emplace_back(row, group.name);
+      counts.Clear();
+      sums.AddTo(counts);
+      ranks.emplace_back(counts, groups[group], cell);
     }
-    SortLast(ranked, *answer.mutable_buckets());
     period_sums.AddTo(period);
     period_sums.AddTo(totals);
+    // Rows that are made in their order lie so in memory, and are much quicker to send and free.
+    std::sort(ranks.begin(), ranks.end());
+    for (const Rank& rank : ranks) {
+      ReadCell(rank.cell, sums);
+      v1::Counts& row = *answer.add_buckets();
+      row.set_start(period.start());
+      rank.group->Name(row);
+      sums.AddTo(row);
+      if (!rank.group->sum) rank.group->sum = std::make_unique<v1::Counts>();
+      sums.AddTo(*rank.group->sum);
+    }
+    ranks.clear();
   }
-  for (const Group& group : groups) {
-    if (group.sum != nullptr) ranked.emplace_back(*group.sum, group.name);
+  for (Group& group : groups) {
+    if (group.sum) ranks.emplace_back(*group.sum, group);
   }
-  SortLast(ranked, *answer.mutable_groups());
+  std::sort(ranks.begin(), ranks.end());
+  for (const Rank& rank : ranks) {
+    rank.group->Name(*rank.group->sum);
+    answer.mutable_groups()->AddAllocated(rank.group->sum.release());
+  }
   return answer;
 }
 

@@ -27,7 +27,7 @@ class AnswerBuilder {
   using GroupId = size_t;
 
   // `plan` must outlive the builder.
-  explicit AnswerBuilder(const UsagePlan& plan) : plan_(plan) {}
+  explicit AnswerBuilder(const UsagePlan& plan) : plan_(plan), cells_(plan.starts.size()) {}
 
   // `values` has one for each of the plan's groupings. An empty one stands for kNoGroup.
   GroupId GroupFor(std::vector<std::string> values);
@@ -45,13 +45,7 @@ class AnswerBuilder {
   absl::StatusOr<v1::UsageAnswer> Finish() &&;
 
  private:
-  // One group's figures in one time bucket.
-  struct Cell {
-    uint32_t group;
-    uint32_t bucket;
-  };
-
-  uint32_t BucketOf(int64_t time);
+  size_t BucketOf(int64_t time);
   // Gives every cell room for these columns too.
   void Widen(uint64_t columns);
   // Without the columns that come to nothing.
@@ -59,12 +53,11 @@ class AnswerBuilder {
 
   const UsagePlan& plan_;
   absl::flat_hash_map<std::vector<std::string>, GroupId> ids_;
-  uint32_t last_bucket_ = 0;
+  size_t last_bucket_ = 0;
 
-  std::vector<Cell> cells_;
-  // Indices into `cells_`: by group and bucket, and the last that each group used.
-  absl::flat_hash_map<uint64_t, uint32_t> cell_indices_;
-  std::vector<uint32_t> last_cells_;
+  // A cell is one group's figures in one time bucket. For each bucket, its groups' cells.
+  std::vector<absl::flat_hash_map<uint32_t, uint32_t>> cells_;
+  uint32_t cell_count_ = 0;
   // `width_` figures for each cell: those of the columns that any row has used, each at its offset.
   // Large answers spend most of their time waiting for memory.
   std::vector<int64_t> figures_;

@@ -17,6 +17,8 @@ using ledger::Grouping;
 // In place of a label set.
 constexpr int64_t kPresentLabels = 0;
 
+constexpr int64_t kEndOfTime = INT64_MAX;
+
 // Looking a host's pages up costs about as much as passing over those of this many.
 constexpr size_t kLookUpCost = 12;
 
@@ -28,13 +30,16 @@ std::string HostGroup(const Host* host, Labels labels) {
   return labels.empty() ? "(jobs)" : "(jobs: " + FormatLabels(labels) + ")";
 }
 
-// Those that the host may have figures under.
-absl::InlinedVector<int64_t, 4> LabelSetsOf(const Host& host, const LabelHistories& relabelled) {
+// Those that the host may have figures under. If it has had but one, that has no start.
+absl::InlinedVector<LabelPeriod, 2> PeriodsOf(const Host& host, const LabelHistories& relabelled) {
   const auto history = relabelled.find(host.number);
-  if (history == relabelled.end()) return {host.label_set};
-  absl::InlinedVector<int64_t, 4> label_sets;
-  for (const LabelPeriod& period : history->second) label_sets.push_back(period.label_set);
-  return label_sets;
+  if (history == relabelled.end()) return {{.label_set = host.label_set}};
+  return {history->second.begin(), history->second.end()};
+}
+
+// A minute's row may have the labels of its last second.
+int64_t FirstDayOf(const LabelPeriod& period) {
+  return ledger::RowStart(std::max<int64_t>(period.since - 59, 0), ledger::Grain::kDay);
 }
 
 }  // namespace
@@ -112,26 +117,33 @@ absl::StatusOr<bool> Scan::Read(bool hosts_only, Book book) {
     RETURN_IF_ERROR(ReadHosts(book));
     return false;
   }
-  const std::vector<int64_t> others =
-      plan_.labels_now ? FollowMajorities() : std::vector<int64_t>();
+  const Strays strays = plan_.labels_now ? FollowMajorities() : Strays();
   RETURN_IF_ERROR(ReadLabelSets(book));
-  RETURN_IF_ERROR(MoveHosts(others, book));
+  RETURN_IF_ERROR(MoveHosts(strays, book));
   return true;
 }
 
 absl::Status Scan::ReadHosts(Book book) {
   std::vector<int64_t> numbers;
-  for (const auto& [number, host] : hosts_) {
-    const auto counts = [&, number = number](int64_t label_set) {
-      return JudgeCell(number, label_set).selected;
-    };
-    if (std::ranges::any_of(LabelSetsOf(*host, relabelled_), counts)) numbers.push_back(number);
-  }
+  numbers.reserve(hosts_.size());
+  for (const auto& [number, host] : hosts_) numbers.push_back(number);
   std::ranges::sort(numbers);
-  return VisitHosts(numbers,
+  std::erase_if(numbers, [&](int64_t number) {
+    return std::ranges::none_of(
+        PeriodsOf(*hosts_.at(number), relabelled_),
+        [&](const LabelPeriod& period) { return JudgeCell(number, period.label_set).selected; });
+  });
+  if (numbers.empty()) return absl::OkStatus();
+  // Each host's last label set and its verdict, in the order in which pages come.
+  std::vector<std::pair<int64_t, const Verdict*>> last(numbers.back() - numbers.front() + 1);
+  return VisitHosts(numbers, 0, kEndOfTime,
                     [&](const Booking& booking, int64_t start, int64_t number, const Cell& cell) {
-                      const Verdict& verdict = JudgeCell(number, cell.label_set);
-                      if (verdict.selected) book(booking, start, verdict, cell);
+                      auto& [label_set, verdict] = last[number - numbers.front()];
+                      if (verdict == nullptr || label_set != cell.label_set) {
+                        label_set = cell.label_set;
+                        verdict = &JudgeCell(number, label_set);
+                      }
+                      if (verdict->selected) book(booking, start, *verdict, cell);
                     });
 }
 
@@ -147,64 +159,76 @@ absl::Status Scan::ReadLabelSets(Book book) {
 }
 
 // By today's labels, a label set's pages go where most of its hosts have gone, whether that is
-// nowhere or a renamed team. Returns the hosts that have gone elsewhere, in order.
-std::vector<int64_t> Scan::FollowMajorities() {
-  // By the label set that they had and the one that they have.
-  std::map<int64_t, std::map<int64_t, std::vector<int64_t>>> hosts;
+// nowhere or a renamed team. A host counts for as long as its own pages would have to be read.
+Scan::Strays Scan::FollowMajorities() {
+  // By the label set that they had, and the one that they have.
+  std::map<int64_t, std::map<int64_t, int64_t>> seconds;
   for (const auto& [number, host] : hosts_) {
-    for (const int64_t label_set : LabelSetsOf(*host, relabelled_)) {
-      hosts[label_set][host->label_set].push_back(number);
+    for (const LabelPeriod& period : PeriodsOf(*host, relabelled_)) {
+      seconds[period.label_set][host->label_set] +=
+          plan_.edges.back() - std::clamp(period.since, plan_.edges.front(), plan_.edges.back());
     }
   }
-  std::vector<int64_t> others;
-  for (const auto& [then, by_now] : hosts) {
-    const auto most = std::ranges::max_element(by_now, {}, [](auto& e) { return e.second.size(); });
-    const Verdict& majority = Judge(kAnyHost, most->first);
-    majorities_[then] = &majority;
-    for (const auto& [now, numbers] : by_now) {
-      if (Judge(kAnyHost, now) != majority) {
-        others.insert(others.end(), numbers.begin(), numbers.end());
-      }
+  for (const auto& [then, by_now] : seconds) {
+    const auto most = std::ranges::max_element(by_now, {}, [](auto& e) { return e.second; });
+    majorities_[then] = &Judge(kAnyHost, most->first);
+  }
+  Strays strays;
+  for (const auto& [number, host] : hosts_) {
+    for (const LabelPeriod& period : PeriodsOf(*host, relabelled_)) {
+      if (JudgeSet(period.label_set) == Judge(kAnyHost, host->label_set)) continue;
+      strays[std::max(FirstDayOf(period),
+                      ledger::RowStart(plan_.edges.front(), ledger::Grain::kDay))]
+          .push_back(number);
+      break;
     }
   }
-  std::ranges::sort(others);
-  others.erase(std::unique(others.begin(), others.end()), others.end());
-  return others;
+  return strays;
 }
 
 // Takes these hosts' figures from where their label sets' pages put them to where they belong.
-absl::Status Scan::MoveHosts(const std::vector<int64_t>& numbers, Book book) {
-  std::vector<const Verdict*> verdicts(numbers.empty() ? 0 : numbers.back() + 1);
-  for (const int64_t number : numbers) {
-    verdicts[number] = &Judge(kAnyHost, hosts_.at(number)->label_set);
+absl::Status Scan::MoveHosts(const Strays& strays, Book book) {
+  std::vector<int64_t> numbers;
+  absl::flat_hash_map<int64_t, const Verdict*> verdicts;
+  const auto move = [&](const Booking& booking, int64_t start, int64_t number, const Cell& cell) {
+    const Verdict& from = JudgeSet(cell.label_set);
+    const Verdict& to = *verdicts.at(number);
+    if (&from == &to) return;
+    if (to.selected) book(booking, start, to, cell);
+    if (!from.selected) return;
+    opposite_cell_.key = cell.key;
+    opposite_cell_.sums.SetToOpposite(cell.sums);
+    book(booking, start, from, opposite_cell_);
+  };
+  for (auto next = strays.begin(); next != strays.end();) {
+    const auto& [day, more] = *next++;
+    for (const int64_t number : more) {
+      verdicts[number] = &Judge(kAnyHost, hosts_.at(number)->label_set);
+      numbers.push_back(number);
+    }
+    std::ranges::sort(numbers);
+    RETURN_IF_ERROR(
+        VisitHosts(numbers, day, next == strays.end() ? kEndOfTime : next->first, move));
   }
-  return VisitHosts(numbers,
-                    [&](const Booking& booking, int64_t start, int64_t number, const Cell& cell) {
-                      const Verdict& from = JudgeSet(cell.label_set);
-                      const Verdict& to = *verdicts[number];
-                      if (&from == &to) return;
-                      if (to.selected) book(booking, start, to, cell);
-                      if (!from.selected) return;
-                      opposite_cell_.key = cell.key;
-                      opposite_cell_.sums.SetToOpposite(cell.sums);
-                      book(booking, start, from, opposite_cell_);
-                    });
+  return absl::OkStatus();
 }
 
 absl::Status Scan::VisitHosts(
-    const std::vector<int64_t>& numbers,
+    const std::vector<int64_t>& numbers, int64_t from, int64_t to,
     absl::FunctionRef<void(const Booking&, int64_t start, int64_t number, const Cell&)> visit) {
-  if (numbers.empty()) return absl::OkStatus();
   std::vector<bool> members(numbers.back() + 1);
   for (const int64_t number : numbers) members[number] = true;
   const auto wanted = [&](int64_t number) { return number <= numbers.back() && members[number]; };
   for (const Booking& booking : bookings_) {
+    const ledger::Read read{booking.read.grain, std::max(booking.read.from, from),
+                            std::min(booking.read.to, to)};
+    if (read.from >= read.to) continue;
     const auto each = [&](int64_t start, int64_t number, const Cell& cell) {
       visit(booking, start, number, cell);
     };
     RETURN_IF_ERROR(numbers.size() * kLookUpCost <= hosts_.size()
-                        ? VisitCellsOfHosts(db_, numbers, booking.read, by_key_, each)
-                        : VisitCells(db_, Scope::kHost, booking.read, by_key_, wanted, each));
+                        ? VisitCellsOfHosts(db_, numbers, read, by_key_, each)
+                        : VisitCells(db_, Scope::kHost, read, by_key_, wanted, each));
   }
   return absl::OkStatus();
 }

@@ -36,6 +36,9 @@ class Scan {
  private:
   using GroupId = ledger::AnswerBuilder::GroupId;
 
+  // The hosts whose figures do not go with the rest of their label set's, by the first such day.
+  using Strays = std::map<int64_t, std::vector<int64_t>>;
+
   // What the query makes of a host's labels.
   struct Verdict {
     bool selected = false;
@@ -58,12 +61,12 @@ class Scan {
   absl::StatusOr<bool> Read(bool hosts_only, Book book);
   absl::Status ReadHosts(Book book);
   absl::Status ReadLabelSets(Book book);
-  std::vector<int64_t> FollowMajorities();
-  absl::Status MoveHosts(const std::vector<int64_t>& numbers, Book book);
+  Strays FollowMajorities();
+  absl::Status MoveHosts(const Strays& strays, Book book);
   absl::Status MoveToCallers(Scope scope);
-  // `numbers` is sorted.
+  // `numbers` is sorted, and not empty. It visits the days in [from, to).
   absl::Status VisitHosts(
-      const std::vector<int64_t>& numbers,
+      const std::vector<int64_t>& numbers, int64_t from, int64_t to,
       absl::FunctionRef<void(const Booking&, int64_t start, int64_t number, const Cell&)> visit);
 
   GroupId GroupOf(const Verdict& verdict, int64_t key, int64_t caller);

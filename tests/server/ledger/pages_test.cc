@@ -94,8 +94,11 @@ TEST_F(PagesTest, TodaysLabelsGiveWhatTheHostsOwnRowsDoHoweverTheyMoved) {
     // First a whole team is renamed, host by host. Then hosts scatter, and some come back.
     Machine& moved = *machines[round < 3 ? round : random() % machines.size()];
     Relabel(moved.name, round < 3 ? "new" : fmt::format("t{}", random() % 3));
-    world_.Pass(absl::Minutes(5));
     Send(moved, Booked({Request("claude-opus-5", {.input = 1000})}));
+    world_.Pass(absl::Hours(17));
+    for (Machine* machine : machines) {
+      Send(*machine, Booked({Request("claude-opus-5", {.input = 100})}));
+    }
     for (const char* group : {"label:team", "label:team,caller:team,model"}) {
       for (const std::string hosts : {"team", "team=t0", "team!=t1"}) {
         const auto ask = [&](const std::string& selector) {
