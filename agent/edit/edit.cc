@@ -48,9 +48,9 @@ bool Verifies(const ParsedBody& body, const Plan& plan, std::span<const Load> lo
 
 }  // namespace
 
-ParsedBody::ParsedBody(std::string_view text, const Dialect* dialect, json::Memory* memory)
+ParsedBody::ParsedBody(std::string_view text, const Dialect* dialect)
     : text_(text),
-      root_(memory != nullptr ? document_->Parse(text, *memory) : document_->Parse(text)),
+      root_(document_->Parse(text)),
       dialect_(dialect != nullptr ? dialect : &GuessDialect(root_)),
       request_(std::move(spare_request)) {
   request_.Reset(root_);

@@ -17,7 +17,7 @@ namespace secateur::agent {
 class ParsedBody {
  public:
   // With no dialect, the body's shape tells which it is.
-  ParsedBody(std::string_view text, const Dialect* dialect, json::Memory* memory = nullptr);
+  ParsedBody(std::string_view text, const Dialect* dialect);
   ParsedBody(const ParsedBody&) = delete;
   ParsedBody& operator=(const ParsedBody&) = delete;
   ~ParsedBody();

@@ -73,7 +73,7 @@ Outgoing ModelCall::OnRequest(std::string_view text) {
       text_ = envelope_->request();
       dialect_ = &envelope_->dialect();
     }
-    const ParsedBody body(text_, dialect_, &shared_.bodies);
+    const ParsedBody body(text_, dialect_);
     Read(body);
     return WithMarkers(body);
   } catch (const std::exception&) {

@@ -13,7 +13,6 @@
 #include "agent/pipeline/rulebook.h"
 #include "agent/pipeline/short_memory.h"
 #include "common/base/clock.h"
-#include "common/json/memory.h"
 
 namespace secateur::agent {
 
@@ -22,7 +21,6 @@ struct PipelineState {
   PinBook& pins;
   RecordSink& sink;
   Clock clock;
-  json::Memory bodies;
   Planner planner;
   Census census;
   ShortMemory memory;

@@ -1,2 +1,2 @@
 secateur_library(PURE DEPS common_base lib::simdjson)
-set_source_files_properties(document.cc memory.cc tokens.cc PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(document.cc tokens.cc PROPERTIES COMPILE_OPTIONS -O3)

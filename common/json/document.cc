@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
-#include "common/json/memory.h"
 #include "common/json/tokens.h"
 
 namespace secateur::json {
 namespace {
 
 constexpr size_t kSmallestCapacity = 4096;
-// A larger text would only push all others out of a Memory.
-constexpr size_t kLargestRemembered = 16 << 20;
 
 bool IsNumber(std::string_view text) {
   size_t at = 0;
@@ -34,15 +31,6 @@ bool IsNumber(std::string_view text) {
   return at == text.size();
 }
 
-// Puts a block's tokens in their place: it starts at byte `at`, and with the token `first`.
-void Widen(std::span<const Memory::Token> tokens, uint32_t at, uint32_t first, uint32_t* starts,
-           uint32_t* closers) {
-  for (size_t i = 0; i < tokens.size(); ++i, ++first) {
-    starts[i] = at + tokens[i].offset;
-    closers[i] = first + tokens[i].reach;
-  }
-}
-
 bool IsAtom(std::string_view text) {
   return text == "true" || text == "false" || text == "null" || IsNumber(text);
 }
@@ -64,56 +52,15 @@ bool Document::Reserve(size_t size) {
 Value Document::Parse(std::string_view text) {
   too_complex_ = false;
   if (text.empty() || !Reserve(text.size())) return {};
-  const Tokens tokens = TokenFinders().front()(text, 0, starts_.get());
+  const Tokens tokens = TokenFinders().front()(text, starts_.get());
   starts_[tokens.count] = text.size();
   text_ = text;
   escapes_ascii_ = tokens.escapes_ascii;
-  return CheckGrammar<false>(tokens.count) ? Value(this, 0) : Value();
-}
-
-Value Document::Parse(std::string_view text, Memory& memory) {
-  if (text.size() < Memory::kSmallestBlockBytes || text.size() > kLargestRemembered)
-    return Parse(text);
-  if (!Reserve(text.size())) return Parse(text);
-  const Memory::Known known = memory.Recall(text);
-  uint32_t* const starts = starts_.get();
-  uint32_t* const closers = closers_.get();
-  uint32_t count = 0;
-  uint32_t at = 0;
-  bool escapes_ascii = false;
-  const auto append = [&](const Memory::Block& block) {
-    Widen(block.tokens, at, count, starts + count, closers + count);
-    count += block.tokens.size();
-    at += known.block_bytes;
-    escapes_ascii |= block.escapes_ascii;
-  };
-
-  for (const auto& block : known.front.blocks) append(*block);
-  // What is new is indexed from the last known token, up to the first one of the known back.
-  const uint32_t from = count == 0 ? 0 : starts[--count];
-  size_t to = text.size();
-  at = text.size();
-  for (const auto& block : known.back.blocks) {
-    at -= known.block_bytes;
-    if (!block->tokens.empty()) to = at + block->tokens.front().offset;
-  }
-  const Tokens middle = TokenFinders().front()(text.substr(from, to - from), from, starts + count);
-  std::fill_n(closers + count, middle.count, 0);
-  count += middle.count;
-  for (size_t i = known.back.blocks.size(); i-- > 0;) append(*known.back.blocks[i]);
-  starts[count] = text.size();
-
-  text_ = text;
-  escapes_ascii_ = escapes_ascii || middle.escapes_ascii;
-  // The known back may have stood in other surroundings, such as inside a string.
-  if (middle.count == 0 || !CheckGrammar<true>(count)) return Parse(text);
-  memory.Learn(text, known, {starts, count}, closers, escapes_ascii_);
-  return {this, 0};
+  return CheckGrammar(tokens.count) ? Value(this, 0) : Value();
 }
 
 // While a bracket is open, its slot in `closers_` holds the bracket around it, so the nesting needs
 // no stack of its own.
-template <bool kTrusting>
 bool Document::CheckGrammar(uint32_t count) {
   too_complex_ = count > kMostTokens;
   if (too_complex_) return false;
@@ -132,10 +79,7 @@ bool Document::CheckGrammar(uint32_t count) {
       token += 2;
     }
     const char first = lead(token);
-    const bool opens = first == '{' || first == '[';
-    if (kTrusting && opens && closers[token] > token) {
-      token = closers[token] + 1;
-    } else if (opens) {
+    if (first == '{' || first == '[') {
       closers[token] = open;
       open = token++;
       closer = static_cast<char>(first + 2);

@@ -11,7 +11,6 @@
 
 namespace secateur::json {
 
-class Memory;
 class Value;
 
 // Validates JSON text and finds its spans, copying nothing. It accepts all of RFC 8259: lone
@@ -28,8 +27,6 @@ class Document {
   // The root, or a missing value if `text` is not JSON or is too complex. Values last until the
   // next call, and no longer than `text`.
   Value Parse(std::string_view text);
-  // The same result, sooner if `memory` has seen a text with the same front or back.
-  Value Parse(std::string_view text, Memory& memory);
 
   // Whether the last text had more than kMostTokens.
   bool too_complex() const { return too_complex_; }
@@ -41,8 +38,6 @@ class Document {
   friend class Value;
 
   bool Reserve(size_t size);
-  // With kTrusting, a bracket whose closer is set already is known to be sound.
-  template <bool kTrusting>
   bool CheckGrammar(uint32_t count);
   static bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
   std::string_view Scalar(uint32_t token) const {

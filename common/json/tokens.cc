@@ -174,8 +174,7 @@ uint64_t RunningParity(uint64_t bits) {
 // Takes a text's blocks in order, and carries from one to the next what crosses their edge.
 class Scanner {
  public:
-  Scanner(std::string_view text, uint32_t base, uint32_t* starts)
-      : text_(text), base_(base), first_(starts), next_(starts) {}
+  Scanner(std::string_view text, uint32_t* starts) : text_(text), first_(starts), next_(starts) {}
 
   template <typename Block>
   [[gnu::always_inline]] Tokens Run() {
@@ -217,19 +216,22 @@ class Scanner {
         ~(marks | strings | quotes | block.template AnyOf<' ', '\n', '\r', '\t'>());
     const uint64_t starts = marks | (quotes & strings) | (words & ~(words << 1 | in_word_));
     in_word_ = words >> 63;
-    Block::Write(starts, static_cast<uint32_t>(base_ + at), next_);
+    Block::Write(starts, static_cast<uint32_t>(at), next_);
     next_ += std::popcount(starts);
   }
 
   // The bytes that follow the first, third, fifth... backslash of a run.
   [[gnu::always_inline]] uint64_t Escaped(uint64_t backslashes) {
     constexpr uint64_t kEven = 0x5555555555555555;
-    if ((backslashes | first_is_escaped_) == 0) return 0;
-    backslashes &= ~first_is_escaped_;
-    const uint64_t run_starts = backslashes & ~(backslashes << 1);
-    // Adding its first bit to a run clears it, which picks out the runs that start on an even bit.
-    const uint64_t even_runs = backslashes & ~(backslashes + (run_starts & kEven));
-    const uint64_t escaping = backslashes & (even_runs ^ ~kEven);
+    uint64_t escaping = backslashes;
+    // Backslashes seldom follow each other, and a block without a run need not wait for the last.
+    if ((backslashes & (backslashes << 1 | first_is_escaped_)) != 0) [[unlikely]] {
+      backslashes &= ~first_is_escaped_;
+      const uint64_t run_starts = backslashes & ~(backslashes << 1);
+      // Adding its first bit to a run clears it, which picks out those that start on an even bit.
+      const uint64_t even_runs = backslashes & ~(backslashes + (run_starts & kEven));
+      escaping = backslashes & (even_runs ^ ~kEven);
+    }
     const uint64_t escaped = escaping << 1 | first_is_escaped_;
     first_is_escaped_ = escaping >> 63;
     return escaped;
@@ -244,7 +246,6 @@ class Scanner {
   }
 
   std::string_view text_;
-  uint32_t base_;
   uint32_t* first_;
   uint32_t* next_;
   // About the next block's first byte: 0 or 1, but all ones for a string.
@@ -257,19 +258,19 @@ class Scanner {
   bool escapes_ascii_ = false;
 };
 
-[[gnu::flatten]] Tokens FindPortably(std::string_view text, uint32_t base, uint32_t* starts) {
-  return Scanner(text, base, starts).Run<PortableBlock>();
+[[gnu::flatten]] Tokens FindPortably(std::string_view text, uint32_t* starts) {
+  return Scanner(text, starts).Run<PortableBlock>();
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx2,bmi,popcnt"),
-  gnu::flatten]] Tokens FindWithAvx2(std::string_view text, uint32_t base, uint32_t* starts) {
-  return Scanner(text, base, starts).Run<Avx2Block>();
+[[gnu::target("avx2,bmi,popcnt"), gnu::flatten]] Tokens FindWithAvx2(std::string_view text,
+                                                                     uint32_t* starts) {
+  return Scanner(text, starts).Run<Avx2Block>();
 }
 
 [[gnu::target("avx512bw,avx512vbmi2,bmi,popcnt"), gnu::flatten]] Tokens FindWithAvx512(
-    std::string_view text, uint32_t base, uint32_t* starts) {
-  return Scanner(text, base, starts).Run<Avx512Block>();
+    std::string_view text, uint32_t* starts) {
+  return Scanner(text, starts).Run<Avx512Block>();
 }
 #endif
 

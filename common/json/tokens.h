@@ -24,9 +24,9 @@ struct Tokens {
 
 inline constexpr size_t kSpareStarts = 16;
 
-// `text` begins outside any string. Writes `base` plus each token's offset to `starts`, which has
-// room for as many numbers as `text` has bytes, and kSpareStarts more.
-using TokenFinder = Tokens (*)(std::string_view text, uint32_t base, uint32_t* starts);
+// Writes each token's offset to `starts`, which has room for as many numbers as `text` has bytes,
+// and kSpareStarts more.
+using TokenFinder = Tokens (*)(std::string_view text, uint32_t* starts);
 
 // One for each instruction set that this processor has, fastest first. All give the same results.
 std::span<const TokenFinder> TokenFinders();

@@ -7,7 +7,6 @@
 #include <gtest/gtest.h>
 
 #include "common/json/edits.h"
-#include "common/json/memory.h"
 #include "tests/support/paths.h"
 
 namespace secateur::json {
@@ -89,59 +88,6 @@ TEST(DocumentTest, AgreesWithAnotherParserOnDamagedText) {
     accepted += error ? 0 : 1;
   }
   EXPECT_GT(accepted, 1000);
-}
-
-// Each token's place and kind, as a reader finds them.
-void Outline(Value value, const char* text, std::vector<size_t>& outline) {
-  outline.insert(outline.end(), {size_t(value.Raw().data() - text), value.Raw().size()});
-  for (const Value item : value.Items()) Outline(item, text, outline);
-}
-
-TEST(MemoryTest, ChangesNoResultWhereverATextDiffersFromOneSeenBefore) {
-  std::mt19937_64 random(3);
-  const auto item = [&] {
-    return random() % 4 == 0 ? '"' + std::string(random() % 9000, 'x') + R"(\n\"é",)"
-                             : R"({"k\u0065y": [12, "[1,2]\\", true]},)";
-  };
-  constexpr std::string_view kNoise = "\"\\1,]} \n\xc3x";
-  Memory memory;
-  Document plain;
-  Document remembering;
-  std::string sound = "[0]";
-  int valid = 0;
-  for (int round = 0; round < 4000; ++round) {
-    if (round % 100 == 0) {
-      // Larger texts have larger blocks.
-      const size_t size = round == 0 ? 1'100'000 : round % 1000 == 0 ? 140'000 : 30'000;
-      for (sound = "["; sound.size() < size;) sound += item();
-      sound += "0]";
-    }
-    std::string text = sound;
-    // Half of the changes fall beside the edge of a block, counted from either end.
-    size_t at = random() % text.size();
-    const size_t edge = (1 + random() % 6) * memory.Recall(sound).block_bytes + random() % 5 - 2;
-    if (random() % 2 == 0) at = random() % 2 == 0 ? edge : text.size() - edge;
-    text.replace(at, random() % 2, random() % 3, kNoise[random() % kNoise.size()]);
-
-    const Value want = plain.Parse(text);
-    const Value got = remembering.Parse(text, memory);
-    ASSERT_EQ(static_cast<bool>(got), static_cast<bool>(want)) << "round " << round;
-    if (!want) continue;
-    std::vector<size_t> wanted;
-    std::vector<size_t> found;
-    Outline(want, text.data(), wanted);
-    Outline(got, text.data(), found);
-    ASSERT_EQ(found, wanted) << "round " << round;
-    for (const Value element : got.Elements()) {
-      if (element.Raw().starts_with(R"({"k\u0065y":)")) {
-        ASSERT_TRUE(element["key"]);
-      }
-    }
-    ++valid;
-  }
-  EXPECT_GT(valid, 1000);
-  const Memory::Known known = memory.Recall(sound);
-  EXPECT_GT(known.blocks() * known.block_bytes, sound.size() / 2);
 }
 
 TEST(ValueTest, ReadsThroughEscapesAndWhiteSpace) {

@@ -64,7 +64,7 @@ TEST(TokensTest, EveryInstructionSetAgreesWithAPlainLoop) {
     valid += expected.empty() ? 0 : 1;
     for (const TokenFinder find : TokenFinders()) {
       std::vector<uint32_t> starts(text.size() + kSpareStarts);
-      starts.resize(find(text, 0, starts.data()).count);
+      starts.resize(find(text, starts.data()).count);
       ASSERT_EQ(starts, expected) << text;
     }
   }

@@ -108,7 +108,6 @@ void VendorReports(std::string_view input) {
 
 constexpr Target kTargets[] = {
     {"edit", Edit},
-    {"memory", Memory},
     {"markers", Markers},
     {"compaction", Compaction},
     {"sse", Sse},

@@ -18,7 +18,6 @@ std::span<const Target> Targets();
 void Require(bool holds, const char* property);
 
 void Edit(std::string_view input);
-void Memory(std::string_view input);
 void Markers(std::string_view input);
 void Compaction(std::string_view input);
 void WebSocket(std::string_view input);

@@ -5,7 +5,6 @@
 #include "agent/edit/edit.h"
 #include "agent/edit/prune.h"
 #include "agent/meter/meter.h"
-#include "common/json/memory.h"
 #include "common/schema/compact.h"
 #include "common/schema/references.h"
 #include "tests/fuzz/targets/targets.h"
@@ -62,16 +61,6 @@ v1::ListSet Lists() {
   return lists;
 }
 
-bool Alike(json::Value a, json::Value b) {
-  if (a.Raw().data() != b.Raw().data() || a.Raw().size() != b.Raw().size()) return false;
-  json::Value::Iterator other = b.Items().begin();
-  for (const json::Value item : a.Items()) {
-    if (other == json::Value::Range::end() || !Alike(item, *other)) return false;
-    ++other;
-  }
-  return other == json::Value::Range::end();
-}
-
 // However a response is cut, the meter must find the same.
 void MeterInPieces(const agent::Dialect& dialect, std::string_view response) {
   const auto read = [&](size_t step) {
@@ -124,26 +113,6 @@ void Edit(std::string_view input) {
     Require(WithoutToolKeys(after.value.as_object()) == WithoutToolKeys(before.value.as_object()),
             "all but the tools is unchanged");
     Require(agent::Prune(pruned.body, dialect, lists).removed.empty(), "nothing is left to remove");
-  }
-}
-
-// Each line is a change to a text of several blocks: two bytes for where, one for how much goes,
-// and then what comes in its place.
-void Memory(std::string_view input) {
-  std::string text = "[";
-  for (int i = 0; i < 40; ++i) {
-    text += R"({"a": [1, "[\"]\\", {}], "b": ")" + std::string(i == 20 ? 5000 : 300, 'x') + "\"},";
-  }
-  text += "0]";
-  json::Memory memory;
-  json::Scratch()->Parse(text, memory);
-  for (int changes = 0; changes < 4 && input.size() >= 3; ++changes) {
-    const std::string_view line = input.substr(0, input.find('\n', 3));
-    input.remove_prefix(std::min(line.size() + 1, input.size()));
-    const auto byte = [&](size_t at) -> size_t { return static_cast<unsigned char>(line[at]); };
-    text.replace((byte(0) << 8 | byte(1)) % text.size(), byte(2), line.substr(3));
-    Require(Alike(json::Scratch()->Parse(text), json::Scratch()->Parse(text, memory)),
-            "memory changes no result");
   }
 }
 
