@@ -189,9 +189,6 @@ constexpr CallKeys kCallKeys = {.arguments = "input", .id = "id", .result_id = "
 constexpr std::string_view kToolShape =
     R"({{"name":{name},"description":{description},"input_schema":{schema}}})";
 
-constexpr std::string_view kTelling[] = {"_tokens\"",           "tool_use\"",   "signature\"",
-                                         "redacted_thinking\"", "\"fallback\"", "\"error\""};
-
 }  // namespace
 
 const Dialect kAnthropic = {
@@ -203,7 +200,6 @@ const Dialect kAnthropic = {
     .signs_tools = true,
     .markers = MarkerSyntax::kCacheControl,
     .read_answer = ReadAnswer,
-    .telling = kTelling,
     .error_shape = R"({{"type":"error","error":{{"type":"{kind}","message":{message}}}}})",
     .client_error = "invalid_request_error",
     .server_error = "api_error",
@@ -218,7 +214,6 @@ const Dialect kBedrockAnthropic = {
     .signs_tools = true,
     .markers = MarkerSyntax::kCacheControl,
     .read_answer = ReadAnswer,
-    .telling = kTelling,
     .error_shape = kBedrockErrorShape,
 };
 

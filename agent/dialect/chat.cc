@@ -120,8 +120,6 @@ void ReadAnswer(Value part, Answer& answer) {
   answer.finished = true;
 }
 
-constexpr std::string_view kTelling[] = {"prompt_tokens\"", "\"name\"", "\"error\""};
-
 }  // namespace
 
 const Dialect kChat = {
@@ -132,7 +130,6 @@ const Dialect kChat = {
     .tool_wrapper = R"({{"type":"function","function":{}}})",
     .cache = CacheStyle::kAutomatic,
     .read_answer = ReadAnswer,
-    .telling = kTelling,
     .error_shape = kOpenAiErrorShape,
     .client_error = "invalid_request_error",
     .server_error = "server_error",

@@ -111,9 +111,6 @@ void ReadAnswer(Value part, Answer& answer) {
   answer.finished = true;
 }
 
-constexpr std::string_view kTelling[] = {"inputTokens\"", "toolUseId\"", "signature\"",
-                                         "redactedContent\""};
-
 }  // namespace
 
 const Dialect kConverse = {
@@ -126,7 +123,6 @@ const Dialect kConverse = {
     .signs_tools = true,
     .markers = MarkerSyntax::kCachePoint,
     .read_answer = ReadAnswer,
-    .telling = kTelling,
     .error_shape = kBedrockErrorShape,
 };
 

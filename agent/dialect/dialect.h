@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -56,9 +55,6 @@ struct Dialect {
   MarkerSyntax markers = MarkerSyntax::kNone;
   // Takes a whole response, or each event of a stream in turn.
   void (*read_answer)(json::Value part, Answer& answer);
-  // An event with none of these in its text need not be read. Each ends with a bare quote, so
-  // that what a model writes cannot match.
-  std::span<const std::string_view> telling;
   // A format with {status}, {kind} and {message}; the last is a JSON string.
   std::string_view error_shape;
   // {kind}, for the client's faults and for ours.

@@ -117,10 +117,6 @@ void ReadAnswer(Value part, Answer& answer) {
   for (const Value chunk : part.Elements()) ReadChunk(chunk, answer);
 }
 
-constexpr std::string_view kTelling[] = {"promptTokenCount\"", "functionCall\"",
-                                         "thoughtSignature\"", "finishReason\"",
-                                         "webSearchQueries\"", "\"error\""};
-
 }  // namespace
 
 const Dialect kGemini = {
@@ -130,7 +126,6 @@ const Dialect kGemini = {
     .tool_shape = R"({{"name":{name},"description":{description},"parameters":{schema}}})",
     .cache = CacheStyle::kBestEffort,
     .read_answer = ReadAnswer,
-    .telling = kTelling,
     .error_shape = R"({{"error":{{"code":{status},"message":{message},"status":"{kind}"}}}})",
     .client_error = "INVALID_ARGUMENT",
     .server_error = "UNAVAILABLE",

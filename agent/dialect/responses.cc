@@ -207,10 +207,6 @@ void ReadAnswer(Value part, Answer& answer) {
   }
 }
 
-constexpr std::string_view kTelling[] = {
-    "input_tokens\"", "response.completed\"", "output_item.done\"", "response.failed\"",
-    "\"queued\"",     ":\"error\"",           " \"error\""};
-
 }  // namespace
 
 const Dialect kResponses = {
@@ -222,7 +218,6 @@ const Dialect kResponses = {
     .loading = Loading::kByInsertion,
     .cache = CacheStyle::kAutomatic,
     .read_answer = ReadAnswer,
-    .telling = kTelling,
     .error_shape = kOpenAiErrorShape,
     .client_error = "invalid_request_error",
     .server_error = "server_error",

@@ -1,32 +1,10 @@
 #include "agent/meter/meter.h"
 
-#include <array>
-#include <cstdint>
-
 #include <absl/strings/escaping.h>
 
 #include "common/json/scratch.h"
 
 namespace secateur::agent {
-namespace {
-
-// One pass serves for all of the signs, since each ends with a quote. It tests the quote and the
-// character before it at once: a branch on every quote would mostly be mispredicted.
-bool HasAny(std::string_view text, std::span<const std::string_view> signs) {
-  std::array<char, 256> quote_after{};
-  for (const std::string_view sign : signs) {
-    quote_after[static_cast<uint8_t>(sign[sign.size() - 2])] = '"';
-  }
-  for (size_t at = 1; at < text.size(); ++at) {
-    if (text[at] != quote_after[static_cast<uint8_t>(text[at - 1])]) continue;
-    for (const std::string_view sign : signs) {
-      if (text.substr(0, at + 1).ends_with(sign)) return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
 
 void Meter::Feed(std::string_view bytes) {
   if (framing_ == Framing::kUnknown) {
@@ -39,7 +17,7 @@ void Meter::Feed(std::string_view bytes) {
                                                   : Framing::kSse;
   }
   if (framing_ == Framing::kSse) {
-    sse_.Feed(bytes, [this](std::string_view data) { ReadEvent(data); });
+    sse_.Feed(bytes, [this](std::string_view data) { Read(data); });
   } else if (framing_ == Framing::kEventStream) {
     frames_.Feed(bytes,
                  [this](std::string_view payload, bool error) { ReadFrame(payload, error); });
@@ -52,24 +30,20 @@ void Meter::Feed(std::string_view bytes) {
 }
 
 void Meter::Finish() {
-  if (framing_ == Framing::kSse) sse_.Finish([this](std::string_view data) { ReadEvent(data); });
+  if (framing_ == Framing::kSse) sse_.Finish([this](std::string_view data) { Read(data); });
   if (framing_ == Framing::kWhole) Read(whole_);
 }
 
 void Meter::ReadFrame(std::string_view payload, bool is_error) {
   answer_.failed |= is_error;
   if (&dialect_ == &kConverse) {
-    ReadEvent(payload);
+    Read(payload);
     return;
   }
   // InvokeModel wraps each of the model's own events.
   std::string event;
   const std::string wrapped = json::Scratch()->Parse(payload)["bytes"].String();
-  if (absl::Base64Unescape(wrapped, &event)) ReadEvent(event);
-}
-
-void Meter::ReadEvent(std::string_view text) {
-  if (HasAny(text, dialect_.telling)) Read(text);
+  if (absl::Base64Unescape(wrapped, &event)) Read(event);
 }
 
 void Meter::Read(std::string_view text) {

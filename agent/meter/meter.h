@@ -29,7 +29,6 @@ class Meter {
   enum class Framing { kUnknown, kWhole, kSse, kEventStream, kTooLarge };
 
   void ReadFrame(std::string_view payload, bool is_error);
-  void ReadEvent(std::string_view text);
   void Read(std::string_view text);
 
   const Dialect& dialect_;
