@@ -32,7 +32,8 @@ void Markers(std::string_view input) {
     for (const agent::Prefix& prefix : prefixes) AddMarker(dialect->markers, prefix, marked);
     const std::string text = TextOf(marked);
     Require(IsJson(text), "a marked request is JSON");
-    Require(prefixes.empty() || MentionsMarker(dialect->markers, text), "a marker is seen");
+    Require(prefixes.empty() || MentionsMarker(dialect->markers, json::Scratch()->Parse(text)),
+            "a marker is seen");
     if (dialect != &agent::kAnthropic) continue;
 
     const json::Value root = request.containers[agent::Request::kRoot].value;
