@@ -1,2 +1,2 @@
 secateur_library(PURE DEPS agent_exchange common_base common_json common_pricing
-  common_rules lib::boost_json)
+  common_rules)

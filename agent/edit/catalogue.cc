@@ -3,19 +3,15 @@
 #include <algorithm>
 #include <map>
 
-#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
+#include "common/base/quote.h"
 #include "common/base/text.h"
 
 namespace secateur::agent {
 namespace {
 
 constexpr size_t kMostSentenceBytes = 100;
-
-std::string Quoted(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view(text));
-}
 
 bool ContinuesCharacter(char byte) { return (byte & 0xC0) == 0x80; }
 
@@ -72,20 +68,20 @@ std::string LoadToolsEntry(const Request& request, const Dialect& dialect,
   const std::string description =
       fmt::format("{} These tools are available, and you must load one before you call it:{}",
                   kLoaderDescription, lines);
-  std::string entry =
-      fmt::format(fmt::runtime(dialect.tool_shape), fmt::arg("name", Quoted(loader.name())),
-                  fmt::arg("description", Quoted(description)), fmt::arg("schema", kLoaderSchema));
+  std::string entry = fmt::format(
+      fmt::runtime(dialect.tool_shape), fmt::arg("name", QuoteJson(loader.name())),
+      fmt::arg("description", QuoteJson(description)), fmt::arg("schema", kLoaderSchema));
   const auto first = std::ranges::find(request.tools, request.front, &Tool::container);
   if (first == request.tools.end() || first->family == Family::kMain) {
     entry = fmt::format(fmt::runtime(dialect.tool_wrapper), entry);
   }
   if (loader.space().empty()) return entry;
   return fmt::format(R"({{"type":"namespace","name":{},"description":{},"tools":[{}]}})",
-                     Quoted(loader.space()), Quoted("Loads deferred tools."), entry);
+                     QuoteJson(loader.space()), QuoteJson("Loads deferred tools."), entry);
 }
 
 std::string ToolSearchAddition(std::string_view lines) {
-  const std::string quoted = Quoted(fmt::format(
+  const std::string quoted = QuoteJson(fmt::format(
       "\n\nThese tools are deferred too. A keyword search does not find them: before you call one, "
       "load it with the query \"select:NAME\".{}",
       lines));

@@ -2,9 +2,8 @@
 
 #include <filesystem>
 
-#include <boost/json/serialize.hpp>
-
 #include "agent/runtime/local_halt.h"
+#include "common/base/quote.h"
 #include "common/base/status.h"
 #include "common/protos/protojson.h"
 
@@ -20,7 +19,7 @@ std::string ManifestsJson(const Census& census) {
     for (const OfferedTool& tool : seen.offer->manifest.tools) {
       const std::string_view comma = tools.empty() ? "" : ",";
       tools.append(comma).append(tool.definition);
-      names.append(comma).append(boost::json::serialize(boost::json::string_view(tool.id.full())));
+      names.append(comma).append(QuoteJson(tool.id.full()));
     }
     manifests += fmt::format(R"({}{{"client":"{}","dialect":"{}","names":[{}],"tools":[{}]}})",
                              manifests.empty() ? "" : ",", seen.client, seen.dialect, names, tools);

@@ -4,8 +4,8 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/time/clock.h>
-#include <boost/json/serialize.hpp>
 
+#include "common/base/quote.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/http/client.h"
@@ -24,8 +24,7 @@ absl::StatusOr<int64_t> Ask(const Counter& counter, const std::string& more_memb
                   {"anthropic-version", "2023-06-01"},
                   {"Content-Type", "application/json"}},
       .body = fmt::format(R"({{"model":{},"messages":[{{"role":"user","content":"."}}]{}}})",
-                          boost::json::serialize(boost::json::string_view(counter.model)),
-                          more_members)};
+                          QuoteJson(counter.model), more_members)};
   for (int attempt = 1;; ++attempt) {
     ASSIGN_OR_RETURN(const http::ClientResponse response, http::Fetch(request));
     json::Document document;

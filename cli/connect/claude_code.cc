@@ -5,6 +5,7 @@
 
 #include "cli/connect/client.h"
 #include "cli/connect/launcher.h"
+#include "common/base/quote.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/system/files.h"
@@ -224,7 +225,7 @@ absl::StatusOr<std::vector<Setting>> ForLaunch(const Place& place, const Setup& 
     arguments.insert(
         arguments.begin() + static_cast<ptrdiff_t>(FirstOwnArgument(arguments)),
         {fmt::format(R"(--mcp-config={{"mcpServers":{{"{}":{{"type":"http","url":{}}}}}}})",
-                     kLoaderServer, Quoted(setup.loader_url)),
+                     kLoaderServer, QuoteJson(setup.loader_url)),
          fmt::format("--allowedTools=mcp__{}__load_tools", kLoaderServer)});
   }
   return std::vector<Setting>();

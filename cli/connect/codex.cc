@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/connect/client.h"
+#include "common/base/quote.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/http/message/url.h"
@@ -100,7 +101,7 @@ void AddConfigFlag(const Setting& setting, std::vector<std::string>& arguments) 
     if (next->starts_with("-c") || next->starts_with("--config")) at = next;
     if (next->find(name + "=") != std::string::npos) return;
   }
-  arguments.insert(at, {"-c", name + "=" + Quoted(setting.value)});
+  arguments.insert(at, {"-c", name + "=" + QuoteJson(setting.value)});
 }
 
 absl::StatusOr<std::vector<Setting>> ForLaunch(const Place& place, const Setup& setup,

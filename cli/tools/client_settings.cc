@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/connect/settings/syntax.h"
+#include "common/base/quote.h"
 #include "common/base/text.h"
 #include "common/rules/catalog.h"
 #include "common/rules/fields.h"
@@ -17,8 +17,6 @@
 
 namespace secateur::cli {
 namespace {
-
-using connect::Quoted;
 
 struct McpName {
   std::string server;
@@ -93,14 +91,14 @@ std::set<std::string> Resolve(const std::string& client, const v1::ToolList& lis
 
 std::string JsonSettings(const std::set<std::string>& names, const char* outer, const char* inner) {
   std::vector<std::string> items;
-  for (const std::string& name : names) items.push_back("\n      " + Quoted(name));
+  for (const std::string& name : names) items.push_back("\n      " + QuoteJson(name));
   return fmt::format("{{\n  \"{}\": {{\n    \"{}\": [{}\n    ]\n  }}\n}}\n", outer, inner,
                      Join(items, ","));
 }
 
 std::string OpencodeSettings(const std::set<std::string>& names) {
   std::vector<std::string> items;
-  for (const std::string& name : names) items.push_back("\n    " + Quoted(name) + ": false");
+  for (const std::string& name : names) items.push_back("\n    " + QuoteJson(name) + ": false");
   return fmt::format("{{\n  \"tools\": {{{}\n  }}\n}}\n", Join(items, ","));
 }
 
@@ -109,7 +107,7 @@ std::string CodexSettings(const std::set<std::string>& names, std::vector<std::s
   std::vector<std::string> others;
   for (const std::string& name : names) {
     if (const std::optional<McpName> mcp = SplitMcp(name)) {
-      servers[mcp->server].push_back(Quoted(mcp->tool));
+      servers[mcp->server].push_back(QuoteJson(mcp->tool));
     } else {
       others.push_back(name);
     }
@@ -124,10 +122,10 @@ std::string CodexSettings(const std::set<std::string>& names, std::vector<std::s
   }
   std::vector<std::string> tables;
   for (const auto& [server, tools] : servers) {
-    const bool whole = std::ranges::count(tools, Quoted("*")) > 0;
+    const bool whole = std::ranges::count(tools, QuoteJson("*")) > 0;
     const bool bare_key = server.find_first_of(".:/@") == std::string::npos;
     tables.push_back(
-        fmt::format("[mcp_servers.{}]\n{}\n", bare_key ? server : Quoted(server),
+        fmt::format("[mcp_servers.{}]\n{}\n", bare_key ? server : QuoteJson(server),
                     whole ? "enabled = false" : "disabled_tools = [" + Join(tools) + "]"));
   }
   return Join(tables, "\n");

@@ -1,1 +1,1 @@
-secateur_library(PURE DEPS lib::absl lib::fmt lib::xxhash)
+secateur_library(PURE DEPS lib::absl lib::boost_json lib::fmt lib::xxhash)

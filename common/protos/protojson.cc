@@ -5,10 +5,10 @@
 #include <vector>
 
 #include <absl/strings/escaping.h>
-#include <boost/json/serialize.hpp>
 #include <google/protobuf/message.h>
 #include <google/protobuf/util/json_util.h>
 
+#include "common/base/quote.h"
 #include "common/base/status.h"
 
 namespace secateur {
@@ -126,10 +126,6 @@ std::string ToJson(const pb::Message& message) {
   std::string json;
   AppendMessage(message, json);
   return json;
-}
-
-std::string QuoteJson(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view(text));
 }
 
 absl::Status FromJson(std::string_view json, pb::Message& message) {

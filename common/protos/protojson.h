@@ -17,9 +17,6 @@ namespace secateur {
 // On one line, without a line end.
 std::string ToJson(const google::protobuf::Message& message);
 
-// `text` as a JSON string, with its quotes.
-std::string QuoteJson(std::string_view text);
-
 // Keys may also be spelled as in the .proto file. An unknown key is INVALID_ARGUMENT.
 absl::Status FromJson(std::string_view json, google::protobuf::Message& message);
 

@@ -1,1 +1,1 @@
-secateur_library(DEPS common_base lib::boost_json lib::spdlog)
+secateur_library(DEPS common_base lib::spdlog)

@@ -1,10 +1,10 @@
 #include "common/system/log.h"
 
-#include <boost/json/serialize.hpp>
 #include <boost/locale/utf.hpp>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include "common/base/quote.h"
 #include "common/base/text.h"
 #include "common/system/log_format.h"
 
@@ -40,7 +40,7 @@ std::string JsonString(std::string_view text) {
                       : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
     text.remove_prefix(size);
   }
-  return boost::json::serialize(boost::json::string_view(valid));
+  return QuoteJson(valid);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <absl/strings/numbers.h>
 
+#include "common/base/quote.h"
 #include "common/ledger/query.h"
 #include "common/protos/protojson.h"
 #include "common/protos/schema.h"

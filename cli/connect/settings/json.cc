@@ -4,6 +4,7 @@
 #include <boost/json/stream_parser.hpp>
 
 #include "cli/connect/settings/parsers.h"
+#include "common/base/quote.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 #include "common/json/document.h"
@@ -56,7 +57,7 @@ absl::Status Fault(std::string_view text) {
 }
 
 std::string Member(std::span<const std::string> key, const std::string& value) {
-  return fmt::format("{}: {}", Quoted(key.front()),
+  return fmt::format("{}: {}", QuoteJson(key.front()),
                      key.size() == 1 ? value : "{" + Member(key.subspan(1), value) + "}");
 }
 
@@ -93,7 +94,7 @@ class Json : public Settings {
   }
 
   absl::StatusOr<std::string> With(const Key& key, const std::string& value) const override {
-    return WithJson(key, Quoted(value));
+    return WithJson(key, QuoteJson(value));
   }
 
   absl::StatusOr<std::string> WithTrue(const Key& key) const override {

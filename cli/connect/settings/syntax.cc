@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/json/serialize.hpp>
-
 #include "cli/connect/settings/parsers.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -43,10 +41,6 @@ absl::StatusOr<std::unique_ptr<Settings>> ParseSettings(Syntax syntax, std::stri
   auto parsed = syntax == Syntax::kJson ? ParseJson(std::move(text)) : ParseToml(std::move(text));
   if (parsed.ok()) return parsed;
   return Invalid("{}:{}; fix the file and try again", file, Message(parsed.status()));
-}
-
-std::string Quoted(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view(text));
 }
 
 size_t TextStart(std::string_view text) { return text.size() - WithoutByteOrderMark(text).size(); }

@@ -50,7 +50,4 @@ absl::StatusOr<std::unique_ptr<Settings>> ParseSettings(Syntax syntax, std::stri
 // With spaces in the place of a byte order mark, of comments and of trailing commas.
 std::string AsStrictJson(std::string text);
 
-// In double quotes, which all three read alike.
-std::string Quoted(std::string_view text);
-
 }  // namespace secateur::connect

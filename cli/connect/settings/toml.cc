@@ -1,6 +1,7 @@
 #include <toml++/toml.h>
 
 #include "cli/connect/settings/parsers.h"
+#include "common/base/quote.h"
 #include "common/base/status.h"
 #include "common/base/text.h"
 
@@ -39,14 +40,14 @@ class Toml : public Settings {
   absl::StatusOr<std::string> With(const Key& key, const std::string& value) const override {
     const toml::node* node = Find(key);
     if (node == nullptr && key.size() == 1) {
-      return WithFirstLine(text_, fmt::format("{} = {}", key.front(), Quoted(value)));
+      return WithFirstLine(text_, fmt::format("{} = {}", key.front(), QuoteJson(value)));
     }
     if (node == nullptr) return WithNew(key, value);
     if (!node->is_string()) return Invalid("{} is no string", Join(key, "."));
     const size_t begin = Offset(node->source().begin);
     const bool literal = text_[begin] == '\'' && value.find('\'') == std::string::npos;
     return std::string(text_).replace(begin, Offset(node->source().end) - begin,
-                                      literal ? "'" + value + "'" : Quoted(value));
+                                      literal ? "'" + value + "'" : QuoteJson(value));
   }
 
   // Only for a value that has a line of its own, as one that With added has.
@@ -68,7 +69,7 @@ class Toml : public Settings {
   absl::StatusOr<std::string> WithNew(const Key& key, const std::string& value) const {
     const Key table(key.begin(), key.end() - 1);
     const std::string_view end = LineEnd(text_);
-    const std::string line = fmt::format("{} = {}{}", key.back(), Quoted(value), end);
+    const std::string line = fmt::format("{} = {}{}", key.back(), QuoteJson(value), end);
     std::string text = text_;
     if (const toml::node* node = Find(table)) {
       text.insert(text.find('\n', Offset(node->source().begin)) + 1, line);

@@ -11,6 +11,7 @@
 
 #include "agent/dialect/loader.h"
 #include "common/base/hash.h"
+#include "common/base/quote.h"
 #include "common/rules/protected_tools.h"
 #include "tests/support/paths.h"
 #include "tests/support/tokens/tokenizers.h"
@@ -36,10 +37,6 @@ int64_t CountTokens(std::string_view text) {
       text.starts_with('#') &&
       std::from_chars(text.data() + 1, text.data() + text.size(), tokens).ec == std::errc();
   return stands_in ? tokens : testing::Cl100k().Count(text) * kClaudePercent / 100;
-}
-
-std::string Quoted(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view(text));
 }
 
 std::string Inside(const boost::json::value& array) {
@@ -142,7 +139,7 @@ class Player {
   }
 
   void SayText(std::string_view text) {
-    Say(fmt::format(R"({{"type":"text","text":{})", Quoted(text)));
+    Say(fmt::format(R"({{"type":"text","text":{})", QuoteJson(text)));
   }
 
   void SayResult(std::string_view content) {
@@ -159,7 +156,7 @@ class Player {
     } else if (call_id_.empty()) {
       SayText(Text(step.new_tokens));
     } else {
-      SayResult(Quoted(Text(step.new_tokens)));
+      SayResult(QuoteJson(Text(step.new_tokens)));
     }
     if (play_.fault) play_.fault(index, request_);
 
@@ -250,7 +247,7 @@ Client Client::ClaudeCode(std::string_view recording) {
 
 Client Client::SdkProgram() {
   const boost::json::value body = Recording("claude-code-mcp-nosearch/01");
-  Client client{.system = fmt::format(R"({{"type":"text","text":{}}})", Quoted(ProseText())),
+  Client client{.system = fmt::format(R"({{"type":"text","text":{}}})", QuoteJson(ProseText())),
                 .is_claude_code = false};
   boost::json::array tools;
   for (const boost::json::value& tool : body.at("tools").as_array()) {
