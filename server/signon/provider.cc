@@ -6,6 +6,7 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/strip.h>
+#include <boost/algorithm/hex.hpp>
 
 #include "common/base/status.h"
 #include "common/base/text.h"
@@ -104,7 +105,7 @@ absl::StatusOr<v1::BeginSignOnResponse> Provider::Begin(const v1::BeginSignOnReq
   if (!IsSafeUrl(request.redirect_uri())) return Invalid("redirect_uri is https, or on loopback");
   ASSIGN_OR_RETURN(const Object metadata, Discover());
   const std::string secret = pki::RandomHex(kSecretBytes);
-  const std::string digest = absl::HexStringToBytes(pki::Sha256(Derive("verifier", secret)));
+  const std::string digest = boost::algorithm::unhex(pki::Sha256(Derive("verifier", secret)));
   const std::string page = TextOf(metadata, "authorization_endpoint");
   v1::BeginSignOnResponse response;
   response.set_secret(secret);
