@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "agent/accounting/rounding.h"
 #include "common/ledger/plan.h"
+#include "common/pricing/rounding.h"
 
 namespace secateur::agent {
 namespace {
@@ -61,15 +61,16 @@ void ToolEvidence::NoteCalls(const Entry& entry, int64_t day) {
     v1::ToolRow& row = row_of(tool);
     row.set_calling_conversations(row.calling_conversations() + 1);
     if (cut.Defers(tool) || std::ranges::binary_search(cut.loaded, tool)) continue;
-    row.set_projected_load_micros(row.projected_load_micros() +
-                                  TakeMicros(entry.value.cost_of_a_load, estimate_remainder_));
+    row.set_projected_load_micros(
+        row.projected_load_micros() +
+        pricing::TakeMicros(entry.value.cost_of_a_load, estimate_remainder_));
   }
   for (const size_t tool : use.loads) {
     v1::ToolRow& row = row_of(tool);
     row.set_loads(row.loads() + 1);
     row.set_load_micros(
         row.load_micros() +
-        TakeMicros(entry.value.load_cost / std::ssize(use.loads), estimate_remainder_));
+        pricing::TakeMicros(entry.value.load_cost / std::ssize(use.loads), estimate_remainder_));
   }
 }
 
@@ -134,16 +135,17 @@ void ToolEvidence::SpreadOffers() {
       if (left_out && cut.tokens > 0) {
         row.set_avoided_micros(
             row.avoided_micros() +
-            TakeMicros(offer.avoided * tool.tokens / cut.tokens, estimate_remainder_));
+            pricing::TakeMicros(offer.avoided * tool.tokens / cut.tokens, estimate_remainder_));
       }
       row.set_cost_micros(row.cost_micros() +
-                          TakeMicros(offer.cost * sizes->sent[i] / sent, remainder_));
+                          pricing::TakeMicros(offer.cost * sizes->sent[i] / sent, remainder_));
       row.set_equivalent_cost_micros(
           row.equivalent_cost_micros() +
-          TakeMicros(offer.equivalent_cost * sizes->sent[i] / sent, equivalent_remainder_));
+          pricing::TakeMicros(offer.equivalent_cost * sizes->sent[i] / sent,
+                              equivalent_remainder_));
       if (offer.shared_tools == 0) continue;
       const auto share_of = [&](pricing::Picos whole) {
-        return TakeMicros(whole * sizes->sent[i] / sent, estimate_remainder_);
+        return pricing::TakeMicros(whole * sizes->sent[i] / sent, estimate_remainder_);
       };
       row.set_shared_tool_micros(row.shared_tool_micros() + share_of(offer.shared_tools));
       row.set_shared_prompt_micros(row.shared_prompt_micros() + share_of(offer.shared_prompt));

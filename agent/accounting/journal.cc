@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "agent/accounting/rounding.h"
 #include "common/base/hash.h"
 #include "common/ledger/counts.h"
 #include "common/ledger/plan.h"
+#include "common/pricing/rounding.h"
 
 namespace secateur::agent {
 namespace {
@@ -73,7 +73,7 @@ void Journal::Add(const Entry& entry, const Place& place, const v1::Counts& coun
 }
 
 int64_t Journal::Micros(Figure figure, pricing::Picos amount) {
-  return amount == 0 ? 0 : TakeMicros(amount, remainders_[figure]);
+  return amount == 0 ? 0 : pricing::TakeMicros(amount, remainders_[figure]);
 }
 
 v1::Counts Journal::Round(const BillLine& line) {

@@ -5,9 +5,9 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
-#include "agent/accounting/rounding.h"
 #include "common/base/hash.h"
 #include "common/ledger/plan.h"
+#include "common/pricing/rounding.h"
 
 namespace secateur::agent {
 namespace {
@@ -157,7 +157,7 @@ void RevisionEvidence::Spread() {
 
 void RevisionEvidence::NoteMoney(const Entry& entry, pricing::Picos spent) {
   const auto plus = [&](int64_t micros, pricing::Picos more) {
-    return micros + TakeMicros(more, remainder_);
+    return micros + pricing::TakeMicros(more, remainder_);
   };
   for (const Saving& saving : entry.value.savings) {
     const bool defers = saving.lever == ledger::Lever::kDefer;

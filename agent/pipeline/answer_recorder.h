@@ -7,6 +7,7 @@
 #include "agent/exchange/exchange.h"
 #include "agent/meter/meter.h"
 #include "agent/pipeline/record.h"
+#include "common/http/message/status.h"
 
 namespace secateur::agent {
 
@@ -40,6 +41,6 @@ class AnswerRecorder {
   size_t charged_bytes_ = 0;
 };
 
-inline bool Succeeded(int status) { return status >= 200 && status < 300; }
+using http::Succeeded;
 
 }  // namespace secateur::agent

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "common/pricing/rounding.h"
-
-namespace secateur::agent {
-
-using pricing::TakeMicros;
-
-}  // namespace secateur::agent
