@@ -30,7 +30,7 @@ array ListAt(const value& root, std::string_view pointer) {
   return found.is_array() ? found.get_array() : array();
 }
 
-array ListOf(value only) { return array(1, std::move(only)); }
+array ListOf(const value& only) { return array(1, only); }
 
 object Declare(Api api, const ProbeTool& tool) {
   object declared{{"name", tool.name}, {"description", tool.description}};
