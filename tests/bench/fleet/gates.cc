@@ -284,7 +284,7 @@ void MeasureTools(sql::Engine engine, int hosts) {
 }
 
 void MeasureGates(sql::Engine engine, int hosts) {
-  fmt::print("Gates: {} hosts, a week into two rollouts that defer a tool\n", hosts);
+  fmt::print("Gates: {} hosts, a week into three rollouts that defer a tool\n", hosts);
   Stage stage(engine);
   stage.server->Stop();
   Scheduler server(stage.OpenDatabase());
@@ -292,9 +292,9 @@ void MeasureGates(sql::Engine engine, int hosts) {
     Check(server::AddPartitions(db, server::kRevisionRows, Now() - 8 * kDay, Now()));
   });
   server.Ask<v1::SetListResponse, v1::SetListRequest>("patch { name: 'changed' also_remove: 'A' }");
-  for (const char* list : {"changed", "new"}) {
-    server.Ask<v1::StartRolloutResponse, v1::StartRolloutRequest>(fmt::format(
-        "patch {{ name: '{}' also_defer: 'Workflow' }} steps: '50%:30d,90%:1d,100%'", list));
+  for (const char* list : {"name: 'changed'", "name: 'new'", "name: 'some' hosts: 'env'"}) {
+    server.Ask<v1::StartRolloutResponse, v1::StartRolloutRequest>(
+        fmt::format("patch {{ {} also_defer: 'Workflow' }} steps: '50%:30d,90%:1d,100%'", list));
   }
   Write(*server.database, [&](sql::Connection& db) { AddHosts(db, hosts, Now()); });
 
@@ -307,7 +307,8 @@ void MeasureGates(sql::Engine engine, int hosts) {
   // A fifth of the hosts are busy, and each uploads every 5 seconds.
   server.now += absl::Seconds(10);
   conversations += UploadConversations(server, hosts, 2, 25);
-  for (const auto& [id, what] : {std::pair(1, "a changed list"), {2, "a new list"}}) {
+  for (const auto& [id, what] :
+       {std::pair(1, "a changed list"), {2, "a new list"}, {3, "a new list with a selector"}}) {
     PrintMedian(fmt::format("the gate of {}, with a second of uploads to add", what), [&, id = id] {
       const v1::GateFigures figures = server.Gate(id);
       if (figures.new_revision().conversations() + figures.old_revision().conversations() !=
@@ -316,7 +317,7 @@ void MeasureGates(sql::Engine engine, int hosts) {
       }
     });
   }
-  Print("the scheduler reads both, and stores their sums",
+  Print("the scheduler reads all three, and stores their sums",
         MillisOf([&] { Check(server.driver.Tick()); }));
   server.now += absl::Minutes(1);
   UploadConversations(server, hosts, 2, 5);
