@@ -87,7 +87,8 @@ class HostSum {
     if (next_ == sum_.tools_size() || NameOf(sum_.tools(next_)) != NameOf(row)) {
       const auto found = places_.find(NameOf(row));
       if (found == places_.end()) {
-        places_.emplace(NameOf(*sum_.add_tools() = row), sum_.tools_size() - 1);
+        const v1::ToolRow& added = *sum_.add_tools() = row;
+        places_.emplace(NameOf(added), sum_.tools_size() - 1);
         next_ = sum_.tools_size();
         return;
       }

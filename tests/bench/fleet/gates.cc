@@ -258,7 +258,10 @@ void MeasureTools(sql::Engine engine, int hosts) {
 
   stage.Restart();
   Print("adding up every host's days, in the background", MillisOf([&] {
-          while (HostsSummed(*database) < hosts) absl::SleepFor(absl::Milliseconds(200));
+          while (HostsSummed(*database) < hosts) {
+            if (!stage.server->process().Running()) throw std::runtime_error("the server ended");
+            absl::SleepFor(absl::Milliseconds(200));
+          }
         }));
   stage.Restart();
   Print("tools, first after a restart", MillisOf([&] { stage.home.Ok({"tools"}); }));
