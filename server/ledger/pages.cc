@@ -163,9 +163,12 @@ absl::Status PageEditor::Store(Cost& cost) {
   for (const uint32_t draft : order) {
     if (!drafts_[draft].loaded) ExpectPage(drafts_[draft].place);
   }
+  const size_t added_cells = cells_.size();
   for (const uint32_t draft : order) {
     RETURN_IF_ERROR(Load(draft));
     RETURN_IF_ERROR(StoreDraft(drafts_[draft], cost));
+    // Those that were only loaded now need not stay in memory.
+    cells_.resize(added_cells);
   }
   drafts_.clear();
   draft_indices_.clear();
