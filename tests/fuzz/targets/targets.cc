@@ -122,6 +122,7 @@ constexpr Target kTargets[] = {
     {"label_file", LabelFile},
     {"schedule", Schedules},
     {"vendor_report", VendorReports},
+    {"stored_counts", StoredCounts},
 };
 
 }  // namespace

@@ -26,5 +26,6 @@ void ClientHello(std::string_view input);
 void Mcp(std::string_view input);
 void Sse(std::string_view input);
 void EventStream(std::string_view input);
+void StoredCounts(std::string_view input);
 
 }  // namespace secateur::fuzz
