@@ -170,7 +170,9 @@ class TreeBuilder : public YAML::EventHandler {
 };
 
 std::string Explain(const YAML::Exception& error, std::string_view text) {
-  if (error.msg == YAML::ErrorMsg::UNKNOWN_ANCHOR || error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND) {
+  // Since 0.8, yaml-cpp adds the anchor's name.
+  if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
+      error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND) {
     return "a value that starts with * reads as an alias; put it in quotes";
   }
   const std::pair<std::string_view, const char*> kHints[] = {

@@ -6,6 +6,8 @@ unpacked=$(dirname "$0")/../../build/prometheus
 PATH=$PATH:$unpacked/usr/bin
 if ! command -v promtool >/dev/null; then
   mkdir -p "$unpacked"
-  (cd "$unpacked" && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb .) >&2
+  # Since Debian 13 it has a package of its own.
+  package=$(apt-cache pkgnames promtool | grep -x promtool || echo prometheus)
+  (cd "$unpacked" && apt-get download -qq "$package" && dpkg-deb -x "$package"_*.deb .) >&2
 fi
 exec promtool "$@"
