@@ -73,7 +73,7 @@ describe("access", () => {
     assert.ok(csv.includes(`,"'${MARKUP.replace('"', '""')}",`));
   });
 
-  test("a limited viewer's pages ask for nothing that she is refused", async () => {
+  test("once her limit is known, a viewer's pages ask for nothing that she is refused", async () => {
     const token = server.token("viewer", "lea", "--hosts", "team=mobile");
     const lea = await open(browser, `${server.url}/#token=${token}`);
     const refused = [];

@@ -56,9 +56,15 @@ export class Answer extends Store<Outcome> {
     super({ isCurrent: false });
   }
 
+  /** Asks for one that is about to come into view, so that the server works while the page is drawn. */
+  prefetch(): void {
+    if (this.viewers === 0 && !this.asking) this.ask();
+  }
+
   /** Returns the function that takes it out of view. */
   show(): () => void {
-    if (++this.viewers === 1) this.ask();
+    this.prefetch();
+    ++this.viewers;
     return () => {
       if (--this.viewers > 0) return;
       this.stop();
@@ -99,6 +105,7 @@ export class Answer extends Store<Outcome> {
   private stop(): void {
     clearTimeout(this.timer);
     this.asking?.abort();
+    this.asking = undefined;
   }
 }
 

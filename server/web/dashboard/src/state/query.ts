@@ -22,6 +22,7 @@ export function useQuery<Name extends Rpc>(
   how: Asking = { refreshSeconds: 10 },
 ): Query<ResponseOf<Name>> {
   const answer = request ? answerTo(name, request, how) : undefined;
+  answer?.prefetch();
   const { data, error, isCurrent } = useStore(answer ?? UNASKED);
   useLayoutEffect(() => answer?.show(), [answer]);
   // Holds the page's shape while a changed filter is answered.

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type { RolloutStatus, UsageAnswer } from "../../protos";
-import { useRights } from "../../state/caller";
+import { Caller } from "../../state/caller";
 import { useQuery } from "../../state/query";
 import { useRoute } from "../../state/route";
 import { counted } from "../../text/numbers";
@@ -62,8 +63,9 @@ function Report({
 
 export function SavingsPage(): JSX.Element {
   const query = useFigures();
-  const { seesFleet } = useRights();
-  const marks = useQuery("ListRollouts", seesFleet && { finished: 30 }, { refreshSeconds: 60 });
+  // To wait until the caller is known would hold everybody up, and spare a limited viewer one refusal.
+  const isLimited = Boolean(useContext(Caller)?.hosts);
+  const marks = useQuery("ListRollouts", !isLimited && { finished: 30 }, { refreshSeconds: 60 });
   return (
     <Page
       title="Savings"
