@@ -77,11 +77,19 @@ class GateSumsTest : public FleetTest {
       const int64_t revisions = Status().rollout().after().revision();
       for (int i = 0; i < 6; ++i) ReportAtRandom(revisions);
       now_ += absl::Seconds(random_() % 50);
-      if (random_() % 2 == 0) ASSERT_OK((random_() % 2 == 0 ? other : *server_).driver.Tick());
-      if (round % 18 == 0) ASSERT_OK(Steer("PROMOTE"));
+      if (random_() % 2 == 0) {
+        ASSERT_OK((random_() % 2 == 0 ? other : *server_).driver.Tick());
+      }
+      if (round % 18 == 0) {
+        ASSERT_OK(Steer("PROMOTE"));
+      }
       // The first changes nothing for a called tool, and the second does.
-      if (round == 25) ASSERT_OK(Set("also_keep: 'Uncalled'"));
-      if (round == 44) ASSERT_OK(Set("also_keep: 'T1'"));
+      if (round == 25) {
+        ASSERT_OK(Set("also_keep: 'Uncalled'"));
+      }
+      if (round == 44) {
+        ASSERT_OK(Set("also_keep: 'T1'"));
+      }
       if (round == 50) {
         Act([&](server::Call& call) { return server::MarkForgotten(call.db, hosts_[0], now_); });
       }
