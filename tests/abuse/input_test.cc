@@ -75,7 +75,7 @@ class AbuseTest : public ::testing::Test {
     return received.get();
   }
 
-  // The agent has stayed within the cap, and still prunes and meters. Returns its totals.
+  // The agent has grown by less than the cap, and still prunes and meters. Returns its totals.
   Json Survived([[maybe_unused]] size_t cap_mib, int64_t requests) {
     EXPECT_EQ(Relay(Post(Body(kTools))), Body(R"([{"name":"Read"}])"));
     Json totals;
@@ -85,7 +85,7 @@ class AbuseTest : public ::testing::Test {
     }));
     EXPECT_GT(IntAt(totals, "/costMicros"), 0);
 #ifndef SECATEUR_SANITIZED
-    EXPECT_LT(bench::PeakResidentKb(agent_.process()) / 1024, cap_mib);
+    EXPECT_LT((bench::PeakResidentKb(agent_.process()) - idle_kb_) / 1024, cap_mib);
 #endif
     return totals;
   }
@@ -97,6 +97,8 @@ class AbuseTest : public ::testing::Test {
                       unused_,
                       {"--config", home_.Write("c.yaml", HostFileWith("{remove: ['Work*']}")),
                        "--upstream", "up=http://" + upstream_.address().ToString()}};
+  // Mostly the program's own pages, so it depends on how that was built.
+  const double idle_kb_ = bench::ResidentKb(agent_.process());
 };
 
 TEST_F(AbuseTest, AMillionLevelsOfNestingArePrunedAround) {
@@ -104,13 +106,13 @@ TEST_F(AbuseTest, AMillionLevelsOfNestingArePrunedAround) {
   const std::string deep_tool = R"({"name":"Read","input_schema":)" + nested + "}";
   EXPECT_TRUE(Relay(Post(Body(R"([{"name":"Workflow"},)" + deep_tool + "]", nested))) ==
               Body("[" + deep_tool + "]", nested));
-  Survived(150, 1);
+  Survived(125, 1);
 }
 
 TEST_F(AbuseTest, ABodyOfNothingButBracketsGoesOnUntouched) {
   const std::string body = Body(kTools, std::string(16 * kMiB, '[') + std::string(16 * kMiB, ']'));
   EXPECT_TRUE(Relay(Post(body)) == body);
-  Survived(5 * 32 + 50, 1);
+  Survived(5 * 32 + 25, 1);
   EXPECT_THAT(home_.Ok({"status"}), HasSubstr("too_complex"));
 }
 
@@ -120,7 +122,7 @@ TEST_F(AbuseTest, AMillionToolNamesArePrunedAHundredThousandAtATime) {
     EXPECT_EQ(std::ranges::count(sent, '{'), 1 + 50'000);
     EXPECT_EQ(sent.find("Work"), std::string::npos);
   }
-  Survived(450, 10);
+  Survived(425, 10);
   EXPECT_LT(standin::OverHttp(agent_.api_port.url())({"/metrics", "", {}, "GET"}).Body().size(),
             100'000);
 }
@@ -128,13 +130,13 @@ TEST_F(AbuseTest, AMillionToolNamesArePrunedAHundredThousandAtATime) {
 TEST_F(AbuseTest, MillionsOfToolsGoOnUntouched) {
   const std::string body = Body(Array(2'500'000, [](size_t) { return "{}"; }));
   EXPECT_TRUE(Relay(Post(body)) == body);
-  Survived(500, 1);
+  Survived(475, 1);
 }
 
 TEST_F(AbuseTest, ARequestThatIsABombGoesOnAsItCame) {
   const std::string bomb = Bomb(R"({"system":")");
   EXPECT_EQ(Relay(Post(bomb, "Content-Encoding: zstd\r\n")), bomb);
-  Survived(128 + 50, 1);
+  Survived(128 + 25, 1);
   EXPECT_THAT(home_.Ok({"status"}), HasSubstr("too_large"));
 }
 
@@ -142,14 +144,14 @@ TEST_F(AbuseTest, AnAnswerThatIsABombIsRelayedUnmetered) {
   for (const char* start : {R"({"content":")", "data: "}) {
     Relay(Post(Body(kTools)), Bomb(start), "Content-Encoding: zstd\r\n");
   }
-  EXPECT_EQ(IntAt(Survived(2 * 64 + 50, 2), "/unmeteredRequests"), 2);
+  EXPECT_EQ(IntAt(Survived(2 * 64 + 25, 2), "/unmeteredRequests"), 2);
 }
 
 TEST_F(AbuseTest, AnEndlessHeaderIsRefusedEarly) {
   Wire client = Call();
   client.Send("POST /up/v1/messages HTTP/1.1\r\nHost: localhost\r\nX: " + std::string(kMiB, 'a'));
   EXPECT_EQ(client.Read().status, 431);
-  Survived(50, 0);
+  Survived(25, 0);
 }
 
 TEST_F(AbuseTest, StreamsWithEndlessLinesShareOneBudget) {
@@ -173,7 +175,7 @@ TEST_F(AbuseTest, StreamsWithEndlessLinesShareOneBudget) {
     }
   }
   streams.clear();
-  Survived(256 + 100, kStreams);
+  Survived(256 + 75, kStreams);
 }
 
 }  // namespace
