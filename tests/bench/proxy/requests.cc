@@ -12,7 +12,7 @@ cache: [breakpoints, keep-warm]
 keep_warm: {daily_limit: 2})";
 
 std::string LeversCell(const Contender& agent) {
-  const testing::Json event = LatestEvent(agent);
+  const testing::Json event = LatestEvents(agent).at("events").at(0);
   return fmt::format("{} deferred, {} markers; {}", testing::IntAt(event, "/toolsDeferred"),
                      testing::IntAt(event, "/breakpointsAdded"), testing::TextAt(event, "/note"));
 }

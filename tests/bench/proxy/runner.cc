@@ -29,7 +29,7 @@ void Runner::Round(size_t requests) {
 
 void Runner::Settle() {
   // An agent books its requests up to a second later, or when it is asked about them.
-  if (proxy_ != nullptr && proxy_->api.port != 0) LatestEvent(*proxy_);
+  if (proxy_ != nullptr && proxy_->api.port != 0) LatestEvents(*proxy_);
   const double used = proxy_ != nullptr ? CpuMicros(*proxy_->process) : 0;
   if (warm_) cpu.push_back((used - used_) / static_cast<double>(last_round_));
   used_ = used;
@@ -60,10 +60,8 @@ int64_t WarmUp(const Contender& agent) {
   return std::ssize(Apis());
 }
 
-testing::Json LatestEvent(const Contender& agent) {
-  return testing::GetJson("http://" + agent.api.ToString() + "/v1/events?limit=1")
-      .at("events")
-      .at(0);
+testing::Json LatestEvents(const Contender& agent) {
+  return testing::GetJson("http://" + agent.api.ToString() + "/v1/events?limit=1");
 }
 
 void VerifyPruned(const Runner& agent) {

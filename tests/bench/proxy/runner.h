@@ -48,8 +48,8 @@ void Race(const std::vector<Runner*>& runners, int rounds, size_t requests);
 // Returns how many requests it sent.
 int64_t WarmUp(const Contender& agent);
 
-// What the agent did to its latest request.
-testing::Json LatestEvent(const Contender& agent);
+// What the agent did to its latest request, if it has read any.
+testing::Json LatestEvents(const Contender& agent);
 
 // Throws unless each request was shortened.
 void VerifyPruned(const Runner& agent);
