@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(GRPC REQUIRED grpc++ protobuf)
 link_directories(${GRPC_LIBRARY_DIRS})
 
-# Where there are archives of gRPC, protobuf and Abseil, as in Debian 12, they are linked in: their
+# Where there are archives of gRPC, protobuf and Abseil, as in Debian, they are linked in: their
 # 90 shared objects would double the start-up time.
 set(has_archives OFF)
 # Debian's grpc++.pc names /usr/lib, where its libraries are not.
@@ -30,7 +30,9 @@ list(FILTER absl INCLUDE REGEX "^absl_")
 list(REMOVE_DUPLICATES absl)
 set(grpc -l:libgrpc++.a -l:libgrpc.a -l:libgpr.a)
 if(SECATEUR_STATIC)
-  list(TRANSFORM absl REPLACE "(.+)" "-l:lib\\1.a")
+  # All of them: RE2's archive needs some that gRPC does not name.
+  file(GLOB absl RELATIVE ${libdir} ${libdir}/libabsl_*.a)
+  list(TRANSFORM absl PREPEND "-l:")
   list(JOIN absl "," absl)
   set(absl "-Wl,--start-group,${absl},--end-group")
   list(APPEND grpc -l:libupb.a -l:libaddress_sorting.a -l:libre2.a -l:libcares.a)
