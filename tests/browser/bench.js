@@ -1,9 +1,13 @@
 // Times each page, from the start of a fresh load until it has drawn all its answers.
+import { setTimeout } from "node:timers/promises";
 import { drawn, launch, open } from "./browser.js";
 import { startSample } from "./servers.js";
 
 const ROUNDS = 5;
 const TARGET_MS = 300;
+// A real fleet's month of tool use is added up day by day. The sample's is added up all at once,
+// on one core, when its server starts.
+const SETTLE_MS = 15_000;
 const ROUTES = [
   "savings",
   "savings?group=label:team&hosts=env=dev&tz=Asia/Kolkata",
@@ -30,6 +34,7 @@ async function timeLoad(page, url) {
 async function report(browser, hosts) {
   const server = await startSample(hosts);
   try {
+    await setTimeout(SETTLE_MS);
     // Signing in on a page that asks for nothing leaves the server's caches cold.
     const page = await open(browser, `${server.url}/#/nowhere`);
     await page.getByLabel("Operator's token").fill(server.token("operator"));
