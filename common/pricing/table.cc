@@ -44,11 +44,11 @@ std::string PrintTable(const v1::RateTable& table) {
   header.clear_models();
   std::string text;
   google::protobuf::TextFormat::Printer printer;
-  printer.PrintToString(header, &text);
+  static_cast<void>(printer.PrintToString(header, &text));
   printer.SetSingleLineMode(true);
   for (const v1::ModelPrice& row : table.models()) {
     std::string line;
-    printer.PrintToString(row, &line);
+    static_cast<void>(printer.PrintToString(row, &line));
     text += "models { " + line + "}\n";
   }
   return text;

@@ -128,7 +128,7 @@ absl::Status EvidenceEditor::StoreTools(Cost& cost) {
   if (!day) return absl::OkStatus();
   next_tool_ = tools_placed_ = 0;
   tool_places_.clear();
-  tools_.SerializeToString(&body_);
+  static_cast<void>(tools_.SerializeToString(&body_));
   cost.AddRow(stored_bytes_, body_.size());
   return db_.WriteRow(
       "INSERT INTO tool_evidence VALUES (?, ?, ?) "
@@ -164,7 +164,7 @@ absl::Status EvidenceEditor::StoreRevisions(const std::vector<v1::RevisionRow>& 
       *known.Add() = row;
     }
   }
-  page.SerializeToString(&body_);
+  static_cast<void>(page.SerializeToString(&body_));
   cost.AddRow(before, body_.size());
   RETURN_IF_ERROR(log_.Note(first.list(), host_, old_body_, body_));
   return db_.WriteRow(

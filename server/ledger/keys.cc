@@ -18,7 +18,7 @@ void Keys::Expect(const v1::LedgerKey& key) {
 absl::StatusOr<int64_t> Keys::Find(const v1::LedgerKey& key) { return FindBody(BodyOf(key)); }
 
 const std::string& Keys::BodyOf(const v1::LedgerKey& key) {
-  key.SerializeToString(&body_);
+  static_cast<void>(key.SerializeToString(&body_));
   return body_;
 }
 

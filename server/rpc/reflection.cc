@@ -49,7 +49,7 @@ const pb::DescriptorPool& Pool() {
   static const pb::DescriptorPool* const pool = [] {
     auto* made = new pb::DescriptorPool(pb::DescriptorPool::generated_pool());
     pb::FileDescriptorProto health;
-    pb::TextFormat::ParseFromString(kHealthFile, &health);
+    static_cast<void>(pb::TextFormat::ParseFromString(kHealthFile, &health));
     made->BuildFile(health);
     return made;
   }();

@@ -53,6 +53,8 @@ follow_readme() {
   git init -q --bare -b main "$1/srv/secateur.git"
   git push -q "$1/srv/secateur.git" HEAD:refs/heads/main
   cat >"$1/srv/readme.sh" <<SCRIPT
+# Node from conda-forge does not read the certificates that the system trusts.
+export NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt
 git clone -q file:///srv/secateur.git && cd secateur
 ${3:-}
 ./dev run demo >../demo &

@@ -25,7 +25,7 @@ struct Opinion {
 };
 
 Opinion SecondOpinion(std::string_view text) {
-  other::error_code error;
+  boost::system::error_code error;
   other::parse_options options;
   options.max_depth = 200;
   other::value value = other::parse(text, error, {}, options);

@@ -183,14 +183,14 @@ TEST_F(CallersTest, EachOperatorRpcAdmitsItsRoleAndAboveOverGrpcAndHttp) {
   for (const Caller& caller : callers_) {
     const rpc::Client client(caller.endpoint);
     for (const pb::MethodDescriptor* method : methods) {
-      SCOPED_TRACE(caller.name + " calls " + method->name());
-      ASSERT_TRUE(kLeastRole.contains(method->name()));
-      const Code expected = Expected(caller, kLeastRole.at(method->name()));
+      const std::string name(method->name());
+      SCOPED_TRACE(caller.name + " calls " + name);
+      ASSERT_TRUE(kLeastRole.contains(name));
+      const Code expected = Expected(caller, kLeastRole.at(name));
       const pb::Message& empty =
           *pb::MessageFactory::generated_factory()->GetPrototype(method->input_type());
       EXPECT_EQ(Access(FirstAnswer(client, rpc::PathOf(*method), empty).status()), expected);
-      const int status =
-          Http("POST", "/v1/rpc/" + method->name(), caller.endpoint.token, "{}").status;
+      const int status = Http("POST", "/v1/rpc/" + name, caller.endpoint.token, "{}").status;
       if (expected == Code::kOk) {
         EXPECT_THAT(status, ::testing::AnyOf(200, 400, 404));
       } else {
