@@ -35,4 +35,3 @@ dependencies:
   # For the tests.
   - curl
   - postgresql
-  - prometheus

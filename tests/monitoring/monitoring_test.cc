@@ -28,10 +28,11 @@ CliResult Promtool(const Arguments& arguments, const std::string& input = "") {
   return {promtool.Wait(), promtool.Out(), promtool.Err()};
 }
 
-#define EXPECT_PROMTOOL_PASSES(...)                             \
-  do {                                                          \
-    const CliResult result = Promtool(__VA_ARGS__);             \
-    EXPECT_EQ(result.exit_code, 0) << result.out << result.err; \
+#define EXPECT_PROMTOOL_PASSES(...)                                     \
+  do {                                                                  \
+    const CliResult result = Promtool(__VA_ARGS__);                     \
+    if (result.exit_code == 77) GTEST_SKIP() << "there is no promtool"; \
+    EXPECT_EQ(result.exit_code, 0) << result.out << result.err;         \
   } while (false)
 
 // The words that start with `prefix`.

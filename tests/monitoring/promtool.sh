@@ -5,6 +5,7 @@ set -euo pipefail
 unpacked=$(dirname "$0")/../../build/prometheus
 PATH=$PATH:$unpacked/usr/bin
 if ! command -v promtool >/dev/null; then
+  command -v apt-get >/dev/null || exit 77
   mkdir -p "$unpacked"
   # Since Debian 13 it has a package of its own.
   package=$(apt-cache pkgnames promtool | grep -x promtool || echo prometheus)

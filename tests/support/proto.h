@@ -17,4 +17,13 @@ Message FromText(const std::string& text) {
   return message;
 }
 
+// A message in that format, on one line. What DebugString prints cannot be read back.
+inline std::string ToText(const google::protobuf::Message& message) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  std::string text;
+  if (!printer.PrintToString(message, &text)) throw std::invalid_argument("unprintable");
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
 }  // namespace secateur::testing

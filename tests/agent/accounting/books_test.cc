@@ -3,6 +3,7 @@
 #include "agent/api/pipeline_metrics.h"
 #include "common/ledger/counts.h"
 #include "tests/agent/accounting/records.h"
+#include "tests/support/proto.h"
 #include "tests/support/status.h"
 
 namespace secateur::agent {
@@ -171,11 +172,11 @@ TEST(BooksTest, ToolEvidenceCountsConversationsOnceADayAndEveryCall) {
   const v1::Report report = ReportOf({calling, Pruned(kWarm), Record(kWarm, "other"), grown});
   for (const v1::ToolRow& row : report.tools()) ledger::Add(row, tools[row.tool()]);
   EXPECT_EQ(tools.size(), 4);
-  EXPECT_EQ(tools["Read"].ShortDebugString(),
+  EXPECT_EQ(testing::ToText(tools["Read"]),
             "bytes: 5000 tokens: 1000 conversations: 2 calls: 2 cost_micros: 2000 "
             "calling_conversations: 1 projected_load_micros: 7700 catalogue_tokens: 4");
   EXPECT_EQ(
-      tools["Workflow"].ShortDebugString(),
+      testing::ToText(tools["Workflow"]),
       "bytes: 5000 tokens: 1000 conversations: 2 removed_conversations: 1 calls: 1 "
       "removed_calls: 1 cost_micros: 500 calling_conversations: 1 projected_load_micros: 7700 "
       "avoided_micros: 1000 catalogue_tokens: 4");
@@ -205,7 +206,7 @@ TEST(BooksTest, GateFiguresCountEachConversationOnceForEachRevision) {
   by_revision[2].clear_removed_tool_calls();
   by_revision[2].clear_calling_conversations();
   EXPECT_EQ(
-      by_revision[2].ShortDebugString(),
+      testing::ToText(by_revision[2]),
       "list: \"default\" revision: 2 observed: true conversations: 1 rejected_conversations: 1 "
       "fallback_conversations: 1 harmed_conversations: 1");
 }

@@ -9,6 +9,7 @@
 #include "common/rules/list_patch.h"
 #include "tests/server/rollout/fleet.h"
 #include "tests/support/host/simulated_host.h"
+#include "tests/support/proto.h"
 
 namespace secateur::rollout {
 namespace {
@@ -160,7 +161,7 @@ TEST_F(AgreementTest, TheGuardTheGateAndWhyAgreeWithTheEdit) {
     SCOPED_TRACE(fmt::format("seed {}, {}:\n{}then\n{}", run, caller.client, fleet.DebugString(),
                              changed.DebugString()));
     ASSERT_OK(
-        (Ask<v1::ApplyResponse, v1::ApplyRequest>("declaration {" + fleet.DebugString() + "}")));
+        (Ask<v1::ApplyResponse, v1::ApplyRequest>("declaration {" + testing::ToText(fleet) + "}")));
     Names calls;
     for (const ToolId& tool : caller.tools) {
       if (Chance(60)) calls.insert(tool.full());
@@ -171,7 +172,7 @@ TEST_F(AgreementTest, TheGuardTheGateAndWhyAgreeWithTheEdit) {
     Deliver(Converse(caller, calls).report);
     now_ += absl::Minutes(2);
 
-    const std::string patch = "patch {" + rules::WholePatch(changed).DebugString() + "}";
+    const std::string patch = "patch {" + testing::ToText(rules::WholePatch(changed)) + "}";
     const auto started = Ask<v1::StartRolloutResponse, v1::StartRolloutRequest>(
         patch + "plan { steps: ['observe:1h', '100%'] } force: true");
     ASSERT_OK(started);

@@ -1,6 +1,7 @@
 #include "secateur/v1/tools.pb.h"
 #include "server/ledger/ingest.h"
 #include "tests/server/rollout/fleet.h"
+#include "tests/support/proto.h"
 
 namespace secateur::rollout {
 namespace {
@@ -146,7 +147,7 @@ TEST_F(ToolsTest, DefersWhereCarryingCostsMoreThanLoading) {
 
   // Its request is ready to send, and what that schedules is not proposed again.
   ASSERT_OK((Ask<v1::StartRolloutResponse, v1::StartRolloutRequest>(
-      advice.proposals(0).request().DebugString())));
+      testing::ToText(advice.proposals(0).request()))));
   EXPECT_THAT(Advice().proposals(), IsEmpty());
   EXPECT_EQ(RowOf(Advice(), "Idle").evidence(), "in a rollout of list unused");
 }
