@@ -12,7 +12,11 @@ namespace secateur::testing {
 // A user whose clients are shell scripts in ~/bin.
 class ConnectingTest : public ::testing::Test {
  protected:
-  ConnectingTest() { home_.environment["PATH"] = home_.Path("bin") + ":/usr/bin:/bin"; }
+  ConnectingTest() {
+    // The machine's own PATH may have real clients on it. The scripts need only its curl.
+    Install("curl", "PATH='" + home_.environment["PATH"] + "' exec curl \"$@\"");
+    home_.environment["PATH"] = home_.Path("bin") + ":/usr/bin:/bin";
+  }
 
   void Install(const std::string& command, const std::string& script) const {
     std::filesystem::permissions(home_.Write("bin/" + command, "#!/bin/sh\n" + script + "\n"),

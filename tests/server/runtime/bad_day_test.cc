@@ -3,6 +3,8 @@
 #include <future>
 #include <list>
 
+#include <grpcpp/grpcpp.h>
+
 #include "common/protos/schema.h"
 #include "secateur/v1/link.pb.h"
 #include "secateur/v1/rollout.pb.h"
@@ -209,8 +211,11 @@ TEST_F(BadDayTest, OverGrpcOnlyAKnownCallerMaySendMuch) {
   v1::EnrollRequest flood;
   flood.set_hostname(std::string(200 << 20, 'x'));
   const rpc::Endpoint stranger{options_.listen, server_->admin().ca_certificate};
-  EXPECT_EQ(rpc::Client(stranger).Call<v1::EnrollResponse>(flood).status().code(),
-            absl::StatusCode::kUnavailable);
+  // Current gRPC refuses it by its announced length, before we cut the connection.
+  const absl::Status refusal = rpc::Client(stranger).Call<v1::EnrollResponse>(flood).status();
+  EXPECT_TRUE(absl::IsUnavailable(refusal) ||
+              (absl::IsResourceExhausted(refusal) && !grpc::Version().starts_with("1.51.")))
+      << refusal;
 
   v1::GetHostRequest large;
   large.set_host(std::string(7 << 20, 'x'));
