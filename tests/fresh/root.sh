@@ -21,10 +21,12 @@ bare_debian() {
 
 # unpack_debian ROOT [RELEASE]. It reaches the registries as this machine does.
 unpack_debian() {
-  local archive
-  archive=$(bare_debian "${2:-bookworm}")
+  local archive release=${2:-bookworm}
+  archive=$(bare_debian "$release")
   mkdir -p "$1/usr/local/share"
   tar -C "$1" -xf "$archive"
+  # Unlike Debian's installer, debootstrap leaves this out. Debian 12 has the linters only there.
+  sed -i "p; s|/debian $release |/debian-security $release-security |" "$1/etc/apt/sources.list"
   cp -L /etc/hosts /etc/resolv.conf "$1/etc"
   [[ ! -d /usr/local/share/ca-certificates ]] ||
     cp -rL /usr/local/share/ca-certificates "$1/usr/local/share"
