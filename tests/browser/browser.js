@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+// Later versions of it than package.json names do not run on Debian 12's Node 18.
 import { chromium, firefox } from "playwright-core";
 
 export const PAGES = ["savings", "tools", "lists", "rollouts", "hosts", "prices"];
