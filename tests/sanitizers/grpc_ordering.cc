@@ -12,7 +12,11 @@
 extern "C" {
 void Acquire(void* address) asm("__tsan_acquire");
 void Release(void* address) asm("__tsan_release");
+const char* Suppressions() asm("__tsan_default_suppressions");
 }
+
+// gRPC calls a reactor's OnDone last, by a reference count that cannot be intercepted.
+const char* Suppressions() { return "race:ServerCallbackReaderWriterImpl::CallOnDone\n"; }
 
 namespace {
 
