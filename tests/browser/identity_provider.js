@@ -104,7 +104,8 @@ export async function logInAs(user, url) {
     if (next.pathname.startsWith("/interaction/")) next.search = `user=${user}`;
     const headers = { cookie: [...cookies.values()].join("; ") };
     const response = await fetch(next, { headers, redirect: "manual" });
-    for (const cookie of response.headers.getSetCookie()) {
+    // Node 18 has no getSetCookie, and joins the headers with commas, which dates have too.
+    for (const cookie of response.headers.get("set-cookie")?.split(/, (?=[^ ;]+=)/) ?? []) {
       cookies.set(cookie.split("=")[0], cookie.split(";")[0]);
     }
     if (!response.headers.has("location")) throw new Error(await response.text());
